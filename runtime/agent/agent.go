@@ -1,0 +1,107 @@
+// Package agent runs the components that generated code wires together. It owns
+// every goroutine's lifetime, all waiting, retries, transactions and the common
+// counters, so that components need not.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/late"
+)
+
+// Defaults of Options.
+const (
+	// DefaultStopTimeout leaves time to close files within the ten seconds that
+	// container runtimes allow.
+	DefaultStopTimeout   = 8 * time.Second
+	DefaultSetAsideLimit = 256 << 20
+)
+
+// Info is what the compiler knows of an agent.
+type Info struct {
+	Name string
+	// Identity tells the agent from others of its name. It is a hash of the
+	// components' names and types, and of settings such as ports and folders.
+	Identity string
+	Version  string // of flumec
+	Hash     string // of the whole configuration
+}
+
+// Options is what an agent is told when it starts. The zero value is usable.
+type Options struct {
+	Properties component.Properties
+	Log        *slog.Logger
+	// StateDir holds the state of sinks, in place of $HOME/.flumec and the
+	// folders of file channels.
+	StateDir string
+	// SetAsideLimit bounds the bytes that each sink may set aside.
+	SetAsideLimit int64
+	// NoSources leaves the sources closed, so that the channels only empty.
+	NoSources bool
+}
+
+// Agent is a set of sources, channels and sinks. Wire it, then Start it.
+type Agent struct {
+	info    Info
+	options Options
+	values  *late.Values
+	state   stateRoot
+	errs    []error        // from wiring
+	zone    *time.Location // nil if nothing uses local time
+
+	channels []*Channel
+	sources  []*Source
+	sinks    []*Sink
+	runners  []*runner
+	envs     []*component.Env
+
+	// Stopping has three steps. Ending reading stops the sources. Closing quit
+	// stops the sinks after their transaction. Ending patience interrupts both.
+	reading     context.Context
+	stopReading context.CancelFunc
+	quit        chan struct{}
+	patience    context.Context
+	giveUp      context.CancelFunc
+	sourcesDone sync.WaitGroup
+	// stopDeadline is when patience will end, if known. It is set before quit closes.
+	stopDeadline time.Time
+}
+
+// New returns an agent with no components.
+func New(info Info, options Options) *Agent {
+	options.Log = cmp.Or(options.Log, slog.Default())
+	options.SetAsideLimit = cmp.Or(options.SetAsideLimit, DefaultSetAsideLimit)
+	a := &Agent{info: info, options: options, values: late.NewValues(options.Properties), quit: make(chan struct{})}
+	a.patience, a.giveUp = context.WithCancel(context.Background())
+	a.reading, a.stopReading = context.WithCancel(a.patience)
+	return a
+}
+
+// Late evaluates a key whose value is known only now. Start reports any fault.
+func (a *Agent) Late(key string, e late.Expr) late.Value { return a.values.Key(key, e) }
+
+// UseZone sets the process's time zone to what find makes of -Duser.timezone.
+// Call it before any component is made.
+func (a *Agent) UseZone(find func(userTimezone string) (*time.Location, error)) {
+	zone, err := find(a.options.Properties["user.timezone"])
+	if err != nil {
+		a.errs = append(a.errs, err)
+		return
+	}
+	time.Local, a.zone = zone, zone
+}
+
+// Components returns the environments of the channels, sinks and sources, which
+// hold their counters and their health.
+func (a *Agent) Components() []*component.Env { return a.envs }
+
+func (a *Agent) newEnv(kind component.Kind, name string) *component.Env {
+	env := component.NewEnv(kind, name, a.options.Log, a.options.Properties)
+	a.envs = append(a.envs, env)
+	return env
+}

@@ -1,0 +1,129 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/aside"
+	"github.com/flumec/flumec/runtime/internal/disk"
+	"github.com/flumec/flumec/runtime/source"
+)
+
+// replayCheck is how often an agent looks for set-aside events to put back.
+const replayCheck = 2 * time.Second
+
+func (s *Sink) storeIn(stateDir string) *aside.Store {
+	_, cipher := s.house()
+	return &aside.Store{FS: disk.OS{}, Dir: filepath.Join(stateDir, "set-aside"), Cipher: cipher, Limit: s.agent.options.SetAsideLimit}
+}
+
+// putAside stores events that the sink can never deliver.
+func (s *Sink) putAside(entries []aside.Entry) error {
+	if len(entries) == 0 {
+		return nil
+	}
+	reason := entries[0].Reason
+	if s.store == nil {
+		dir, err := s.stateDir(true)
+		if err != nil {
+			return fmt.Errorf("cannot set aside an event (%s): %w", reason, err)
+		}
+		s.store = s.storeIn(dir)
+	}
+	switch err := s.store.Add(entries); {
+	case errors.Is(err, aside.ErrFull):
+		return fmt.Errorf("%w, so undeliverable events (%s) wait in the channel; mend the cause and run"+
+			" `flumec channel replay FILE`, or export and discard with `flumec channel rejected --discard FILE > saved.jsonl`", err, reason)
+	case err != nil:
+		return fmt.Errorf("cannot set aside an event (%s): %w", reason, err)
+	}
+	s.setAside.Add(int64(len(entries)))
+	s.env.Warn("set aside events that can never be delivered; see `flumec channel rejected`",
+		slog.Int("events", len(entries)), slog.String("reason", reason), slog.String("dir", s.store.Dir))
+	return nil
+}
+
+// replay is the source that puts a sink's set-aside events back in its channel,
+// once a command has asked for that. A file goes when its events are safe.
+type replay struct {
+	sink     *Sink
+	env      *component.Env
+	out      source.Output
+	underway []replayed
+}
+
+type replayed struct {
+	path string
+	mark source.Mark
+}
+
+func (a *Agent) addReplay(s *Sink) {
+	env := component.NewEnv(component.Sink, s.env.Name, a.options.Log, a.options.Properties)
+	src := a.addSource(env, &replay{sink: s})
+	src.SendAll(src.Route(s.channel))
+}
+
+func (r *replay) Open(env *component.Env, out source.Output) error {
+	r.env, r.out = env, out
+	return nil
+}
+
+func (r *replay) Run(ctx context.Context) error {
+	for {
+		if err := errors.Join(r.Close(), r.check(ctx)); err != nil && ctx.Err() == nil {
+			r.env.Warn("cannot replay set-aside events", component.Err(err))
+		}
+		if !component.Sleep(ctx, replayCheck) {
+			return nil
+		}
+	}
+}
+
+func (r *replay) check(ctx context.Context) error {
+	dir, err := r.sink.stateDir(false)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	store := r.sink.storeIn(dir)
+	paths, unread := store.Replays()
+	for _, path := range paths {
+		if slices.ContainsFunc(r.underway, func(u replayed) bool { return u.path == path }) {
+			continue
+		}
+		entries, err := store.Read(path)
+		if err != nil {
+			unread = err
+			continue
+		}
+		b := event.Of()
+		for _, e := range entries {
+			b.Events = append(b.Events, e.Event)
+		}
+		receipt, err := r.out.Put(ctx, b)
+		if err != nil {
+			return err
+		}
+		r.underway = append(r.underway, replayed{path, receipt.Mark})
+		r.env.Log.Info("replaying set-aside events", "events", len(entries))
+	}
+	return unread
+}
+
+// Close removes the files whose events have become safe.
+func (r *replay) Close() error {
+	for len(r.underway) > 0 && r.underway[0].mark <= r.out.Safe() {
+		if err := (disk.OS{}).Remove(r.underway[0].path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		r.underway = r.underway[1:]
+	}
+	return nil
+}

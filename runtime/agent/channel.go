@@ -1,0 +1,141 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/component"
+)
+
+// Channel is a channel of an agent, with the wake-ups that go with it.
+type Channel struct {
+	queue  channel.Channel
+	limits channel.Limits
+	env    *component.Env
+	index  int // Room is reserved in this order.
+	sinks  []*Sink
+
+	takers   []nudge   // of the runners of its sinks
+	watchers []nudge   // of the sources that put here
+	changed  broadcast // for those who wait for room or progress
+
+	putAttempts, puts, takeAttempts, takes *atomic.Int64
+}
+
+// Channel adds a channel.
+func (a *Agent) Channel(name string, queue channel.Channel) *Channel {
+	env := a.newEnv(component.Channel, name)
+	c := &Channel{queue: queue, limits: queue.Limits(), env: env, index: len(a.channels)}
+	c.putAttempts, c.puts = env.Counter("EventPutAttemptCount"), env.Counter("EventPutSuccessCount")
+	c.takeAttempts, c.takes = env.Counter("EventTakeAttemptCount"), env.Counter("EventTakeSuccessCount")
+	env.Gauge("ChannelSize", func() int64 { return int64(queue.Len()) })
+	env.Gauge("ChannelCapacity", func() int64 { return int64(c.limits.Capacity) })
+	a.channels = append(a.channels, c)
+	return c
+}
+
+func (c *Channel) open() error {
+	wake := func() {
+		c.wakeSinks()
+		c.wakeSources()
+	}
+	return c.queue.Open(channel.Env{Env: c.env, Wake: wake, Consumed: len(c.sinks) > 0})
+}
+
+func (c *Channel) wakeSinks() {
+	for _, n := range c.takers {
+		n.send()
+	}
+}
+
+func (c *Channel) wakeSources() {
+	c.changed.raise()
+	for _, n := range c.watchers {
+		n.send()
+	}
+}
+
+func (c *Channel) commit(leases []channel.Lease) {
+	if len(leases) > 0 {
+		c.takes.Add(int64(count(leases)))
+		c.queue.Commit(leases)
+		c.wakeSources()
+	}
+}
+
+func (c *Channel) rollback(leases []channel.Lease) {
+	if len(leases) > 0 {
+		c.queue.Rollback(leases)
+		c.wakeSinks()
+	}
+}
+
+func count(leases []channel.Lease) (events int) {
+	for _, l := range leases {
+		events += len(l.Events)
+	}
+	return events
+}
+
+// reportFull says that a source is held up, and whose fault that is.
+func (c *Channel) reportFull(cause error) {
+	c.env.Warn("full, so its sources wait or refuse",
+		slog.String("reason", cause.Error()), slog.Int("events", c.queue.Len()), slog.String("sinks", c.blame()))
+}
+
+func (c *Channel) blame() string {
+	if len(c.sinks) == 0 {
+		return "none takes from this channel"
+	}
+	states := make([]string, len(c.sinks))
+	for i, s := range c.sinks {
+		_, trouble := s.env.Trouble()
+		if trouble == nil {
+			trouble = errors.New("slow, with no error")
+		}
+		states[i] = fmt.Sprintf("%s: %v", s.env.Name, trouble)
+	}
+	return strings.Join(states, "; ")
+}
+
+// nudge wakes one goroutine. Sends that it has not yet seen merge.
+type nudge chan struct{}
+
+func newNudge() nudge { return make(nudge, 1) }
+
+func (n nudge) send() {
+	select {
+	case n <- struct{}{}:
+	default:
+	}
+}
+
+// broadcast wakes any number of goroutines. To miss nothing, call next, then check
+// the condition, then wait.
+type broadcast struct {
+	mu      sync.Mutex
+	waiting chan struct{}
+}
+
+func (s *broadcast) next() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.waiting == nil {
+		s.waiting = make(chan struct{})
+	}
+	return s.waiting
+}
+
+func (s *broadcast) raise() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.waiting != nil {
+		close(s.waiting)
+		s.waiting = nil
+	}
+}

@@ -1,0 +1,146 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+)
+
+// Exit statuses.
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// Main is the whole of a generated main function. It reads the command line,
+// lets wire add the components, and runs them until SIGTERM or SIGINT.
+func Main(info Info, wire func(*Agent)) {
+	line, err := parseCommandLine(info, os.Args[1:], os.Getenv("JAVA_OPTS"), os.Stdout)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		return
+	case err != nil:
+		fmt.Fprintf(os.Stderr, "%v\nRun with --help for usage.\n", err)
+		os.Exit(exitUsage)
+	case line.version:
+		fmt.Printf("agent %s, configuration %s, built by flumec %s\n", info.Name, info.Hash, info.Version)
+		return
+	}
+	line.setUpLog()
+
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGTERM, os.Interrupt, syscall.SIGHUP)
+	// A log pipe that closes must not end the agent with events in memory.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	a := New(info, line.options)
+	wire(a)
+	if err := a.run(signals, line.stopTimeout); err != nil {
+		for line := range strings.Lines(err.Error()) {
+			slog.Error(strings.TrimSuffix(line, "\n"))
+		}
+		os.Exit(exitFailed)
+	}
+}
+
+func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
+	first, stop := context.WithCancel(context.Background())
+	defer stop()
+	second, hurry := context.WithCancel(context.Background())
+	defer hurry()
+	go func() {
+		a.options.Log.Info("stopping", "signal", <-signals, "deadline", stopTimeout)
+		stop()
+		// A terminal and a wrapper may both pass on the one Ctrl-C.
+		for began := time.Now(); time.Since(began) < 500*time.Millisecond; {
+			<-signals
+		}
+		hurry()
+	}()
+
+	if err := a.Start(); err != nil {
+		return err
+	}
+	var undrained error
+	if a.options.NoSources {
+		undrained = a.WaitEmpty(first)
+	} else {
+		<-first.Done()
+	}
+	ctx, cancel := context.WithTimeout(second, stopTimeout)
+	defer cancel()
+	return errors.Join(a.Stop(ctx), undrained)
+}
+
+type commandLine struct {
+	options     Options
+	stopTimeout time.Duration
+	logLevel    slog.Level
+	logJSON     bool
+	version     bool
+}
+
+func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer) (*commandLine, error) {
+	c := &commandLine{options: Options{Properties: component.Properties{}}}
+	c.takeProperties(strings.Fields(javaOpts))
+	args = c.takeProperties(args)
+
+	flags := flag.NewFlagSet(info.Name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.BoolVar(&c.version, "version", false, "print flumec's version and the configuration's hash")
+	flags.BoolVar(&c.options.NoSources, "drain", false, "start no source, and exit once the channels are empty")
+	flags.StringVar(&c.options.StateDir, "state-dir", "", "keep set-aside events and the sinks' state under this `folder`")
+	flags.Int64Var(&c.options.SetAsideLimit, "set-aside-limit", DefaultSetAsideLimit, "the most `bytes` that a sink may set aside")
+	flags.DurationVar(&c.stopTimeout, "stop-timeout", DefaultStopTimeout, "how long a stop may spend delivering what is in memory")
+	flags.TextVar(&c.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
+	flags.Func("log-format", "the log's `format`: text or json", func(format string) error {
+		if c.logJSON = format == "json"; !c.logJSON && format != "text" {
+			return errors.New("must be text or json")
+		}
+		return nil
+	})
+	err := flags.Parse(args)
+	if errors.Is(err, flag.ErrHelp) {
+		fmt.Fprintf(help, "Runs the Flume agent %q, compiled by flumec, until SIGTERM or SIGINT.\n\n"+
+			"  -Dname=value\n    \tset a Java system property; JAVA_OPTS is read too\n", info.Name)
+		flags.SetOutput(help)
+		flags.PrintDefaults()
+	} else if err == nil && flags.NArg() > 0 {
+		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
+	}
+	return c, err
+}
+
+// takeProperties records each -Dname=value, passes over the JVM's -X flags, and
+// returns the other arguments.
+func (c *commandLine) takeProperties(args []string) (rest []string) {
+	for _, arg := range args {
+		if property, ok := strings.CutPrefix(arg, "-D"); ok && property != "" {
+			name, value, _ := strings.Cut(property, "=")
+			c.options.Properties[name] = value
+		} else if !strings.HasPrefix(arg, "-X") {
+			rest = append(rest, arg)
+		}
+	}
+	return rest
+}
+
+func (c *commandLine) setUpLog() {
+	if c.logJSON {
+		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.logLevel})))
+		return
+	}
+	log.SetFlags(log.LstdFlags | log.Lmicroseconds)
+	slog.SetLogLoggerLevel(c.logLevel)
+}

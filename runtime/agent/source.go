@@ -1,0 +1,103 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/source"
+)
+
+// Source is a source of an agent, with the way from it to its channels.
+type Source struct {
+	agent *Agent
+	impl  source.Source
+	env   *component.Env
+
+	targets  []*target
+	always   *Route                    // the route of every event, or nil
+	choose   func(*event.Draft) *Route // the interceptors and the selector
+	maxPut   int                       // the most events that every channel takes at once
+	batches  event.Pool
+	progress nudge
+	stopped  atomic.Bool // Run has returned for the last time.
+
+	// mu makes interceptors single-threaded, and keeps marks in the order of
+	// their puts. It is never held while waiting for room.
+	mu     sync.Mutex
+	draft  event.Draft
+	routes []*Route // of the events just intercepted
+	mark   source.Mark
+
+	received, accepted, batchesReceived, batchesAccepted *atomic.Int64
+	refusals, failures, faults                           *atomic.Int64
+	filtered, unmatched, optionalDrops                   *atomic.Int64
+}
+
+// Source adds a source. Give it a way to its channels with SendAll or Select.
+func (a *Agent) Source(name string, impl source.Source) *Source {
+	return a.addSource(a.newEnv(component.Source, name), impl)
+}
+
+func (a *Agent) addSource(env *component.Env, impl source.Source) *Source {
+	s := &Source{agent: a, impl: impl, env: env, progress: newNudge(), maxPut: maxPut}
+	s.received, s.accepted = env.Counter("EventReceivedCount"), env.Counter("EventAcceptedCount")
+	s.batchesReceived, s.batchesAccepted = env.Counter("AppendBatchReceivedCount"), env.Counter("AppendBatchAcceptedCount")
+	s.refusals, s.failures = env.Counter("ChannelWriteFail"), env.Counter("EventReadFail")
+	s.faults = env.Counter("GenericProcessingFail")
+	s.filtered, s.unmatched = env.Counter("EventFilteredCount"), env.Counter("EventUnmatchedCount")
+	s.optionalDrops = env.Counter("OptionalChannelDropCount")
+	a.sources = append(a.sources, s)
+	return s
+}
+
+// SendAll gives every event of s the same route.
+func (s *Source) SendAll(r *Route) { s.always = r }
+
+// Select has each event of s pass through choose, which may change it, and
+// returns its route, or nil to drop it. Calls never overlap.
+func (s *Source) Select(choose func(e *event.Draft) *Route) { s.choose = choose }
+
+// run keeps the source running until it is finished or the agent stops.
+func (s *Source) run(ctx context.Context) {
+	defer s.stopped.Store(true)
+	for failures := 0; ; {
+		began, accepted := time.Now(), s.accepted.Load()
+		// Nothing tells us that a source has recovered, except that it keeps going.
+		settled := time.AfterFunc(2*time.Second, s.env.Working)
+		if failures == 0 {
+			settled.Stop()
+		}
+		err := guard(s.env, func() error { return s.impl.Run(ctx) })
+		settled.Stop()
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		if time.Since(began) > time.Minute || s.accepted.Load() > accepted {
+			failures = 0
+		}
+		failures++
+		s.failures.Add(1)
+		s.env.Failing(err)
+		if !component.Sleep(ctx, component.RetryDelay(failures)) {
+			return
+		}
+	}
+}
+
+// guard turns a component's panic into an error.
+func guard(env *component.Env, f func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v", p)
+			env.Warn("panic", component.Err(err), slog.String("stack", string(debug.Stack())))
+		}
+	}()
+	return f()
+}

@@ -1,0 +1,124 @@
+package event
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// Draft is an event on its way through a source's interceptors.
+//
+// Its Headers slice and the bytes of its Body may be shared with other events.
+// Change headers through the methods, and give it a new Body rather than
+// writing into the old one. Bytes given to a draft must be part of the event,
+// come from Copy, or never change.
+type Draft struct {
+	Event
+
+	batch    *Batch
+	private  bool     // Headers is the end of batch.headers, and ours to change
+	previous []Header // of the last event that was finished
+	millis   []byte
+	fault    error
+}
+
+// NewDraft returns a draft for events of b. Load gives it each in turn.
+func NewDraft(b *Batch) Draft { return Draft{batch: b} }
+
+// Load makes e the event being drafted.
+func (d *Draft) Load(e *Event) {
+	d.Event, d.private, d.fault = *e, false, nil
+}
+
+// Finish returns the event as drafted. If its headers came out just as the
+// previous event's did, the two share them.
+func (d *Draft) Finish() Event {
+	if d.private {
+		if identical(d.Headers, d.previous) {
+			d.Discard()
+			d.Headers = d.previous
+		}
+		d.previous, d.private = d.Headers, false
+	}
+	return d.Event
+}
+
+// Discard gives back the memory of an event that will not be finished.
+func (d *Draft) Discard() {
+	if d.private {
+		d.batch.headers = d.batch.headers[:len(d.batch.headers)-len(d.Headers)]
+		d.private = false
+	}
+}
+
+// identical compares values by address, which is quick and finds the case that
+// matters: constants, and the time that Millis returns.
+func identical(a, b []Header) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i := range a {
+		v, w := a[i].Value, b[i].Value
+		if len(v) != len(w) || len(v) > 0 && &v[0] != &w[0] || a[i].Name != b[i].Name {
+			return false
+		}
+	}
+	return true
+}
+
+// SetHeader adds a header or replaces its value.
+func (d *Draft) SetHeader(name string, value []byte) {
+	b := d.batch
+	if !d.private || len(b.headers) == cap(b.headers) {
+		d.detach()
+	}
+	for i := range d.Headers {
+		if d.Headers[i].Name == name {
+			d.Headers[i].Value = value
+			return
+		}
+	}
+	b.headers = append(b.headers, Header{name, value})
+	end := len(b.headers)
+	d.Headers = b.headers[end-len(d.Headers)-1 : end : end]
+}
+
+// RemoveHeader removes the named header, if there is one.
+func (d *Draft) RemoveHeader(name string) {
+	i := slices.IndexFunc(d.Headers, func(h Header) bool { return h.Name == name })
+	if i < 0 {
+		return
+	}
+	if !d.private {
+		d.detach()
+	}
+	d.Headers = slices.Clip(slices.Delete(d.Headers, i, i+1))
+	d.batch.headers = d.batch.headers[:len(d.batch.headers)-1]
+}
+
+// detach copies the headers to the end of the batch's, with room for one more.
+func (d *Draft) detach() {
+	d.batch.growHeaders(len(d.Headers) + 1)
+	d.Headers = append(d.batch.NewHeaders(len(d.Headers)), d.Headers...)
+	d.private = true
+}
+
+// Copy returns a copy of p that lasts as long as the event.
+func (d *Draft) Copy(p []byte) []byte { return d.batch.Copy(p) }
+
+// Millis returns the time in decimal milliseconds since the epoch. The clock is
+// read once for the events of a transaction.
+func (d *Draft) Millis() []byte {
+	if d.millis == nil {
+		var digits [20]byte
+		d.millis = d.Copy(strconv.AppendInt(digits[:0], time.Now().UnixMilli(), 10))
+	}
+	return d.millis
+}
+
+// Fault reports that an interceptor could not do its work on this event. The
+// agent counts and logs that; the interceptor still decides whether it goes on.
+func (d *Draft) Fault(err error) { d.fault = err }
+
+// Err returns what Fault was last given for this event.
+func (d *Draft) Err() error { return d.fault }

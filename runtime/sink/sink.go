@@ -1,0 +1,114 @@
+// Package sink defines what takes events out of an agent.
+//
+// The agent owns the transaction. It calls Write while there are events, calls
+// Flush when there are no more or a short window ends, and then commits. If
+// either fails, it returns the events to the channel, and retries later or
+// fails over. Retry, back-off and the common counters are the agent's work.
+package sink
+
+import (
+	"context"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
+)
+
+// Sink delivers events. One goroutine calls its methods. Their contexts end
+// when the agent has been told to stop and can wait no longer.
+type Sink interface {
+	// Open prepares the sink. An error stops the agent from starting, so a
+	// destination that is down is not one: connect in Write.
+	Open(env Env) error
+
+	// BatchSize returns the most events that one Write may be given.
+	BatchSize() int
+
+	// Write begins to deliver a batch. The batch and its events stay valid until
+	// the next Flush returns or a Write fails.
+	Write(ctx context.Context, b *Batch) error
+
+	// Flush returns once the destination has all that was written. When Write
+	// or Flush fails, the sink must forget every batch since the last Flush.
+	Flush(ctx context.Context) error
+
+	// Close finishes open files and connections. No transaction is open.
+	Close(ctx context.Context) error
+}
+
+// Ticker is a sink with work that is due at a time, such as rolling a file.
+type Ticker interface {
+	// NextTick returns when Tick is due, or the zero time for never. The agent
+	// asks between transactions, so it must be cheap.
+	NextTick() time.Time
+
+	// Tick is called between transactions. After an error the agent reports an
+	// outage and waits a little before the next call.
+	Tick(ctx context.Context, now time.Time) error
+}
+
+// Env is a sink's view of its agent.
+type Env struct {
+	*component.Env
+
+	// Durable is set if the channel survives a power cut. Flush must then leave
+	// events as safe as they were: a local file is synced.
+	Durable bool
+
+	// StateDir returns a folder that belongs to this sink of this agent, and is
+	// the same at the next start. It makes the folder on the first call.
+	StateDir func() (string, error)
+}
+
+// Fate is what becomes of an event when its transaction ends.
+type Fate uint8
+
+// The fates. See the methods of Batch.
+const (
+	Pending Fate = iota // It shares the fate of the transaction.
+	Settled
+	Rejected
+	Held
+)
+
+// Batch is the events of one Write. A sink that knows more than "all" or
+// "none" says so through the methods, at any time while the batch is valid.
+type Batch struct {
+	Events []event.Event
+
+	outcomes []outcome // nil, or one per event
+}
+
+type outcome struct {
+	fate   Fate
+	reason error
+}
+
+// Settle says that event i is delivered, even if the transaction fails.
+func (b *Batch) Settle(i int) { b.set(i, outcome{Settled, nil}) }
+
+// Reject says that event i can never be delivered. The agent sets it aside with
+// the reason. An outage is not a reason.
+func (b *Batch) Reject(i int, reason error) { b.set(i, outcome{Rejected, reason}) }
+
+// Hold says that event i cannot be delivered now, though others can. It stays
+// in the channel and comes again after a pause, while later events go on.
+func (b *Batch) Hold(i int, reason error) { b.set(i, outcome{Held, reason}) }
+
+func (b *Batch) set(i int, o outcome) {
+	if b.outcomes == nil {
+		b.outcomes = make([]outcome, len(b.Events))
+	}
+	b.outcomes[i] = o
+}
+
+// Uniform reports whether every event shares the fate of the transaction.
+func (b *Batch) Uniform() bool { return b.outcomes == nil }
+
+// Fate returns what the sink said of event i, and its reason.
+func (b *Batch) Fate(i int) (Fate, error) {
+	if b.outcomes == nil {
+		return Pending, nil
+	}
+	return b.outcomes[i].fate, b.outcomes[i].reason
+}

@@ -1,0 +1,72 @@
+package source
+
+import (
+	"context"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
+)
+
+// Status is what one poll found.
+type Status uint8
+
+// The results of a poll.
+const (
+	Ready    Status = iota // Poll again at once.
+	Backoff                // Nothing more for now.
+	Finished               // Nothing more, ever.
+)
+
+// Pacing holds the keys that every polled source has.
+type Pacing struct {
+	// How much longer to sleep after each poll in a row that found nothing.
+	Increment time.Duration `key:"backoffSleepIncrement" default:"1000" unit:"ms" min:"0"`
+	// The longest sleep between polls.
+	Max time.Duration `key:"maxBackoffSleep" default:"5000" unit:"ms" min:"0"`
+}
+
+// Poller is a source that must be asked for events.
+type Poller interface {
+	// Poll adds what events it has to b. They are put even if it fails.
+	Poll(ctx context.Context, b *event.Batch) (Status, error)
+}
+
+// Polled returns a source that calls p, and sleeps as Flume does after Backoff.
+func Polled(p Poller, pacing Pacing) Source {
+	return &polled{poller: p, pacing: pacing}
+}
+
+type polled struct {
+	poller Poller
+	pacing Pacing
+	out    Output
+}
+
+func (p *polled) Open(_ *component.Env, out Output) error {
+	p.out = out
+	return nil
+}
+
+func (p *polled) Run(ctx context.Context) error {
+	var sleep time.Duration
+	for ctx.Err() == nil {
+		b := p.out.NewBatch()
+		status, pollErr := p.poller.Poll(ctx, b)
+		if _, err := p.out.Put(context.WithoutCancel(ctx), b); err != nil {
+			return err
+		}
+		switch {
+		case pollErr != nil || status == Finished:
+			return pollErr
+		case status == Backoff:
+			sleep = min(sleep+p.pacing.Increment, p.pacing.Max)
+			component.Sleep(ctx, sleep)
+		default:
+			sleep = 0
+		}
+	}
+	return nil
+}
+
+func (p *polled) Close() error { return nil }
