@@ -9,19 +9,17 @@ package regex
 
 import (
 	"maps"
+	"unicode/utf8"
 
 	"github.com/dave/jennifer/jen"
 
+	"github.com/flumec/flumec/compiler/internal/regex/syntax"
 	rt "github.com/flumec/flumec/runtime/regex"
+	"github.com/flumec/flumec/runtime/regex/fallback"
 )
 
 // An Error is a mistake in a pattern or a replacement.
-type Error struct {
-	Offset int // in bytes, from the start of the text
-	Msg    string
-}
-
-func (e *Error) Error() string { return e.Msg }
+type Error = syntax.Error
 
 // A Use is the question that a pattern is to answer.
 type Use int
@@ -37,16 +35,15 @@ const (
 
 // A Pattern is a parsed regular expression. It is immutable.
 type Pattern struct {
-	text   string
-	groups int
-	names  map[string]int
+	text string
+	tree *syntax.Tree
 }
 
 // Groups returns the number of capturing groups, not counting group 0.
-func (p *Pattern) Groups() int { return p.groups }
+func (p *Pattern) Groups() int { return p.tree.Groups }
 
 // GroupNames returns the number of each named group.
-func (p *Pattern) GroupNames() map[string]int { return maps.Clone(p.names) }
+func (p *Pattern) GroupNames() map[string]int { return maps.Clone(p.tree.Names) }
 
 // An Interpreter matches without generated code.
 type Interpreter interface {
@@ -55,12 +52,35 @@ type Interpreter interface {
 }
 
 // Parse reads a pattern. Its error is an *Error.
-func Parse(text string) (*Pattern, error) { return &Pattern{text: text}, nil }
-
-// Generate adds to f the declarations that match p.
-func (p *Pattern) Generate(f *jen.File, name string, use Use) jen.Code {
-	panic("regex: no generator yet")
+func Parse(text string) (*Pattern, error) {
+	tree, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return &Pattern{text, tree}, nil
 }
 
-// Interpret returns a matcher that needs no generated code.
-func (p *Pattern) Interpret(use Use) Interpreter { panic("regex: no interpreter yet") }
+// Generate adds to f the declarations that match p, whose identifiers are name
+// alone or name followed by a capital. It returns an expression that makes a new
+// Matcher or, for Search, a new Searcher.
+func (p *Pattern) Generate(f *jen.File, name string, use Use) jen.Code {
+	pattern, withoutLastEnd := p.fallbackPatterns(use)
+	return jen.Qual(runtimePath+"/fallback", "New").Call(jen.Lit(pattern), jen.Lit(withoutLastEnd))
+}
+
+// Interpret returns a matcher that needs no generated code, and is far slower.
+// It is not safe for concurrent use.
+func (p *Pattern) Interpret(use Use) Interpreter {
+	return fallback.New(p.fallbackPatterns(use))
+}
+
+// anchored returns a pattern that matches where n matches the whole input.
+func anchored(n *syntax.Node) *syntax.Node {
+	return syntax.New(syntax.Concat, syntax.New(syntax.Begin), n, syntax.New(syntax.End))
+}
+
+// literal returns the character of a set that just one sequence of bytes matches.
+func literal(s syntax.Set) (rune, bool) {
+	c, ok := s.Only()
+	return c, ok && utf8.ValidRune(c) && c != utf8.RuneError
+}

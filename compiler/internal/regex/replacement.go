@@ -26,7 +26,7 @@ func (p *Pattern) ParseReplacement(text string) (rt.Replacement, error) {
 		switch text[i] {
 		case '\\':
 			if i+1 == len(text) {
-				return nil, &Error{i, "the replacement ends in a backslash that escapes nothing"}
+				return nil, &Error{Offset: i, Msg: "the replacement ends in a backslash that escapes nothing"}
 			}
 			literal.WriteByte(text[i+1])
 			i += 2
@@ -52,22 +52,22 @@ func (p *Pattern) groupReference(text string, start int) (group, end int, err er
 	if rest, ok := strings.CutPrefix(text[end:], "{"); ok {
 		name, _, closed := strings.Cut(rest, "}")
 		if !closed {
-			return 0, 0, &Error{start, `"${" has no closing "}"`}
+			return 0, 0, &Error{Offset: start, Msg: `"${" has no closing "}"`}
 		}
-		if group, ok = p.names[name]; !ok {
-			return 0, 0, &Error{start, fmt.Sprintf("the pattern has no group named %q", name)}
+		if group, ok = p.tree.Names[name]; !ok {
+			return 0, 0, &Error{Offset: start, Msg: fmt.Sprintf("the pattern has no group named %q", name)}
 		}
 		return group, end + len(name) + 2, nil
 	}
 	if end == len(text) || !isDigit(rune(text[end])) {
-		return 0, 0, &Error{start, `"$" must be followed by a group's number or {name}; put a backslash before it for a dollar sign`}
+		return 0, 0, &Error{Offset: start, Msg: `"$" must be followed by a group's number or {name}; put a backslash before it for a dollar sign`}
 	}
-	if group = int(text[end] - '0'); group > p.groups {
-		return 0, 0, &Error{start, fmt.Sprintf("the pattern has no group %d", group)}
+	if group = int(text[end] - '0'); group > p.tree.Groups {
+		return 0, 0, &Error{Offset: start, Msg: fmt.Sprintf("the pattern has no group %d", group)}
 	}
 	for end++; end < len(text) && isDigit(rune(text[end])); end++ {
 		longer := group*10 + int(text[end]-'0')
-		if longer > p.groups {
+		if longer > p.tree.Groups {
 			break
 		}
 		group = longer
