@@ -16,6 +16,10 @@ func (s *Joda) Literal(text string) {
 		s.pos++
 		return
 	}
+	s.foldedLiteral(text)
+}
+
+func (s *Joda) foldedLiteral(text string) {
 	pos := s.pos
 	for _, want := range text {
 		r, size := utf8.DecodeRune(s.text[pos:])
@@ -31,6 +35,11 @@ func (s *Joda) Literal(text string) {
 // Number reads from one to limit digits. Year and WeekYear may have a sign.
 func (s *Joda) Number(f Field, limit int) {
 	start, sign := s.pos, 0
+	if rest := s.text[start:]; limit == 2 && len(rest) >= 2 && rest[0]-'0' <= 9 && rest[1]-'0' <= 9 {
+		s.pos += 2
+		s.setChecked(f, int(rest[0]-'0')*10+int(rest[1]-'0'), start, true)
+		return
+	}
 	if (f == Year || f == WeekYear) && limit > 1 {
 		sign = s.sign()
 	}
@@ -222,6 +231,8 @@ func (s *Joda) day() (int64, bool) {
 	case s.has(Year) || s.has(WeekYear):
 	case s.has(Century):
 		s.set(Year, 100*s.values[Century])
+	case s.has(Era):
+		s.set(Year, s.values[Era])
 	case byWeek || s.has(Month) || s.has(Day):
 		s.set(Year, 2000) // A leap year, so that any day is valid.
 	}

@@ -215,9 +215,10 @@ func (s *scanner) name(f Field) {
 	case Weekday:
 		names = weekdayNames
 	}
+	first := s.peek() &^ 0x20
 	for i, name := range names {
 		short := name[:min(3, len(name))]
-		if !s.hasPrefixFold(short) {
+		if name[0] != first || !s.hasPrefixFold(short) {
 			continue
 		}
 		if !s.hasPrefixFold(name) {

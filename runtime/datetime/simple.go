@@ -60,6 +60,10 @@ func (s *Simple) number(f Field, width int) int {
 		if f = Hour0To11; value == 12 {
 			value = 0
 		}
+	case Weekday:
+		if value < 1 || value > 7 {
+			value-- // Java counts these from Sunday.
+		}
 	case Year:
 		s.twoDigitYear = false
 	}

@@ -44,9 +44,24 @@ func fromTZ(tz string) (*time.Location, error) {
 	return loc, err
 }
 
-// fromRule reads a POSIX rule such as CST-8. Package time reads those only as
-// the footer of a zone file, so this makes a file with nothing else in it.
+// fromRule reads a POSIX rule such as CST-8.
 func fromRule(rule string) (*time.Location, bool) {
+	loc, err := time.LoadLocationFromTZData(rule, ruleFile(rule))
+	if err != nil {
+		return nil, false
+	}
+	now := time.Now().In(loc)
+	if name, _ := now.Zone(); name == "" {
+		return nil, false
+	}
+	// The rule alone would mislead in a log: CST-8 is east of Greenwich.
+	loc, err = time.LoadLocationFromTZData(rule+now.Format(" (GMT-07:00)"), ruleFile(rule))
+	return loc, err == nil
+}
+
+// ruleFile returns a zone file that holds only a POSIX rule, since package time
+// reads one nowhere else. If the rule is not valid, the zone has no abbreviation.
+func ruleFile(rule string) []byte {
 	const (
 		zeros = "\x00\x00\x00\x00"
 		one   = "\x00\x00\x00\x01"
@@ -56,18 +71,7 @@ func fromRule(rule string) (*time.Location, bool) {
 			zeros + zeros + zeros + zeros + one + one +
 			zeros + "\x00\x00" + "\x00"
 	)
-	loc, err := time.LoadLocationFromTZData(rule, []byte(block+block+"\n"+rule+"\n"))
-	if err != nil {
-		return nil, false
-	}
-	name, offset := time.Now().In(loc).Zone()
-	if name == "" {
-		return nil, false
-	}
-	// The rule alone would mislead in a log: CST-8 is east of Greenwich.
-	label := fmt.Sprintf("%s (GMT%s)", rule, time.Now().In(time.FixedZone("", offset)).Format("-07:00"))
-	loc, err = time.LoadLocationFromTZData(label, []byte(block+block+"\n"+rule+"\n"))
-	return loc, err == nil
+	return []byte(block + block + "\n" + rule + "\n")
 }
 
 // fromFile reads a zone file, and names it after the zone that it links to.

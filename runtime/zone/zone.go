@@ -18,7 +18,7 @@ var shortIDs = [...][2]string{
 	{"ART", "Africa/Cairo"}, {"AST", "America/Anchorage"}, {"BET", "America/Sao_Paulo"},
 	{"BST", "Asia/Dhaka"}, {"CAT", "Africa/Harare"}, {"CNT", "America/St_Johns"},
 	{"CST", "America/Chicago"}, {"CTT", "Asia/Shanghai"}, {"EAT", "Africa/Addis_Ababa"},
-	{"ECT", "Europe/Paris"}, {"IET", "America/Indiana/Indianapolis"}, {"IST", "Asia/Kolkata"},
+	{"ECT", "Europe/Paris"}, {"IET", "America/Indiana/Indianapolis"}, {"IST", "Asia/Kolkata"}, //nolint:misspell // ECT is an id.
 	{"JST", "Asia/Tokyo"}, {"MIT", "Pacific/Apia"}, {"NET", "Asia/Yerevan"},
 	{"NST", "Pacific/Auckland"}, {"PLT", "Asia/Karachi"}, {"PNT", "America/Phoenix"},
 	{"PRT", "America/Puerto_Rico"}, {"PST", "America/Los_Angeles"}, {"SST", "Pacific/Guadalcanal"},
@@ -68,10 +68,10 @@ func fixed(offset string) (*time.Location, bool) {
 			hh, mm = hh[:len(hh)-2], hh[len(hh)-2:]
 		}
 	}
-	hours, errHours := strconv.ParseUint(hh, 10, 8)
+	hours, errHours := strconv.ParseUint("0"+hh, 10, 8)
 	minutes, errMinutes := strconv.ParseUint(mm, 10, 8)
 	if sign != '+' && sign != '-' || errHours != nil || errMinutes != nil ||
-		len(hh) > 2 || len(mm) != 2 || hours > 23 || minutes > 59 {
+		!colon && hh == "" || len(mm) != 2 || hours > 23 || minutes > 59 {
 		return nil, false
 	}
 	seconds := int(hours*3600 + minutes*60)

@@ -27,7 +27,11 @@ func Windows1253() charset.Charset { return page("windows-1253", charmap.Windows
 func Windows1254() charset.Charset { return page("windows-1254", charmap.Windows1254) }
 
 // Windows1255 returns windows-1255.
-func Windows1255() charset.Charset { return page("windows-1255", charmap.Windows1255) }
+func Windows1255() charset.Charset {
+	c := newCodec(charmap.Windows1255)
+	c.runes[0xCA] = charset.Malformed // Assigned after Java took its table.
+	return charset.New("windows-1255", c)
+}
 
 // Windows1256 returns windows-1256.
 func Windows1256() charset.Charset { return page("windows-1256", charmap.Windows1256) }
@@ -78,7 +82,11 @@ func ISO8859Part16() charset.Charset { return iso("ISO-8859-16", charmap.ISO8859
 func KOI8R() charset.Charset { return page("KOI8-R", charmap.KOI8R) }
 
 // KOI8U returns KOI8-U.
-func KOI8U() charset.Charset { return page("KOI8-U", charmap.KOI8U) }
+func KOI8U() charset.Charset {
+	c := newCodec(charmap.KOI8U)
+	c.runes[0xAE], c.runes[0xBE] = '╝', '╬' // The web has Belarusian letters here.
+	return charset.New("KOI8-U", c)
+}
 
 // IBM437 returns IBM437.
 func IBM437() charset.Charset { return page("IBM437", charmap.CodePage437) }

@@ -15,23 +15,20 @@ import (
 	"github.com/flumec/flumec/runtime/charset"
 )
 
-// A code is a character's bytes as a big-endian number: one byte if it is below
-// 0x100, else two.
-
-// Range is the codes from First to Last, inclusive.
-type Range struct{ First, Last uint16 }
+// Range is the codes from the first to the second, inclusive. A code is a
+// character's bytes as a big-endian number: one byte if below 0x100, else two.
+type Range [2]uint16
 
 // Pair is a code and its character.
-type Pair struct {
-	Code uint16
-	Rune rune
-}
+type Pair [2]uint16
 
 // Table is a charset's mapping above ASCII. It implements charset.Codec.
 type Table struct {
 	// Base gives the characters of the codes in Keep.
 	Base encoding.Encoding
 	Keep []Range
+	// MinTrail leaves out the two-byte codes whose second byte is lower.
+	MinTrail byte
 	// Adjust changes the mapping that Base gives.
 	Adjust func(t *Table)
 
@@ -41,13 +38,16 @@ type Table struct {
 	isLead [256]bool
 }
 
+// Load builds the table, unless that is done.
+func (t *Table) Load() { t.once.Do(t.build) }
+
 func (t *Table) build() {
 	t.runes, t.codes = new([1 << 16]uint16), new([1 << 16]uint16)
 	decoder := NewDecoder(t.Base)
 	var buf [2]byte
 	for _, keep := range t.Keep {
-		for code := int(keep.First); code <= int(keep.Last); code++ {
-			if r, ok := decoder.Decode(appendCode(buf[:0], uint16(code))); ok && r <= 0xFFFF {
+		for code := int(keep[0]); code <= int(keep[1]); code++ {
+			if r, ok := decoder.Decode(appendCode(buf[:0], uint16(code))); ok && r <= 0xFFFF && byte(code) >= t.MinTrail {
 				t.runes[code] = uint16(r)
 				if t.codes[r] == 0 {
 					t.codes[r] = uint16(code)
@@ -66,15 +66,16 @@ func (t *Table) build() {
 }
 
 // Set makes each pair hold in both directions, in place of what its code meant.
-// A Rune of 0 removes the code. Only Adjust may call it.
+// A character of 0 removes the code. Only Adjust may call it.
 func (t *Table) Set(pairs ...Pair) {
 	for _, p := range pairs {
-		if old := t.runes[p.Code]; t.codes[old] == p.Code {
+		code, r := p[0], p[1]
+		if old := t.runes[code]; t.codes[old] == code {
 			t.codes[old] = 0
 		}
-		t.runes[p.Code] = uint16(p.Rune)
-		if p.Rune != 0 {
-			t.codes[p.Rune] = p.Code
+		t.runes[code] = r
+		if r != 0 {
+			t.codes[r] = code
 		}
 	}
 }
@@ -82,20 +83,25 @@ func (t *Table) Set(pairs ...Pair) {
 // Encode makes each pair hold for encoding alone. Only Adjust may call it.
 func (t *Table) Encode(pairs ...Pair) {
 	for _, p := range pairs {
-		t.codes[p.Rune] = p.Code
+		code, r := p[0], p[1]
+		t.codes[r] = code
 	}
 }
 
 // Fill gives consecutive characters, from next on, to the codes whose lead and
-// trail bytes lie between those of block's ends, but for the trail 0x7F. It
-// returns the character after the last. Only Adjust may call it.
+// trail bytes lie between those of block's ends, but for the trail 0x7F. A
+// code that has a character keeps it, and one is passed over. Fill returns the
+// character after the last. Only Adjust may call it.
 func (t *Table) Fill(block Range, next rune) rune {
-	for lead := block.First >> 8; lead <= block.Last>>8; lead++ {
-		for trail := block.First & 0xFF; trail <= block.Last&0xFF; trail++ {
-			if trail != 0x7F {
-				t.Set(Pair{lead<<8 | trail, next})
-				next++
+	for lead := block[0] >> 8; lead <= block[1]>>8; lead++ {
+		for trail := block[0] & 0xFF; trail <= block[1]&0xFF; trail++ {
+			if trail == 0x7F {
+				continue
 			}
+			if code := lead<<8 | trail; t.runes[code] == 0 {
+				t.Set(Pair{code, uint16(next)})
+			}
+			next++
 		}
 	}
 	return next
@@ -107,7 +113,7 @@ func (t *Table) Rune(code uint16) rune { return rune(t.runes[code]) }
 // DecodeRune implements charset.Codec. After a lead byte, a byte that could
 // begin a character of its own is not skipped with it.
 func (t *Table) DecodeRune(src []byte) (rune, int) {
-	t.once.Do(t.build)
+	t.Load()
 	lead := src[0]
 	switch {
 	case lead < utf8.RuneSelf:
@@ -139,7 +145,7 @@ func (t *Table) AppendRune(dst []byte, r rune) []byte {
 
 // TryAppend appends the code of r, if it has one.
 func (t *Table) TryAppend(dst []byte, r rune) ([]byte, bool) {
-	t.once.Do(t.build)
+	t.Load()
 	if r < utf8.RuneSelf {
 		return append(dst, byte(r)), true
 	}
