@@ -1,5 +1,5 @@
-// Package singlebyte has the charsets with one byte to a character. The linker
-// keeps only the tables of those that a program calls for.
+// Package singlebyte has the charsets with one byte to a character. Their
+// tables are linked together, and take about 90 kB.
 package singlebyte
 
 import (
