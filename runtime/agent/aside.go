@@ -20,42 +20,44 @@ import (
 // replayCheck is how often an agent looks for set-aside events to put back.
 const replayCheck = 2 * time.Second
 
-func (s *Sink) storeIn(stateDir string) *aside.Store {
-	_, cipher := s.house()
-	return &aside.Store{FS: disk.OS{}, Dir: filepath.Join(stateDir, "set-aside"), Cipher: cipher, Limit: s.agent.options.SetAsideLimit}
+func (k *keeper) storeIn(stateDir string) *aside.Store {
+	_, cipher := k.house()
+	return &aside.Store{FS: disk.OS{}, Dir: filepath.Join(stateDir, "set-aside"), Cipher: cipher, Limit: k.agent.options.SetAsideLimit}
 }
 
-// putAside stores events that the sink can never deliver.
-func (s *Sink) putAside(entries []aside.Entry) error {
+// putAside stores events that can never be delivered.
+func (k *keeper) putAside(entries []aside.Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	reason := entries[0].Reason
-	if s.store == nil {
-		dir, err := s.stateDir(true)
+	if k.store == nil {
+		dir, err := k.dir(true)
 		if err != nil {
 			return fmt.Errorf("cannot set aside an event (%s): %w", reason, err)
 		}
-		s.store = s.storeIn(dir)
+		k.store = k.storeIn(dir)
 	}
-	switch err := s.store.Add(entries); {
+	switch err := k.store.Add(entries); {
 	case errors.Is(err, aside.ErrFull):
-		return fmt.Errorf("%w, so undeliverable events (%s) wait in the channel; mend the cause and run"+
+		return fmt.Errorf("%w, so undeliverable events (%s) wait; mend the cause and run"+
 			" `flumec channel replay FILE`, or export and discard with `flumec channel rejected --discard FILE > saved.jsonl`", err, reason)
 	case err != nil:
 		return fmt.Errorf("cannot set aside an event (%s): %w", reason, err)
 	}
-	s.setAside.Add(int64(len(entries)))
-	s.env.Warn("set aside events that can never be delivered; see `flumec channel rejected`",
-		slog.Int("events", len(entries)), slog.String("reason", reason), slog.String("dir", s.store.Dir))
+	k.setAside.Add(int64(len(entries)))
+	k.env.Warn("set aside events that can never be delivered; see `flumec channel rejected`",
+		slog.Int("events", len(entries)), slog.String("reason", reason), slog.String("dir", k.store.Dir))
 	return nil
 }
 
-// replay is the source that puts a sink's set-aside events back in its channel,
-// once a command has asked for that. A file goes when its events are safe.
+// replay is the source that puts set-aside events back, once a command has asked
+// for that: a sink's in its channel, and a source's through its interceptors. A
+// file goes when its events are safe.
 type replay struct {
-	sink     *Sink
-	env      *component.Env
+	*keeper
 	out      source.Output
 	underway []replayed
 }
@@ -65,14 +67,28 @@ type replayed struct {
 	mark source.Mark
 }
 
-func (a *Agent) addReplay(s *Sink) {
-	env := component.NewEnv(component.Sink, s.env.Name, a.options.Log, a.options.Properties)
-	src := a.addSource(env, &replay{sink: s})
-	src.SendAll(src.Route(s.channel))
+// addReplays adds a replay for each sink, and each source with interceptors.
+func (a *Agent) addReplays() {
+	add := func(k *keeper, out source.Output) *Source {
+		// Its own environment keeps the replay out of the component's counters.
+		env := component.NewEnv(k.env.Kind, k.env.Name, a.options.Log, a.options.Properties)
+		return a.addSource(env, &replay{keeper: k, out: out})
+	}
+	for _, s := range a.sources {
+		if s.choose != nil {
+			add(s.keeper, output{s})
+		}
+	}
+	for _, s := range a.sinks {
+		src := add(s.keeper, nil)
+		src.SendAll(src.Route(s.channel))
+	}
 }
 
-func (r *replay) Open(env *component.Env, out source.Output) error {
-	r.env, r.out = env, out
+func (r *replay) Open(_ *component.Env, out source.Output) error {
+	if r.out == nil {
+		r.out = out
+	}
 	return nil
 }
 
@@ -88,11 +104,11 @@ func (r *replay) Run(ctx context.Context) error {
 }
 
 func (r *replay) check(ctx context.Context) error {
-	dir, err := r.sink.stateDir(false)
+	dir, err := r.dir(false)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	store := r.sink.storeIn(dir)
+	store := r.storeIn(dir)
 	paths, unread := store.Replays()
 	for _, path := range paths {
 		if slices.ContainsFunc(r.underway, func(u replayed) bool { return u.path == path }) {

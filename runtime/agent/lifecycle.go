@@ -28,9 +28,7 @@ func (a *Agent) Start() error {
 	if a.options.NoSources {
 		a.sources = nil
 	}
-	for _, s := range a.sinks {
-		a.addReplay(s)
-	}
+	a.addReplays()
 	if err := a.open(); err != nil {
 		return err
 	}

@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/aside"
 	"github.com/flumec/flumec/runtime/source"
 )
 
@@ -77,7 +79,7 @@ func (s *Source) wakeSinks() {
 // in the optional ones. An impatient caller waits no longer than keep-alive.
 func (s *Source) transact(ctx context.Context, b *event.Batch, events []event.Event, impatient bool) (source.Mark, error) {
 	var space [4]share
-	shares := s.divide(space[:0], b, events)
+	shares, rejected := s.divide(space[:0], b, events)
 	defer func() {
 		for _, sh := range shares {
 			sh.owner.Release()
@@ -96,6 +98,9 @@ func (s *Source) transact(ctx context.Context, b *event.Batch, events []event.Ev
 		}
 		sh.channel.putAttempts.Add(int64(len(sh.events)))
 		required = append(required, claim{share: sh})
+	}
+	if err := s.putAside(ctx, rejected, impatient); err != nil {
+		return 0, err
 	}
 	if err := s.reserve(ctx, required, impatient); err != nil {
 		return 0, err
@@ -119,6 +124,28 @@ func (s *Source) transact(ctx context.Context, b *event.Batch, events []event.Ev
 		}
 	}
 	return mark, nil
+}
+
+// putAside stores the events that an interceptor rejected. A source that can
+// wait does so until they can be stored.
+func (s *Source) putAside(ctx context.Context, rejected []aside.Entry, impatient bool) error {
+	for failures := 0; ; failures++ {
+		err := s.keeper.putAside(rejected)
+		if err == nil {
+			if failures > 0 {
+				s.env.Working()
+			}
+			return nil
+		}
+		if impatient {
+			s.env.Warn("refused a batch", component.Err(err))
+			return err
+		}
+		s.env.Failing(err)
+		if !component.Sleep(s.agent.reading, component.RetryDelay(failures+1)) || ctx.Err() != nil {
+			return errStopping
+		}
+	}
 }
 
 // claim is a share and the room reserved for it.

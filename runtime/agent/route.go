@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/aside"
 )
 
 // Route is the channels that an event goes to. One with none discards the
@@ -34,21 +34,28 @@ func (s *Source) Route(required ...*Channel) *Route {
 func (r *Route) Optional(channels ...*Channel) *Route { return r.add(channels, true) }
 
 func (r *Route) add(channels []*Channel, optional bool) *Route {
-	s := r.source
 	for _, c := range channels {
-		i := slices.IndexFunc(s.targets, func(t *target) bool { return t.channel == c && t.optional == optional })
-		if i < 0 {
-			i, s.targets = len(s.targets), append(s.targets, &target{channel: c, optional: optional})
-			s.maxPut = min(s.maxPut, max(c.limits.TransactionCapacity, 1))
-			if !optional {
-				c.watchers = append(c.watchers, s.progress)
-			}
-		}
-		r.targets = append(r.targets, s.targets[i])
+		r.targets = append(r.targets, r.source.target(c, optional))
 	}
 	slices.SortFunc(r.targets, byChannel)
-	slices.SortFunc(s.targets, byChannel)
 	return r
+}
+
+func (s *Source) target(c *Channel, optional bool) *target {
+	for _, t := range s.targets {
+		if t.channel == c && t.optional == optional {
+			return t
+		}
+	}
+	t := &target{channel: c, optional: optional}
+	s.targets = append(s.targets, t)
+	slices.SortFunc(s.targets, byChannel)
+	s.maxPut = min(s.maxPut, max(c.limits.TransactionCapacity, 1))
+	s.keeper.consider(c)
+	if !optional {
+		c.watchers = append(c.watchers, s.progress)
+	}
+	return t
 }
 
 func byChannel(a, b *target) int { return a.channel.index - b.channel.index }
@@ -61,20 +68,22 @@ type share struct {
 }
 
 // divide runs some of b's events through the interceptors and the selector, and
-// appends each channel's share, in the order of the channels.
-func (s *Source) divide(shares []share, b *event.Batch, events []event.Event) []share {
+// appends each channel's share, in the order of the channels. It also returns the
+// events to set aside.
+func (s *Source) divide(shares []share, b *event.Batch, events []event.Event) ([]share, []aside.Entry) {
 	// These events' part of the memory that b keeps alive.
 	pinned := int(int64(b.Footprint()) * int64(len(events)) / int64(len(b.Events)))
+	var rejected []aside.Entry
 	route := s.always
 	if route == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if events, route = s.intercept(b, events); route == nil {
-			return s.scatter(shares, events)
+		if events, route, rejected = s.intercept(b, events); route == nil {
+			return s.scatter(shares, events), rejected
 		}
 	}
 	if len(events) == 0 || len(route.targets) == 0 {
-		return shares
+		return shares, rejected
 	}
 	b.Retain()
 	events, b = compact(events, b, pinned)
@@ -83,44 +92,7 @@ func (s *Source) divide(shares []share, b *event.Batch, events []event.Event) []
 		shares = append(shares, share{t, events, b})
 	}
 	b.Release()
-	return shares
-}
-
-// intercept returns the events that go on, and their route if they all have the
-// same. It leaves the route of each in s.routes.
-func (s *Source) intercept(b *event.Batch, events []event.Event) (kept []event.Event, common *Route) {
-	s.draft, s.routes = event.NewDraft(b), s.routes[:0]
-	d, mixed := &s.draft, false
-	var filtered, unmatched int64
-	for i := range events {
-		d.Load(&events[i])
-		route := s.choose(d)
-		if err := d.Err(); err != nil {
-			s.faults.Add(1)
-			s.env.Warn("an interceptor could not do its work on an event", component.Err(err))
-		}
-		switch {
-		case route == nil:
-			filtered++
-			d.Discard()
-		case len(route.targets) == 0:
-			unmatched++
-			d.Discard()
-		default:
-			mixed = mixed || common != nil && route != common
-			events[len(s.routes)], common = d.Finish(), route
-			s.routes = append(s.routes, route)
-		}
-	}
-	s.filtered.Add(filtered)
-	if unmatched > 0 {
-		s.unmatched.Add(unmatched)
-		s.env.Warn("events match no channel and are discarded; set selector.default to keep them")
-	}
-	if mixed {
-		common = nil
-	}
-	return events[:len(s.routes)], common
+	return shares, rejected
 }
 
 // scatter copies each event to the shares of its route. With copies, a stalled

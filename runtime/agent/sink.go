@@ -22,7 +22,7 @@ const (
 
 // Sink is a sink of an agent. Only its runner touches it once it has started.
 type Sink struct {
-	agent   *Agent
+	keeper  *keeper
 	impl    sink.Sink
 	ticker  sink.Ticker // or nil
 	env     *component.Env
@@ -42,21 +42,21 @@ type Sink struct {
 
 	tickFailures int
 	tickAfter    time.Time
-	store        *aside.Store
 
 	attempts, successes, complete, underflow, empty *atomic.Int64
-	failures, setAside                              *atomic.Int64
+	failures                                        *atomic.Int64
 }
 
 // Sink adds a sink that takes from a channel.
 func (a *Agent) Sink(name string, impl sink.Sink, from *Channel) *Sink {
 	env := a.newEnv(component.Sink, name)
-	s := &Sink{agent: a, impl: impl, env: env, channel: from}
+	s := &Sink{impl: impl, env: env, channel: from}
 	s.ticker, _ = impl.(sink.Ticker)
 	s.attempts, s.successes = env.Counter("EventDrainAttemptCount"), env.Counter("EventDrainSuccessCount")
 	s.complete, s.underflow = env.Counter("BatchCompleteCount"), env.Counter("BatchUnderflowCount")
 	s.empty, s.failures = env.Counter("BatchEmptyCount"), env.Counter("EventWriteFail")
-	s.setAside = env.Counter("EventSetAsideCount")
+	s.keeper = a.newKeeper(env)
+	s.keeper.consider(from)
 	a.sinks, from.sinks = append(a.sinks, s), append(from.sinks, s)
 	return s
 }
@@ -65,7 +65,7 @@ func (s *Sink) open() error {
 	return s.impl.Open(sink.Env{
 		Env:      s.env,
 		Durable:  s.channel.limits.Durable,
-		StateDir: func() (string, error) { return s.stateDir(true) },
+		StateDir: func() (string, error) { return s.keeper.dir(true) },
 	})
 }
 
@@ -202,7 +202,7 @@ func (s *Sink) settleEach(err error) {
 		s.channel.rollback(byFate[sink.Pending])
 	}
 	s.successes.Add(int64(count(delivered)))
-	if err := s.putAside(rejected); err != nil {
+	if err := s.keeper.putAside(rejected); err != nil {
 		held, holdErr = append(held, byFate[sink.Rejected]...), err
 	} else {
 		delivered = append(delivered, byFate[sink.Rejected]...)

@@ -16,9 +16,10 @@ import (
 
 // Source is a source of an agent, with the way from it to its channels.
 type Source struct {
-	agent *Agent
-	impl  source.Source
-	env   *component.Env
+	agent  *Agent
+	impl   source.Source
+	env    *component.Env
+	keeper *keeper
 
 	targets  []*target
 	always   *Route                    // the route of every event, or nil
@@ -53,6 +54,7 @@ func (a *Agent) addSource(env *component.Env, impl source.Source) *Source {
 	s.faults = env.Counter("GenericProcessingFail")
 	s.filtered, s.unmatched = env.Counter("EventFilteredCount"), env.Counter("EventUnmatchedCount")
 	s.optionalDrops = env.Counter("OptionalChannelDropCount")
+	s.keeper = a.newKeeper(env)
 	a.sources = append(a.sources, s)
 	return s
 }

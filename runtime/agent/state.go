@@ -11,8 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/aside"
 	"github.com/flumec/flumec/runtime/internal/disk"
 	"github.com/flumec/flumec/runtime/internal/lock"
 )
@@ -83,35 +86,66 @@ func (a *Agent) root(create bool) (string, error) {
 	return r.dir, nil
 }
 
-// house returns the folder of the sink's channel if the sink's state lies
-// there, and the cipher for that state.
-func (s *Sink) house() (dir string, cipher channel.Cipher) {
-	if housed, ok := s.channel.queue.(channel.Housed); ok {
-		dir, cipher = housed.House()
+// keeper finds the state of a source or a sink.
+type keeper struct {
+	agent *Agent
+	env   *component.Env
+	// beside is the channel whose folder and cipher the state uses, if it has them.
+	beside *Channel
+
+	mu       sync.Mutex
+	store    *aside.Store
+	setAside *atomic.Int64
+}
+
+func (a *Agent) newKeeper(env *component.Env) *keeper {
+	return &keeper{agent: a, env: env, setAside: env.Counter("EventSetAsideCount")}
+}
+
+// house returns the channel's folder if the state lies there, and its cipher.
+func (k *keeper) house() (dir string, cipher channel.Cipher) {
+	if k.beside != nil {
+		dir, cipher = k.beside.house()
 	}
-	if s.agent.options.StateDir != "" {
+	if k.agent.options.StateDir != "" {
 		dir = ""
 	}
 	return dir, cipher
 }
 
-func (s *Sink) stateIn(root string) string {
-	return filepath.Join(root, "flumec-sinks", url.QueryEscape(s.env.Name))
+func (c *Channel) house() (dir string, cipher channel.Cipher) {
+	if housed, ok := c.queue.(channel.Housed); ok {
+		return housed.House()
+	}
+	return "", nil
 }
 
-// stateDir returns the sink's folder. Unless told to create it, it may fail with
-// fs.ErrNotExist.
-func (s *Sink) stateDir(create bool) (dir string, err error) {
-	root, _ := s.house()
+// consider makes c the channel that the state lies beside, if it is the first
+// with a folder, or the first with a cipher.
+func (k *keeper) consider(c *Channel) {
+	dir, cipher := c.house()
+	if _, present := k.house(); dir != "" && (k.beside == nil || present == nil && cipher != nil) {
+		k.beside = c
+	}
+}
+
+func (k *keeper) under(root string) string {
+	return filepath.Join(root, "flumec-"+string(k.env.Kind)+"s", url.QueryEscape(k.env.Name))
+}
+
+// dir returns the component's folder. Unless told to create it, it may fail
+// with fs.ErrNotExist.
+func (k *keeper) dir(create bool) (dir string, err error) {
+	root, _ := k.house()
 	if root == "" {
-		if root, err = s.agent.root(create); err != nil {
+		if root, err = k.agent.root(create); err != nil {
 			if !create {
 				err = errors.Join(err, fs.ErrNotExist)
 			}
 			return "", err
 		}
 	}
-	if dir = s.stateIn(root); create {
+	if dir = k.under(root); create {
 		err = disk.MkdirAll(disk.OS{}, dir)
 	}
 	return dir, err

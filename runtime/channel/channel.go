@@ -108,7 +108,8 @@ func (l Lease) Split(n int) (head, tail Lease) {
 // Housed is a channel with a folder of its own. The state of its sinks, such as
 // the events that they set aside, lies there too, and is encrypted if it is.
 type Housed interface {
-	// House returns the folder, and a cipher or nil. It follows Open.
+	// House returns the folder, and a cipher or nil. It may be called before Open,
+	// though the cipher may then fail for want of its keys.
 	House() (dir string, cipher Cipher)
 }
 

@@ -20,6 +20,7 @@ type Draft struct {
 	previous []Header // of the last event that was finished
 	millis   []byte
 	fault    error
+	rejected bool
 }
 
 // NewDraft returns a draft for events of b. Load gives it each in turn.
@@ -27,7 +28,7 @@ func NewDraft(b *Batch) Draft { return Draft{batch: b} }
 
 // Load makes e the event being drafted.
 func (d *Draft) Load(e *Event) {
-	d.Event, d.private, d.fault = *e, false, nil
+	d.Event, d.private, d.fault, d.rejected = *e, false, nil, false
 }
 
 // Finish returns the event as drafted. If its headers came out just as the
@@ -120,5 +121,16 @@ func (d *Draft) Millis() []byte {
 // agent counts and logs that; the interceptor still decides whether it goes on.
 func (d *Draft) Fault(err error) { d.fault = err }
 
-// Err returns what Fault was last given for this event.
+// Reject reports that the event must not go on as it is. The agent sets it aside
+// with the reason, as the source gave it. Reject returns false, for Intercept to
+// return.
+func (d *Draft) Reject(reason error) (keep bool) {
+	d.fault, d.rejected = reason, true
+	return false
+}
+
+// Err returns what Fault or Reject was last given for this event.
 func (d *Draft) Err() error { return d.fault }
+
+// Rejected reports whether Reject was called for this event.
+func (d *Draft) Rejected() bool { return d.rejected }

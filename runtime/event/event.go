@@ -30,6 +30,12 @@ func (e *Event) Header(name string) ([]byte, bool) {
 	return nil, false
 }
 
+// Has reports whether the event has the named header, even an empty one.
+func (e *Event) Has(name string) bool {
+	_, ok := e.Header(name)
+	return ok
+}
+
 // Value returns the value of the named header, which is empty if there is none.
 func (e *Event) Value(name string) []byte {
 	value, _ := e.Header(name)

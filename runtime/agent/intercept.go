@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/aside"
+	"github.com/flumec/flumec/runtime/selector"
+)
+
+// pass is one run of a source's interceptors over some events. Those that go on
+// are moved to the front.
+type pass struct {
+	events []event.Event
+	next   int
+
+	last                *Route
+	mixed               bool // Not all have the same route.
+	filtered, unmatched int64
+	rejected            []aside.Entry
+}
+
+// intercept returns the events that go on, their route if they all have the
+// same, and those to set aside. It leaves the route of each in s.routes.
+func (s *Source) intercept(b *event.Batch, events []event.Event) ([]event.Event, *Route, []aside.Entry) {
+	s.draft, s.routes = event.NewDraft(b), s.routes[:0]
+	p := pass{events: events}
+	for p.next < len(events) {
+		s.advance(&p)
+	}
+	s.filtered.Add(p.filtered)
+	if p.unmatched > 0 {
+		s.unmatched.Add(p.unmatched)
+		s.env.Warn("events match no channel and are discarded; set selector.default to keep them")
+	}
+	if p.mixed {
+		p.last = nil
+	}
+	return events[:len(s.routes)], p.last, p.rejected
+}
+
+// advance goes on to the end of the pass, or just past an event that causes a panic.
+func (s *Source) advance(p *pass) {
+	d := &s.draft
+	defer func() {
+		if cause := recover(); cause != nil {
+			reason := fmt.Sprintf("panic: %v", cause)
+			s.env.Warn("panic in an interceptor or a selector", slog.String("error", reason), slog.String("stack", string(debug.Stack())))
+			p.rejected = append(p.rejected, aside.Entry{Event: p.events[p.next], Reason: reason})
+			p.next++
+		}
+	}()
+	for ; p.next < len(p.events); p.next++ {
+		d.Load(&p.events[p.next])
+		route := s.choose(d)
+		if err := d.Err(); err != nil {
+			if d.Rejected() {
+				p.rejected = append(p.rejected, aside.Entry{Event: p.events[p.next], Reason: err.Error()})
+				continue
+			}
+			s.faults.Add(1)
+			s.env.Warn("an interceptor could not do its work on an event", component.Err(err))
+		}
+		switch {
+		case route == nil:
+			p.filtered++
+			d.Discard()
+		case len(route.targets) == 0:
+			p.unmatched++
+			d.Discard()
+		default:
+			p.mixed = p.mixed || p.last != nil && route != p.last
+			p.events[len(s.routes)], p.last = d.Finish(), route
+			s.routes = append(s.routes, route)
+		}
+	}
+}
+
+// Among returns a function that routes each event as sel chooses among channels.
+// Call it only from the function given to Select.
+func (s *Source) Among(sel selector.Selector, channels ...*Channel) func(*event.Draft) *Route {
+	names := make([]string, len(channels))
+	for i, c := range channels {
+		names[i] = c.env.Name
+	}
+	if err := sel.Begin(names); err != nil {
+		s.agent.errs = append(s.agent.errs, fmt.Errorf("source %s: selector: %w", s.env.Name, err))
+	}
+	// With every target known now, a new route changes nothing but itself.
+	s.Route(channels...).Optional(channels...)
+
+	routes := map[selector.Choice]*Route{}
+	return func(e *event.Draft) *Route {
+		choice := sel.Select(&e.Event)
+		route := routes[choice]
+		if route == nil {
+			route = s.Route()
+			for i, c := range channels {
+				if required := choice.Required>>i&1 != 0; required || choice.Optional>>i&1 != 0 {
+					route.add([]*Channel{c}, !required)
+				}
+			}
+			routes[choice] = route
+		}
+		return route
+	}
+}

@@ -1,0 +1,23 @@
+// Package netcat is the source that takes lines of text over TCP.
+package netcat
+
+import "github.com/flumec/flumec/runtime/charset"
+
+// Config describes a source that listens on a TCP port, makes an event of each
+// line, and answers OK once the channels have it.
+//
+//flumec:component source netcat org.apache.flume.source.NetcatSource
+type Config struct {
+	// The address to listen on.
+	Bind string `key:"bind" flags:"required identity"`
+	// The port to listen on.
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	// The longest line, with its newline. A longer one is refused, and its
+	// connection closed.
+	MaxLineLength int `key:"max-line-length" default:"512" unit:"characters" min:"1"`
+	// Whether to answer each line. If not, a full channel pauses the sender
+	// rather than refusing its lines.
+	AckEveryEvent bool `key:"ack-every-event" default:"true"`
+	// The charset of the lines and the answers. Bodies are UTF-8.
+	Encoding charset.Charset `key:"encoding" default:"UTF-8"`
+}
