@@ -5,7 +5,7 @@ import "math"
 // Limits on the work that generated code does for one input. A step is about
 // one byte looked at, or one choice tried.
 const (
-	baseSteps    = 10_000_000
+	baseSteps    = 20_000_000
 	stepsPerByte = 200
 	// maxFrames bounds the calls that the rounds of repeated groups keep open.
 	// At about 64 bytes each, they stay far below the limit of a Go stack.
@@ -47,6 +47,15 @@ func (st *State) Scanned(start, end int) int {
 	return end
 }
 
+// Take is c.Take, counted.
+func (st *State) Take(c *Class, s []byte, i, n int) int {
+	end, left := c.advance(s, i, n)
+	if st.Spend(end-i) || left > 0 {
+		return -1
+	}
+	return end
+}
+
 // Err returns ErrTooComplex if the steps have run out.
 func (st *State) Err() error {
 	if st.steps > st.limit {
@@ -85,6 +94,12 @@ func (st *State) Fail(choice, i int) bool {
 	return false
 }
 
+// Revisited is Failed and Fail in one, for a position that the match is leaving
+// behind: only a failure can bring it there again.
+func (st *State) Revisited(choice, i int) bool {
+	return st.Failed(choice, i) || st.Fail(choice, i)
+}
+
 // Enter begins a round of a repeated group that keeps up to n calls open, and
 // reports whether there is room for it. Leave must follow either way.
 func (st *State) Enter(n int) bool {
@@ -96,6 +111,22 @@ func (st *State) Enter(n int) bool {
 
 // Leave ends what Enter began.
 func (st *State) Leave(n int) { st.frames -= n }
+
+// A Loop is how far a repeated group has got, if it has a count or can be empty.
+// An empty round ends it, whatever the count.
+type Loop struct {
+	rounds int
+	after  int // one past the position at which the last round began
+}
+
+// CanRepeat reports whether another round may begin at i.
+func (l Loop) CanRepeat(i, most int) bool { return i >= l.after && l.rounds < most }
+
+// CanStop reports whether the loop may end at i.
+func (l Loop) CanStop(i, least int) bool { return i < l.after || l.rounds >= least }
+
+// Round returns l with one more round, which begins at i.
+func (l Loop) Round(i int) Loop { return Loop{l.rounds + 1, i + 1} }
 
 // A Run is a stretch of positions about which a repeated class has learnt
 // something: that a scan from any of them stops at the last, or that the rest of
@@ -118,10 +149,11 @@ func (r *Run) Before(s []byte, i int) []byte {
 
 // Add makes r the positions from first to last, and its old ones if last is among them.
 func (r *Run) Add(first, last int) {
-	if !r.Has(last) {
-		r.after = last + 1
+	if r.Has(last) {
+		r.first = min(r.first, first)
+	} else {
+		r.first, r.after = first, last+1
 	}
-	r.first = first
 }
 
 // Untried returns last or, if that is in r, the position before r.

@@ -64,8 +64,17 @@ func Parse(text string) (*Pattern, error) {
 // alone or name followed by a capital. It returns an expression that makes a new
 // Matcher or, for Search, a new Searcher.
 func (p *Pattern) Generate(f *jen.File, name string, use Use) jen.Code {
-	pattern, withoutLastEnd := p.fallbackPatterns(use)
-	return jen.Qual(runtimePath+"/fallback", "New").Call(jen.Lit(pattern), jen.Lit(withoutLastEnd))
+	if p.tree.Root.Has(needsFallback) {
+		pattern, withoutLastEnd := p.fallbackPatterns(use)
+		f.ImportName(runtimePath+"/fallback", "fallback")
+		f.Commentf("%s makes a matcher for %s, on the library engine.", name, quote(p.text))
+		f.Func().Id(name).Params().Op("*").Qual(runtimePath+"/fallback", "Regexp").Block(
+			jen.Return(jen.Qual(runtimePath+"/fallback", "New").Call(jen.Lit(pattern), jen.Lit(withoutLastEnd))))
+		return jen.Id(name).Call()
+	}
+	f.ImportName(runtimePath, "regex")
+	newEmitter(name, use, p).declare(f)
+	return jen.New(jen.Id(name))
 }
 
 // Interpret returns a matcher that needs no generated code, and is far slower.

@@ -108,7 +108,8 @@ func (p *parser) setEscape() (Set, bool) {
 
 // charEscape reads the rest of an escape that stands for one character.
 func (p *parser) charEscape() rune {
-	start, c := p.pos-1, p.take()
+	start := p.pos - 1
+	c := p.take()
 	if i := strings.IndexRune("aefnrt", c); i >= 0 {
 		return rune("\a\x1b\f\n\r\t"[i])
 	}
