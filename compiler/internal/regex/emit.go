@@ -159,14 +159,14 @@ func dropsGroups(n *node) bool {
 }
 
 func (e *emitter) anchoredSearch(s search) []jen.Code {
-	code := e.required(s)
+	var code []jen.Code
 	if e.use == Search {
 		code = append(code, m("spans").Index(lit(0)).Op("=").Id("i"))
 	}
 	if s.start.joins {
-		return append(code, jen.Return(e.try(s.start, id("i"))))
+		return append(append(code, require(s.required)...), jen.Return(e.try(s.start, id("i"))))
 	}
-	return append(code, e.body(s.start, place{once: true, before: syntax.Any})...)
+	return append(code, e.body(s.start, place{once: true, before: syntax.Any, required: s.required})...)
 }
 
 // movingSearch tries each position that can start a match.
@@ -193,14 +193,15 @@ func (e *emitter) movingSearch(s search) []jen.Code {
 		done.Op("||").Add(e.spend(lit(1)))
 	}
 	loop = append(loop, jen.If(done).Block(fail()), setI(runtime("Next").Call(id("s"), id("i"))))
-	return append(e.required(s), jen.For().Block(loop...))
+	return append(require(s.required), jen.For().Block(loop...))
 }
 
-func (e *emitter) required(s search) []jen.Code {
-	if s.required == "" {
+// require fails unless text, if there is any, lies ahead.
+func require(text string) []jen.Code {
+	if text == "" {
 		return nil
 	}
-	return []jen.Code{failIf(index(id("i"), s.required).Op("<").Lit(0))}
+	return []jen.Code{failIf(index(id("i"), text).Op("<").Lit(0))}
 }
 
 func (e *emitter) receiver(method string) *jen.Statement {

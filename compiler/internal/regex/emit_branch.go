@@ -150,18 +150,31 @@ func (e *emitter) loop(s *step) []jen.Code {
 		m("Leave").Call(lit(s.count)),
 		succeedIf(id("matched")),
 	}
-	var start []jen.Code
-	stop := e.try(s.next, id("i"))
-	if s.op == opCounted {
-		counter := func() *jen.Statement { return m("loops").Index(lit(s.index)) }
-		start = []jen.Code{id("loop").Op(":=").Add(counter())}
-		round = append([]jen.Code{counter().Op("=").Id("loop").Dot("Round").Call(id("i"))}, round...)
-		round = []jen.Code{jen.If(id("loop").Dot("CanRepeat").Call(id("i"), lit(s.node.Max))).
-			Block(append(round, counter().Op("=").Id("loop"))...)}
-		stop = id("loop").Dot("CanStop").Call(id("i"), lit(s.node.Min)).Op("&&").Add(stop)
+	inOrder := func(round []jen.Code, stop jen.Code) []jen.Code {
+		if s.node.Mode == syntax.Lazy {
+			return append([]jen.Code{succeedIf(stop)}, round...)
+		}
+		return append(round, succeedIf(stop))
 	}
-	if s.node.Mode == syntax.Lazy {
-		return e.remembering(s, place{}, append(append(start, succeedIf(stop)), round...)...)
+	if s.op == opLoop {
+		return e.remembering(s, place{}, inOrder(round, e.try(s.next, id("i")))...)
 	}
-	return e.remembering(s, place{}, append(append(start, round...), succeedIf(stop))...)
+
+	counter := func() *jen.Statement { return m("loops").Index(lit(s.index)) }
+	canStop := func() *jen.Statement { return id("loop").Dot("CanStop").Call(id("i"), lit(s.node.Min)) }
+	again := id("loop").Dot("CanRepeat").Call(id("i"), lit(s.node.Max))
+	round = append([]jen.Code{counter().Op("=").Id("loop").Dot("Round").Call(id("i"))}, round...)
+	round = append(round, counter().Op("=").Id("loop"))
+	if s.pure && s.node.Max == syntax.Unbounded {
+		// Once the least count is reached, what a round leads to depends on its position alone.
+		known, record := m("Failed").Call(lit(e.choices), id("i")), m("Fail").Call(lit(e.choices), id("i"))
+		e.choices++
+		if s.node.Min > 1 {
+			known, record = jen.Parens(canStop().Op("&&").Add(known)), jen.If(canStop()).Block(record)
+		}
+		again, round = again.Op("&&").Add(not(known)), append(round, record)
+	}
+	code := []jen.Code{failIf(e.spend(lit(1))), id("loop").Op(":=").Add(counter())}
+	code = append(code, inOrder([]jen.Code{jen.If(again).Block(round...)}, canStop().Op("&&").Add(e.try(s.next, id("i"))))...)
+	return append(code, fail())
 }

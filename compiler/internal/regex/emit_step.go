@@ -14,6 +14,8 @@ import (
 type place struct {
 	once   bool       // at most once for each search
 	before syntax.Set // after one of these characters
+	// required is a text to look for before any backtracking begins.
+	required string
 }
 
 // body writes s and the steps after it, as far as one that needs its own method.
@@ -39,10 +41,10 @@ func (e *emitter) body(s *step, at place) (code []jen.Code) {
 			return append(code, succeed())
 		}
 		if s = next; s.joins {
-			return append(code, jen.Return(e.call(s, id("i"))))
+			return append(append(code, require(at.required)...), jen.Return(e.call(s, id("i"))))
 		}
 	}
-	return append(code, e.branching(s, at)...)
+	return append(append(code, require(at.required)...), e.branching(s, at)...)
 }
 
 // straight writes a step that either fails or moves i on.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/regex/syntax"
+	rt "github.com/flumec/flumec/runtime/regex"
 )
 
 // needsFallback reports whether n is a construct for which no code is generated.
@@ -61,6 +62,8 @@ func (p *printer) node(n *syntax.Node) {
 		p.WriteString(`\A`)
 	case syntax.End:
 		p.WriteString(`\z`)
+	case syntax.Boundary:
+		p.boundary(n.Negate)
 	case syntax.Grapheme:
 		p.WriteString(`\X`)
 	case syntax.LastEnd:
@@ -77,6 +80,17 @@ func (p *printer) node(n *syntax.Node) {
 	default:
 		p.node(syntax.Plain(n))
 	}
+}
+
+// boundary writes \b or \B. A mark is part of a word if it stands on a letter or a digit.
+func (p *printer) boundary(negate bool) {
+	marked := fmt.Sprintf(`[\p{L}\p{Nd}]\p{Mn}{0,%d}`, rt.MaxMarks)
+	before, after := `_|`+marked, `[\p{L}\p{Nd}_]|\p{Mn}(?<=`+marked+`)`
+	format := `(?:(?<=%[1]s)(?!%[2]s)|(?<!%[1]s)(?=%[2]s))`
+	if negate {
+		format = `(?:(?<=%[1]s)(?=%[2]s)|(?<!%[1]s)(?!%[2]s))`
+	}
+	fmt.Fprintf(p, format, before, after)
 }
 
 func (p *printer) look(n *syntax.Node) {

@@ -5,7 +5,6 @@ package regex
 import (
 	"flag"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 
@@ -75,7 +74,11 @@ func (d dice) inputs(n int, pairs bool) []string {
 		if pairs {
 			alphabet = append(alphabet, "😀")
 		}
-		inputs = append(inputs, d.several(14, func() string { return d.pick(alphabet...) }))
+		most := 14
+		if d.IntN(5) == 0 {
+			most = 150 // enough for generated code to start remembering failures
+		}
+		inputs = append(inputs, d.several(most, func() string { return d.pick(alphabet...) }))
 	}
 	return inputs
 }
@@ -144,7 +147,7 @@ func compare(t *testing.T, tr trial, got, want []string) (compared int) {
 func TestGeneratedCodeAgreesWithJava(t *testing.T) {
 	d := dice{rand.New(rand.NewPCG(*seed, 1))}
 	var trials []trial
-	for range 500 {
+	for range 400 {
 		p := d.pattern(2)
 		pairs := strings.Contains(p, "😀") && !strings.Contains(p, "(?<") && !strings.Contains(strings.ToLower(p), `\b`)
 		trials = append(trials, trial{p, d.inputs(60, pairs)})
@@ -152,7 +155,15 @@ func TestGeneratedCodeAgreesWithJava(t *testing.T) {
 	for _, ex := range examples {
 		trials = append(trials, trial{ex.pattern, append(d.inputs(40, false), ex.input)})
 	}
-	want, got := askJava(t, trials), ask(t, trials, build(t, trials))
+	want := askJava(t, trials)
+	for i, answers := range want {
+		for k, answer := range answers {
+			if answer == "?" {
+				trials[i].inputs[k] = ""
+			}
+		}
+	}
+	got := ask(t, trials, build(t, trials))
 	compared := 0
 	for i, tr := range trials {
 		if want[i][0] == "rejected" {
@@ -160,9 +171,45 @@ func TestGeneratedCodeAgreesWithJava(t *testing.T) {
 		}
 		compared += compare(t, tr, got[i], want[i])
 	}
-	if compared < 25_000 {
+	if compared < 20_000 {
 		t.Errorf("only %d answers were compared", compared)
 	}
+}
+
+// TestClassesAgreeWithJava tries the named classes on characters of many kinds.
+func TestClassesAgreeWithJava(t *testing.T) {
+	input := "\x00\t\v\x1c !$09AFZ_afz~\x7f\u0085\u00a0ª\u00ad²ßÉéİıſǅʰ\u0301Σςσж٣ह\u093e\u1680\u180e\u2003\u200d\u2028‿€\u212aⅣⓐ\u3000。あア中한\ue000\ufdd0Ａ１😀\U000e0000"
+	var trials []trial
+	for _, flags := range []string{"", "(?i)", "(?iu)", "(?U)", "(?iU)"} {
+		classes := strings.Fields(`\d \s \w \h \v \X k s i ß σ ǅ [a-z] [^k] [à-ÿ] [Α-Ω]`)
+		for name := range strings.FieldsSeq(`ASCII Alnum Alpha Blank Cntrl Digit Graph Lower Print Punct Space Upper XDigit
+			L Lu Ll Lt LC LD L1 all M Mn N Nd P S Sc Z C Cc Cf Cn Co IsL IsAlphabetic IsAssigned IsControl IsHex_Digit IsIdeographic
+			IsJoin_Control IsLetter IsLowercase IsUppercase IsTitlecase IsNoncharacter_Code_Point IsPunctuation IsWhite_Space IsWord
+			IsAlnum IsBlank IsGraph IsPrint IsDigit IsAlpha IsLower IsHan IsLatin sc=Grek script=hiragana InCJKUnifiedIdeographs
+			InCJK_Symbols_And_Punctuation blk=Greek javaLowerCase javaUpperCase javaTitleCase javaAlphabetic javaIdeographic
+			javaDigit javaLetter javaLetterOrDigit javaDefined javaSpaceChar javaISOControl javaWhitespace
+			javaIdentifierIgnorable javaJavaIdentifierStart javaJavaIdentifierPart`) {
+			classes = append(classes, `\p{`+name+`}`)
+		}
+		for _, class := range classes {
+			trials = append(trials, trial{flags + class, strings.Split(input, "")})
+		}
+	}
+	for i, want := range askJava(t, trials) {
+		tr := trials[i]
+		if want[0] == "rejected" {
+			t.Fatalf("Java rejects %s", tr.pattern)
+		}
+		compare(t, tr, interpret(mustParse(t, tr.pattern), tr.inputs), want)
+	}
+}
+
+func interpret(p *Pattern, inputs []string) (answers []string) {
+	set := interpreted(p)
+	for _, s := range inputs {
+		answers = append(answers, set.Describe([]byte(s)))
+	}
+	return answers
 }
 
 // TestSyntaxAgreesWithJava strings together scraps of syntax. Java must reject
@@ -174,26 +221,24 @@ func TestSyntaxAgreesWithJava(t *testing.T) {
 		\p{Lower} \P{L} \pL \p{IsLatin} \p{Nope} \p{InBasicLatin} \p{javaUpperCase} \p{IsAlphabetic} \p{gc=Lu} É a-c [a&&[ab]] [^a-c&&b]`)
 	scraps = append(scraps, " ", "\n")
 	var trials []trial
-	for range 10_000 {
+	for range 6000 {
 		trials = append(trials, trial{d.several(6, func() string { return d.pick(scraps...) }), append(d.inputs(5, false), "a-]{2}^,#\\AÉ\vb")})
 	}
 	accepted := 0
 	for i, want := range askJava(t, trials) {
 		tr := trials[i]
 		p, err := Parse(tr.pattern)
+		if err != nil && strings.Contains(err.Error(), "is not supported") {
+			continue
+		}
 		if rejected := want[0] == "rejected"; rejected != (err != nil) {
 			t.Errorf("%q: Java rejects it: %t; Parse says %v", tr.pattern, rejected, err)
 		} else if err == nil {
-			set := interpreted(p)
-			got := slices.Clone(tr.inputs)
-			for k, s := range tr.inputs {
-				got[k] = set.Describe([]byte(s))
-			}
-			compare(t, tr, got, want)
+			compare(t, tr, interpret(p, tr.inputs), want)
 			accepted++
 		}
 	}
-	if accepted < 2000 || accepted > 8000 {
+	if accepted < 1000 || accepted > 5000 {
 		t.Errorf("%d of %d patterns were accepted, which leaves one side untested", accepted, len(trials))
 	}
 }

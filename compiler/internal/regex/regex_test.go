@@ -38,7 +38,7 @@ var examples = []struct{ pattern, input, marked string }{
 	{`\R`, "a\r\n\n", "a<\r\n><\n>"},
 	{`(?x) a \  b # comment`, "a b", "<a b>"},
 	{`\Q.*\E+`, "a.**", "a<.**>"},
-	{"*/\n`\"\u2028"[1:], "/\n`\"\u2028", "</\n`\"\u2028>"},
+	{"/\n`\"\u2028", "/\n`\"\u2028", "</\n`\"\u2028>"},
 	{`(?<q>["']).*?\k<q>`, `"a'b" 'c'`, `<"a'b"> <'c'>`},
 	{`\Ga*`, "aaba", "<aa><>ba"},
 }
@@ -87,9 +87,12 @@ func TestGenerate(t *testing.T) {
 		{`a.*\d|a`, a(big / 4), "true;false;0-1 "},
 		{`^(.)*$`, a(big), fmt.Sprintf("true;true;0-%d %d-%[1]d ", big, big-1)},
 		{`"(?:[^"\\]|\\.)*"`, `"` + strings.Repeat(`a\"`, big/2) + `"`, fmt.Sprintf("true;true;0-%d ", 3*big/2+2)},
-		{`^(a*)*\d`, a(5000), probe.TooComplex},
+		{`^(\s*\w*)*$`, strings.Repeat("word ", 200) + "!", none},
+		{`^(a*)*\d`, a(500), none},
+		{`^(a*){2,}\d`, a(500), none},
+		{`^(a*)*\d`, a(50_000), probe.TooComplex},
 		{`^(a|aa)+$`, a(big), probe.TooComplex},
-		{`^(?!(a*)*\d)`, a(5000), probe.TooComplex},
+		{`^(?!(a*)*\d)`, a(50_000), probe.TooComplex},
 	}
 	trials := exampleTrials()
 	for _, h := range hard {

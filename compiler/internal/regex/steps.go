@@ -45,7 +45,7 @@ type step struct {
 	// lead marks the characters that a repeat must have, before its optional ones.
 	lead bool
 	// pure says that whether the step succeeds depends on the position alone,
-	// so that its failures can be remembered.
+	// so that its failures can be remembered. An opCounted depends on its own counter too.
 	pure bool
 	// main says that the step is in no look-around and no atomic group.
 	main bool
@@ -157,6 +157,7 @@ func (l *linker) restoring(n *node, s *step) *step {
 	if hi == 0 {
 		return s
 	}
+	l.steps += (hi - lo) / 4 // The saved spans make its frame as large as several.
 	return l.add(step{op: opRestore, index: 2 * lo, count: 2 * (hi - lo + 1), next: s, ahead: s.ahead})
 }
 
@@ -217,9 +218,9 @@ func (l *linker) repeat(n *node, next *step) *step {
 		return l.link(tail, next)
 	}
 	pure, index := l.pure, l.counters
-	l.pure = false
 	l.counters++
 	loop := l.add(step{op: opCounted, node: n, index: index, next: next, ahead: rest.and(unknown), joins: true})
+	l.pure = false
 	l.round(loop)
 	l.pure = pure
 	return l.add(step{op: opNewCount, index: index, next: loop, ahead: all})

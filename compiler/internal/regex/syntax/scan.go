@@ -29,7 +29,7 @@ const (
 // What peek returns in place of a character.
 const (
 	eof    = -1
-	quoted = -2 // any character between \Q and \E
+	quoted = -2 // any character but a letter between \Q and \E
 )
 
 type token struct {
@@ -55,7 +55,7 @@ func tokenize(text string) []token {
 		if quoting && strings.HasPrefix(text[i:], `\E`) || !quoting && !escaped && strings.HasPrefix(text[i:], `\Q`) {
 			quoting, n = !quoting, 2
 		} else {
-			tokens = append(tokens, token{r, quoting, i})
+			tokens = append(tokens, token{r, quoting && !isLetter(r), i})
 			escaped = !quoting && !escaped && r == '\\'
 		}
 		i += n

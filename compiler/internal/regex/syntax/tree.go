@@ -2,8 +2,6 @@
 // makes has no flags: they are resolved into sets of characters and assertions.
 package syntax
 
-import rt "github.com/flumec/flumec/runtime/regex"
-
 // An Op is a kind of Node.
 type Op int
 
@@ -98,7 +96,7 @@ func (n *Node) Width() (least, most int) {
 
 func capped(n int64) int { return int(min(n, Unbounded)) }
 
-// Plain returns the assertion n in terms of look-around, Begin and End alone.
+// Plain returns FinalEnd, LineBegin or LineEnd in terms of look-around, Begin and End alone.
 func Plain(n *Node) *Node {
 	switch n.Op {
 	case FinalEnd:
@@ -108,13 +106,6 @@ func Plain(n *Node) *Node {
 		return New(Concat, not(Behind, char(Terminators.Not())), not(Ahead, New(End)), outsideCRLF())
 	case LineEnd:
 		return New(Concat, not(Ahead, char(Terminators.Not())), outsideCRLF())
-	case Boundary:
-		// A mark is part of a word if it stands on a letter or a digit.
-		base, mark := char(categories("L", "Nd")), char(categories("Mn"))
-		marked := New(Concat, base, &Node{Op: Repeat, Subs: []*Node{mark}, Max: rt.MaxMarks})
-		before := New(Behind, New(Alternate, text("_"), marked))
-		after := New(Alternate, New(Ahead, char(base.Set.Or(Of('_')))), New(Concat, New(Ahead, mark), New(Behind, marked)))
-		return boundary(before, after, n.Negate)
 	}
 	return n
 }

@@ -30,22 +30,44 @@ public class Oracle {
         out.flush();
     }
 
+    /** Text that can be read only so often, which ends runaway backtracking. */
+    static final class Rationed implements CharSequence {
+        final String s;
+        int reads;
+
+        Rationed(String s) { this.s = s; }
+
+        public int length() { return s.length(); }
+
+        public CharSequence subSequence(int start, int end) { return s.substring(start, end); }
+
+        public String toString() { return s; }
+
+        public char charAt(int i) {
+            if (++reads > 200_000) {
+                throw new IllegalArgumentException("too much backtracking");
+            }
+            return s.charAt(i);
+        }
+    }
+
     static String text(String hex) {
         return new String(HEX.parseHex(hex), StandardCharsets.UTF_8);
     }
 
     static String describe(Pattern p, String s) {
         try {
+            CharSequence input = new Rationed(s);
             StringBuilder b = new StringBuilder();
-            b.append(p.matcher(s).find()).append(';').append(p.matcher(s).matches()).append(';');
-            Matcher m = p.matcher(s);
+            b.append(p.matcher(input).find()).append(';').append(p.matcher(input).matches()).append(';');
+            Matcher m = p.matcher(input);
             if (m.find()) {
                 for (int g = 0; g <= m.groupCount(); g++) {
                     b.append(position(s, m.start(g))).append('-').append(position(s, m.end(g))).append(' ');
                 }
             }
             b.append(';').append(hex(m.replaceAll("<$0>"))).append(';');
-            for (String piece : p.split(s)) {
+            for (String piece : p.split(input)) {
                 b.append(hex(piece)).append(' ');
             }
             return b.toString();
