@@ -46,7 +46,8 @@ func (e *emitter) declare(f *jen.File) {
 			e.call(s.start, id("i"))
 		}
 	}
-	for i := 0; i < len(e.queue); i++ {
+	for len(steps) < len(e.queue) { // Writing one method can queue others.
+		i := len(steps)
 		at := place{before: syntax.Any}
 		if s := searches[0]; e.queue[i] == s.start && s.run != nil && !s.start.joins {
 			at.before = nil

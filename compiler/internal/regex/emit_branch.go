@@ -89,27 +89,34 @@ func (e *emitter) greedy(s *step, at place) []jen.Code {
 	code, end := e.scan(s, at)
 	code = append(code, id("end").Op(":=").Add(end))
 	declare, hasRun := e.failedRun(s, at)
-	top := "end"
-	if hasRun {
-		top = "top"
-		code = append(code, id(top).Op(":=").Add(failed("Untried", id("s"), id("end"))))
+	if !hasRun {
+		code = append(code, failIf(e.spend(id("end").Op("-").Id("i").Op("+").Lit(1))))
+		loop, matches := e.givingBack(s, id("end"))
+		return e.remembering(s, at, append(code, loop.Block(succeedIf(matches)))...)
 	}
-	cost := id(top).Op("-").Id("i")
-	var loop jen.Code
+	matched := []jen.Code{succeed()}
+	if !s.main {
+		// A look-ahead can succeed at one position after another, and should not search its run for each.
+		matched = []jen.Code{failed("Add", id("j").Op("+").Lit(1), id("end")), succeed()}
+	}
+	loop, matches := e.givingBack(s, failed("Untried", id("s"), id("end")))
+	code = append([]jen.Code{declare, failIf(failed("Has", id("i")))}, code...)
+	return append(code,
+		loop.Block(failIf(e.spend(lit(1))), jen.If(matches).Block(matched...)),
+		failed("Add", id("i"), id("end")), fail())
+}
+
+// givingBack returns the head of a loop that moves j from top down to i, and a
+// test that the rest of the pattern matches at j.
+func (e *emitter) givingBack(s *step, top jen.Code) (loop *jen.Statement, matches jen.Code) {
+	loop = jen.Comment("Take all, then give back until the rest matches.").Line()
 	if c, ok := firstByte(s.next.ahead); ok {
 		last := func(hi jen.Code) jen.Code { return runtime("LastByte").Call(id("s"), id("i"), hi, c) }
-		loop = jen.For(id("j").Op(":=").Add(last(id(top))), id("j").Op(">=").Lit(0), id("j").Op("=").Add(last(id("j").Op("-").Lit(1)))).
-			Block(succeedIf(e.call(s.next, id("j"))))
-	} else {
-		loop = jen.For(id("j").Op(":=").Id(top), id("j").Op(">=").Id("i"), id("j").Op("=").Add(runtime("Prev")).Call(id("s"), id("j"))).
-			Block(succeedIf(e.try(s.next, id("j"))))
+		loop.For(id("j").Op(":=").Add(last(top)), id("j").Op(">=").Lit(0), id("j").Op("=").Add(last(id("j").Op("-").Lit(1))))
+		return loop, e.call(s.next, id("j"))
 	}
-	code = append(code, failIf(e.spend(cost.Op("+").Lit(1))), jen.Comment("Take all, then give back until the rest matches."), loop)
-	if !hasRun {
-		return e.remembering(s, at, code...)
-	}
-	code = append([]jen.Code{declare, failIf(failed("Has", id("i")))}, code...)
-	return append(code, failed("Add", id("i"), id("end")), fail())
+	loop.For(id("j").Op(":=").Add(top), id("j").Op(">=").Id("i"), id("j").Op("=").Add(runtime("Prev")).Call(id("s"), id("j")))
+	return loop, e.try(s.next, id("j"))
 }
 
 func (e *emitter) lazy(s *step, at place) []jen.Code {

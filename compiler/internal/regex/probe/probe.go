@@ -79,7 +79,7 @@ func (set Set) Describe(s []byte) string {
 	if errors.Is(errors.Join(err1, err2, err3, err4, err5), regex.ErrTooComplex) {
 		return TooComplex
 	}
-	if len(s) < 4096 {
+	if len(s) < 1000 {
 		fmt.Fprintf(&b, ";x%x;", string(decode(replaced)))
 		for _, piece := range pieces {
 			fmt.Fprintf(&b, "x%x ", string(decode(piece)))

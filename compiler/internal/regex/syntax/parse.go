@@ -188,8 +188,10 @@ func (p *parser) group() *Node {
 	case p.accept(':'):
 	case p.accept('>'):
 		n.Op = Atomic
-	case p.peek() == '=' || p.peek() == '!':
-		n.Op, n.Negate = Ahead, p.take() == '!'
+	case p.accept('='):
+		n.Op = Ahead
+	case p.accept('!'):
+		n.Op, n.Negate = Ahead, true
 	case !p.accept('<'):
 		if p.setFlags(); p.accept(')') {
 			return nil
