@@ -17,7 +17,6 @@ import (
 //
 //flumec:component source TAILDIR org.apache.flume.source.taildir.TaildirSource
 //flumec:sets byteoffset
-//flumec:ignore maxBatchCount -- files always take turns
 type Config struct {
 	// The names of the groups of files to follow.
 	Groups []Group `key:"filegroups" flags:"required"`
@@ -34,9 +33,11 @@ type Config struct {
 	// How long a file stays open without growing. A last line with no line feed
 	// is sent after this long.
 	IdleTimeout time.Duration `key:"idleTimeout" default:"120000" unit:"ms" min:"0"`
-	// Checked against the channels as in Flume. Lines are put in transactions as
-	// large as the channels allow.
+	// The unit of maxBatchCount. Transactions are as large as the channels allow.
 	BatchSize int `key:"batchSize" default:"100" min:"1" flags:"batch"`
+	// How many batches to read from one file while others wait. 0 or less means
+	// all that it holds, for up to a second.
+	MaxBatchCount int64 `key:"maxBatchCount" default:"0"`
 	// Whether to set the header byteoffset to the offset of the line in its file.
 	ByteOffsetHeader bool `key:"byteOffsetHeader" default:"false"`
 	// Whether to set a header to the absolute path of the file.

@@ -1,0 +1,189 @@
+package taildir
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/flumec/flumec/runtime/internal/disk"
+	"github.com/flumec/flumec/runtime/internal/lock"
+)
+
+const (
+	identitySuffix  = ".identity"
+	lockSuffix      = ".lock"
+	identityVersion = 1
+)
+
+// place is an element of Flume's position file, which may have no other field.
+type place struct {
+	Inode int64  `json:"inode"`
+	Pos   int64  `json:"pos"`
+	File  string `json:"file"`
+}
+
+// proof is what the identity file adds to a place.
+type proof struct {
+	Head       uint32 `json:"head"`
+	Tail       uint32 `json:"tail"`
+	Generation uint32 `json:"generation,omitempty"`
+	known      bool
+}
+
+type entry struct {
+	place
+	proof
+}
+
+// identities is the identity file. It only vouches for places, so a position
+// that Flume or an operator has since changed is taken as it stands. It is
+// written first, and Previous covers the position file until that follows.
+type identities struct {
+	Version  int     `json:"version"`
+	Files    []entry `json:"files"`
+	Previous []entry `json:"previous,omitempty"`
+}
+
+// store is the position file and the files beside it.
+type store struct {
+	fs      disk.FS
+	path    string
+	lock    io.Closer
+	stored  []entry // what the position file holds
+	written bool    // by this process
+}
+
+func openStore(path string) (*store, error) {
+	s := &store{fs: disk.OS{}, path: path}
+	err := disk.MkdirAll(s.fs, filepath.Dir(path))
+	if err == nil {
+		s.lock, err = s.fs.Lock(path + lockSuffix)
+	}
+	if errors.Is(err, lock.ErrHeld) {
+		return nil, fmt.Errorf("position file %s is in use by another source or agent; give each its own positionFile", path)
+	} else if err != nil {
+		return nil, fmt.Errorf("position file %s: %w", path, err)
+	}
+	return s, nil
+}
+
+func (s *store) close() error { return s.lock.Close() }
+
+// owns reports whether a path is one of the store's, which no group should follow.
+func (s *store) owns(path string) bool {
+	suffix, ok := strings.CutPrefix(path, s.path)
+	suffix = strings.TrimSuffix(suffix, ".tmp")
+	return ok && (suffix == "" || suffix == identitySuffix || suffix == lockSuffix)
+}
+
+// load returns the saved entries. If the position file is damaged, they are
+// those before the damage and the identity file's for the rest.
+func (s *store) load() (entries []entry, damage, err error) {
+	data, err := os.ReadFile(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, fmt.Errorf("position file: %w", err)
+	}
+	places, damage := parsePlaces(data)
+
+	var ids identities
+	if data, err := os.ReadFile(s.path + identitySuffix); err != nil || json.Unmarshal(data, &ids) != nil || ids.Version != identityVersion {
+		ids = identities{} // The positions stand without it, as Flume's do.
+	}
+	proofs := map[place]proof{}
+	for _, e := range slices.Concat(ids.Previous, ids.Files) {
+		e.known = true
+		proofs[e.place] = e.proof
+	}
+	if damage != nil {
+		for _, e := range ids.Files {
+			places = append(places, e.place)
+		}
+	}
+	have := map[place]bool{}
+	for _, p := range places {
+		if key := (place{Inode: p.Inode, File: p.File}); !have[key] && p.Pos >= 0 {
+			have[key] = true
+			entries = append(entries, entry{p, proofs[p]})
+		}
+	}
+	s.stored = entries
+	return entries, damage, nil
+}
+
+// parsePlaces returns what precedes any damage. Flume leaves an empty file when
+// it has no positions.
+func parsePlaces(data []byte) (places []place, err error) {
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
+	if len(data) == 0 {
+		return nil, nil
+	}
+	d := json.NewDecoder(bytes.NewReader(data))
+	if token, err := d.Token(); err != nil || token != json.Delim('[') {
+		return nil, errors.New("it is not a JSON array")
+	}
+	for d.More() {
+		p := place{Pos: -1}
+		if err := d.Decode(&p); err != nil {
+			return places, err
+		}
+		if p.Pos < 0 || p.File == "" {
+			return places, fmt.Errorf("entry %d lacks a position or a file", len(places)+1)
+		}
+		places = append(places, p)
+	}
+	_, err = d.Token()
+	return places, err
+}
+
+// save replaces both files, unless nothing has changed.
+func (s *store) save(entries []entry) error {
+	slices.SortFunc(entries, compareEntries)
+	if s.written && slices.Equal(entries, s.stored) {
+		return nil
+	}
+	ids := identities{Version: identityVersion, Files: []entry{}}
+	places := make([]place, len(entries))
+	for i, e := range entries {
+		if places[i] = e.place; e.known {
+			ids.Files = append(ids.Files, e)
+		}
+	}
+	for _, e := range s.stored {
+		if _, same := slices.BinarySearchFunc(entries, e, compareEntries); e.known && !same {
+			ids.Previous = append(ids.Previous, e)
+		}
+	}
+	if err := writeJSON(s.fs, s.path+identitySuffix, ids); err != nil {
+		return err
+	}
+	if err := writeJSON(s.fs, s.path, places); err != nil {
+		return err
+	}
+	s.stored, s.written = entries, true
+	return nil
+}
+
+func compareEntries(a, b entry) int {
+	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Inode, b.Inode), cmp.Compare(a.Pos, b.Pos))
+}
+
+func writeJSON[T identities | []place](fsys disk.FS, path string, value T) error {
+	data, err := json.Marshal(value)
+	if err == nil {
+		err = disk.WriteFile(fsys, path, data)
+	}
+	if err != nil {
+		return fmt.Errorf("saving positions: %w", err)
+	}
+	return nil
+}
