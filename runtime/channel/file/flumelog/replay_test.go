@@ -189,6 +189,45 @@ func TestDamageCostsOneEvent(t *testing.T) {
 	}
 }
 
+func TestDamagedLastCommitIsNotTorn(t *testing.T) {
+	w := &writer{}
+	w.fill(2, 2, numbered)
+	w.log[w.starts[2]+2]++
+	got := drain(t, w.save(t, t.TempDir(), w.log, nil))
+	if equal(t, got.events, listed(0, 1)); len(got.damage) != 1 {
+		t.Errorf("damage: %v", got.damage)
+	}
+}
+
+// Flume leaves the mark of a log that has rolled at its old place.
+func TestRolledLogIsNotReplayed(t *testing.T) {
+	w, dir := &writer{}, t.TempDir()
+	queue := w.fill(4, 2, numbered)
+	o := w.save(t, dir, w.log, queue)
+	mark := func(id, offset int) {
+		meta := sized(slices.Concat(fixed32(1, 3), fixed32(2, id), fixed64(3, int64(offset)), fixed64(4, w.order)))
+		check(t, os.WriteFile(fmt.Sprintf("%s/log-%d.meta", dir, id), meta, 0o600))
+	}
+	later := &writer{order: w.order}
+	later.take(9, queue[0])
+	later.commitTakes(9)
+	check(t, os.WriteFile(dir+"/log-2", later.log, 0o600))
+	mark(1, 0)
+	mark(2, 0)
+	var replayed int64
+	o.Progress = func(_, total int64) { replayed = total }
+	if b := open(t, o); b.Len() != 3 || replayed != int64(len(later.log)) {
+		t.Errorf("%d events after %d bytes", b.Len(), replayed)
+	}
+
+	// Both were in use, in directories that have since been merged.
+	mark(1, len(w.log))
+	w.put(10, numbered(4))
+	w.commitPuts(10)
+	check(t, os.WriteFile(dir+"/log-1", w.log, 0o600))
+	equal(t, drain(t, o).events, listed(1, 2, 3, 4))
+}
+
 func TestFingerprintTellsLivesApart(t *testing.T) {
 	var prints [3][16]byte
 	for i, start := range []int64{1000, 1000, 2000} {

@@ -99,9 +99,13 @@ func (w *window) search(l *log, offset int64) (next int64, found bool, err error
 // torn reports whether the bytes from offset to used are the start of a record
 // that Flume did not finish writing.
 func (w *window) torn(l *log, offset, used int64) (bool, error) {
-	p, err := w.get(l, offset, frameSize, 0)
-	if len(p) == 0 || p[0] != markLive {
-		return false, err
+	p, err := w.get(l, offset, peekSize, 0)
+	if len(p) < frameSize || p[0] != markLive {
+		return len(p) > 0 && p[0] == markLive, err
 	}
-	return len(p) < frameSize || used-offset < frameSize+int64(binary.BigEndian.Uint32(p[1:])), nil
+	size := frameSize + int64(binary.BigEndian.Uint32(p[1:]))
+	if r, ok := parseHeader(w.decrypted(l, p[frameSize:])); ok && r.kind != kindPut && size > peekSize {
+		return false, nil // It is whole, and its length is damaged.
+	}
+	return used-offset < size, nil
 }
