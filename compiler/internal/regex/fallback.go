@@ -30,7 +30,11 @@ func (p *Pattern) fallbackPatterns(use Use) (pattern, withoutLastEnd string) {
 	return render(`\G`), withoutLastEnd
 }
 
-const never = `(?!)`
+// Assertions that hold nowhere and everywhere.
+const (
+	never  = `(?!)`
+	always = `(?!\za)`
+)
 
 // A printer writes a tree in the syntax of regexp2. It keeps to constructs that
 // mean the same there as here: Java's classes and anchors are spelt out.
@@ -115,15 +119,23 @@ func (p *printer) group(open string, alternatives ...*syntax.Node) {
 }
 
 func (p *printer) repeat(n *syntax.Node) {
-	switch {
-	case n.Mode == syntax.Possessive:
+	body := n.Subs[0]
+	if n.Mode == syntax.Possessive {
 		p.WriteString("(?>")
 		defer p.WriteByte(')')
-		p.group("(?>", n.Subs...)
-	case n.Subs[0].Op == syntax.Char:
-		p.node(n.Subs[0])
-	default:
-		p.group("(?:", n.Subs...)
+	}
+	if body.Op == syntax.Char {
+		p.node(body)
+	} else {
+		if n.Mode == syntax.Possessive {
+			body = syntax.New(syntax.Atomic, body)
+		}
+		p.WriteString("(?:")
+		p.node(body)
+		if body.Has(func(n *node) bool { return n.Op == syntax.Atomic || n.Mode == syntax.Possessive }) {
+			p.WriteString(always) // Without it, regexp2 reads (?>a+){2} as a{2,}.
+		}
+		p.WriteByte(')')
 	}
 	if n.Max == syntax.Unbounded {
 		fmt.Fprintf(p, "{%d,}", n.Min)

@@ -170,6 +170,13 @@ func TestGeneratedCodeAgreesWithJava(t *testing.T) {
 			t.Fatalf("Java rejects %s", tr.pattern)
 		}
 		compared += compare(t, tr, got[i], want[i])
+		// The library engine remembers no failures, so it gets only the short inputs.
+		for k, s := range tr.inputs {
+			if len(s) > 30 {
+				tr.inputs[k], want[i][k] = "", "?"
+			}
+		}
+		compare(t, tr, interpret(mustParse(t, tr.pattern), tr.inputs), want[i])
 	}
 	if compared < 20_000 {
 		t.Errorf("only %d answers were compared", compared)

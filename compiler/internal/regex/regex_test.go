@@ -33,6 +33,7 @@ var examples = []struct{ pattern, input, marked string }{
 	{`(a*)*b`, "aab", "<aab>"},
 	{`(?<=a{1,2}b)c(?!d)`, "abc bc abcd", "ab<c> bc abcd"},
 	{`a*+a|(?>b|bc)d`, "aa bcd bd", "aa bcd <bd>"},
+	{`(?>a+){2}|(?:b+){2}+|c`, "aabbc", "aabb<c>"},
 	{`(?i)straße(?u)é`, "STRAßEÉ", "<STRAßEÉ>"},
 	{`[\p{L}&&[^a-c]]+`, "abdé中1", "ab<dé中>1"},
 	{`\R`, "a\r\n\n", "a<\r\n><\n>"},
