@@ -37,6 +37,18 @@ func Env(name string) Expr {
 	}
 }
 
+// Bare yields an environment variable for ${NAME}, which Flume does only when it
+// is started with the switch of its older releases.
+func Bare(name string) Expr {
+	const resolver = "org.apache.flume.node.EnvVarResolverProperties"
+	return func(p component.Properties) (string, error) {
+		if p["propertiesImplementation"] != resolver {
+			return "", fmt.Errorf("nothing supplies ${%s}: write ${env:%[1]s}, or pass -DpropertiesImplementation=%s", name, resolver)
+		}
+		return Env(name)(p)
+	}
+}
+
 // Sys yields a -D property, or one of the few that Java always has.
 func Sys(name string) Expr {
 	return func(p component.Properties) (string, error) {

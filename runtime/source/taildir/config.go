@@ -63,7 +63,7 @@ type Config struct {
 type Group struct {
 	Name string `flags:"name"`
 	// A folder, then a regular expression for the whole of a file's name.
-	Files source.FilePattern `key:"filegroups.$" flags:"required identity"`
+	Files source.FilePattern `key:"filegroups.$" flags:"skips identity"`
 	// A header for each event of the group.
 	Headers []Header `key:"headers.$.*"`
 }

@@ -1,0 +1,38 @@
+GOLANGCI_LINT := .cache/bin/golangci-lint
+GOLANGCI_LINT_VERSION := v2.15.0
+
+.PHONY: build example test integration slow lint reference bench
+
+build: ## bin/flumec
+	go build -o bin/flumec ./cmd/flumec
+
+example: build ## builds an agent, and runs it on a sample log for a moment
+	bin/flumec examples/access-log/agent.properties -o bin/access-log
+	cd examples/access-log && rm -rf out && { ../../bin/access-log & sleep 1; kill $$!; wait $$!; } && cat out/archive/*
+
+test: ## the tests that need only Go
+	go test ./...
+
+# The packages that have tests behind a build tag.
+tagged = $$(git grep -l --untracked '^//go:build .*$(1)' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+
+integration: ## the tests against real Flume and real servers; they need Java 17 and Maven
+	go test -tags integration -timeout 25m $(call tagged,integration)
+
+slow: ## the integration tests that are too slow for CI
+	go test -tags integration,slow -timeout 90m -p 1 $(call tagged,slow)
+
+lint: $(GOLANGCI_LINT)
+	go vet -tags integration,slow ./...
+	GOOS=darwin go vet ./cmd/... ./runtime/agent
+	GOOS=windows go vet ./cmd/... ./runtime/agent
+	$(GOLANGCI_LINT) run --allow-parallel-runners
+
+$(GOLANGCI_LINT):
+	GOBIN=$(CURDIR)/.cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+reference: ## rewrites docs/reference.md from the components
+	go run ./cmd/flumec components --markdown > docs/reference.md
+
+bench: ## the benchmark beside a real Flume; see docs/performance.md
+	go run ./bench $(WORKLOADS)

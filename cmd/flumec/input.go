@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flumec/flumec/compiler"
+)
+
+// maxPrinted keeps a file that is no configuration from flooding the terminal.
+const maxPrinted = 200
+
+// input is the flags of every command that reads a configuration.
+type input struct {
+	options    compiler.Options
+	maps       []string
+	properties []string
+	strict     bool
+}
+
+func (in *input) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVarP(&in.options.Agent, "name", "n", "", "the `agent` to use, if the files have several")
+	flags.StringVar(&in.options.Encoding, "encoding", "UTF-8", "the `charset` of files that have no byte order mark")
+	flags.StringVar(&in.options.FlumeVersion, "flume", "1.11", "the `version` of Flume whose meaning applies where they differ")
+	flags.StringSliceVar(&in.options.NoWarn, "no-warn", nil, "leave out the warning with this `name`")
+	flags.StringArrayVar(&in.maps, "map", nil, "stand a type in for a Java class, as `CLASS=TYPE`")
+	flags.StringArrayVarP(&in.properties, "define", "D", nil, "a `name=value` that the agent will be given; its value is not built in")
+	flags.BoolVar(&in.strict, "strict", false, "fail on warnings too")
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New("name a properties file")
+		}
+		return nil
+	}
+}
+
+// check reads and checks the files.
+func (in *input) check(paths []string) (*compiler.Report, error) {
+	in.options.Types = map[string]string{}
+	for _, m := range in.maps {
+		class, standIn, _ := strings.Cut(m, "=")
+		if class, standIn = strings.TrimSpace(class), strings.TrimSpace(standIn); class == "" || standIn == "" {
+			return nil, usagef("--map takes CLASS=TYPE, not %q", m)
+		}
+		in.options.Types[class] = standIn
+	}
+	in.options.BareEnvironment = slices.Contains(in.properties, "propertiesImplementation=org.apache.flume.node.EnvVarResolverProperties")
+
+	files := make([]compiler.File, len(paths))
+	for i, path := range paths {
+		data, err := readFile(path)
+		if err != nil {
+			return nil, err
+		}
+		files[i] = compiler.File{Name: path, Data: data}
+	}
+	return compiler.Check(files, in.options)
+}
+
+// readFile reads just enough of a huge file for the compiler to refuse it.
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(f, compiler.MaxFileSize+1))
+	return data, errors.Join(err, f.Close())
+}
+
+// print writes the diagnostics, and fails if they should end the command.
+func (in *input) print(w io.Writer, report *compiler.Report) error {
+	warnings, errs := 0, 0
+	for _, d := range report.Diagnostics {
+		shown := &errs // Warnings must not crowd out the errors.
+		if d.Warning != "" {
+			shown = &warnings
+		}
+		if *shown++; *shown <= maxPrinted {
+			fmt.Fprint(w, d)
+		}
+	}
+	if max(warnings, errs) > maxPrinted {
+		fmt.Fprintf(w, "flumec: only the first %d errors and warnings are shown\n", maxPrinted)
+	}
+	return in.verdict(report)
+}
+
+func (in *input) verdict(report *compiler.Report) error {
+	if report.Errors > 0 || in.strict && report.Warnings > 0 {
+		return exitError(exitFailed)
+	}
+	return nil
+}
+
+// program checks the files, prints what is wrong, and returns their one agent.
+func (in *input) program(cmd *cobra.Command, paths []string) (*compiler.Program, error) {
+	report, err := in.check(paths)
+	if err != nil {
+		return nil, err
+	}
+	if len(report.Agents()) <= 1 {
+		if err := in.print(cmd.ErrOrStderr(), report); err != nil {
+			return nil, err
+		}
+	}
+	return report.Program()
+}

@@ -1,0 +1,107 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/spec"
+)
+
+// sets reports whether a component, or one nested in it, may set a header.
+func sets(component *plan.Component, header string) bool {
+	if slices.Contains(component.Spec.Sets, header) || slices.Contains(component.Spec.Sets, "*") {
+		return true
+	}
+	for s := range component.All() {
+		if nested, ok := plan.As[*plan.Component](s); ok && sets(nested, header) {
+			return true
+		}
+		if s.Field.Has(spec.Header) && s.Value != nil && (s.Text.IsLate() || s.Text.String() == header) {
+			return true
+		}
+	}
+	return false
+}
+
+// maySet reports whether an event may have a header once it has passed a source's interceptors.
+func maySet(s *plan.Source, header string) bool {
+	return s.Opaque || sets(s.Component, header) ||
+		slices.ContainsFunc(s.Interceptors, func(i *plan.Component) bool { return sets(i, header) })
+}
+
+// lacking returns the sources whose events reach a sink and cannot have a header.
+// With all set, no event that reaches the sink can have it.
+func (c *checker) lacking(sink *plan.Sink, header string) (sources []*plan.Source, all bool) {
+	if sink.Channel == nil {
+		return nil, false
+	}
+	feeders := c.agent.Feeders(sink.Channel)
+	sources = slices.DeleteFunc(slices.Clone(feeders), func(s *plan.Source) bool { return maySet(s, header) })
+	return sources, len(sources) > 0 && len(sources) == len(feeders) && !c.agent.Incomplete && !sets(sink.Channel, header)
+}
+
+// headers finds escapes that read what nothing sets.
+func (c *checker) headers() {
+	for _, sink := range c.agent.Sinks {
+		for s := range sink.All() {
+			template, ok := plan.As[plan.Template](s)
+			if !ok {
+				continue
+			}
+			for _, header := range template.Headers() {
+				if sources, all := c.lacking(sink, header); all {
+					c.log.Warnf(diag.MissingHeader, s.Span, "nothing sets the header %q for %s, so %%{%[1]s} is always empty", header, sink).
+						Fix("add an interceptor that sets it to %s", sources[0])
+				}
+			}
+			if template.NeedsTimestamp() {
+				c.timestamp(sink, s)
+			}
+		}
+	}
+}
+
+func (c *checker) timestamp(sink *plan.Sink, s *plan.Setting) {
+	var clock *plan.Setting
+	for other := range sink.All() {
+		if other.Field.Name == s.Field.Clock {
+			clock = other
+		}
+	}
+	local, _ := plan.As[plan.Bool](clock)
+	sources, all := c.lacking(sink, "timestamp")
+	if len(sources) == 0 || clock != nil && (bool(local) || clock.Text.IsLate()) {
+		return
+	}
+	d := c.log.Warnf(diag.MissingHeader, s.Span, "%s needs the header \"timestamp\", and nothing sets it for the events of %s", s.Name, sources[0]).
+		Fix("give that source a timestamp interceptor").Note(sources[0].Span, "its events would all be set aside")
+	if clock != nil {
+		d.Hint += ", or set " + clock.Name + " = true"
+	}
+	if all {
+		d.Warning = "" // The sink could deliver nothing at all.
+	}
+}
+
+// selectors finds multiplexing that discards events.
+func (c *checker) selectors() {
+	for _, s := range c.agent.Sources {
+		if s.Selector == nil || !s.Selector.Spec.Is("selector/multiplexing") {
+			continue
+		}
+		header, hasDefault := s.Selector.Get("Header"), s.Selector.Get("Default").Given
+		name, known := plan.As[plan.String](header)
+		switch {
+		case known && !maySet(s, string(name)) && !hasDefault:
+			c.log.Warnf(diag.MissingHeader, header.Span, "nothing sets the header %q for %s, so its events match no channel and are all discarded", name, s).
+				Fix("add an interceptor that sets it")
+		case known && !maySet(s, string(name)):
+			c.log.Warnf(diag.MissingHeader, header.Span, "nothing sets the header %q for %s, so its events all go to the default", name, s).
+				Fix("add an interceptor that sets it")
+		case !hasDefault:
+			c.log.Warnf(diag.UnmatchedEvents, s.Selector.Span, "%s discards the events that have no mapping", s).
+				Fix("set %sdefault to keep them", s.Selector.Prefix)
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package diag
+
+// Warning is the name of a kind of warning, by which users silence it.
+type Warning string
+
+// The warnings. Each has a line in Warnings.
+const (
+	BadValue            Warning = "bad-value"
+	EmptyValue          Warning = "empty-value"
+	ExecTail            Warning = "exec-tail"
+	InlineComment       Warning = "inline-comment"
+	InvisibleCharacter  Warning = "invisible-character"
+	LiteralSecret       Warning = "literal-secret"
+	LostBackslash       Warning = "lost-backslash"
+	MissingHeader       Warning = "missing-header"
+	NoEffect            Warning = "no-effect"
+	QuotedValue         Warning = "quoted-value"
+	RepeatedKey         Warning = "repeated-key"
+	SamePriority        Warning = "same-priority"
+	StrayLine           Warning = "stray-line"
+	UndeclaredComponent Warning = "undeclared-component"
+	UnknownAgent        Warning = "unknown-agent"
+	UnknownEscape       Warning = "unknown-escape"
+	UnknownKey          Warning = "unknown-key"
+	UnmatchedEvents     Warning = "unmatched-events"
+	UnresolvedReference Warning = "unresolved-reference"
+	UnsupportedKey      Warning = "unsupported-key"
+	UnusedChannel       Warning = "unused-channel"
+)
+
+// Warnings says what each warning is about.
+var Warnings = map[Warning]string{
+	BadValue:            "A value that Flume cannot read and replaces with false or the default",
+	EmptyValue:          "A key with no value, which counts as absent",
+	ExecTail:            "An exec source that runs tail, and so loses lines at a restart",
+	InlineComment:       "A # after a value, which is part of the value",
+	InvisibleCharacter:  "A no-break or zero-width space within a value",
+	LiteralSecret:       "A password in the file, which will be in the binary",
+	LostBackslash:       "A single backslash, which a properties file drops",
+	MissingHeader:       "A header that something reads and nothing sets",
+	NoEffect:            "A setting that another one makes pointless",
+	QuotedValue:         "Quotes around a value, which are part of the value",
+	RepeatedKey:         "A key that a file sets twice; the last one wins",
+	SamePriority:        "Two sinks of a failover group with one priority",
+	StrayLine:           "A line that is neither a setting nor a comment",
+	UndeclaredComponent: "Settings for a name that is not in its list",
+	UnknownAgent:        "Settings for an agent that the file does not declare",
+	UnknownEscape:       "A % escape that Flume does not know",
+	UnknownKey:          "A key that its component does not read",
+	UnmatchedEvents:     "A selector that discards the events that it has no mapping for",
+	UnresolvedReference: "A ${...} that nothing supplies",
+	UnsupportedKey:      "A key of Flume's that flumec does not honour",
+	UnusedChannel:       "A channel that no sink empties, or that nothing uses",
+}

@@ -1,0 +1,143 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/spec"
+)
+
+// wire writes the body of the function that reads like the topology.
+func (e *emitter) wire() {
+	zone, filters := e.needs()
+	if zone {
+		e.add(jen.Id("a").Dot("UseZone").Call(jen.Qual(spec.Runtime+"zone", "Default")))
+	}
+	for _, f := range e.agent.Filters {
+		if filters[f.Name] {
+			e.begin("Config filter", f)
+			e.filters[f.Name] = e.declare(f, e.construct(f))
+		}
+	}
+	for _, c := range e.agent.Channels {
+		// As in Flume, a channel that nothing uses is left out.
+		if len(e.agent.Feeders(c)) > 0 || slices.ContainsFunc(e.agent.Sinks, func(s *plan.Sink) bool { return s.Channel == c }) {
+			e.begin("Channel", c)
+			name := e.declare(c, jen.Id("a").Dot("Channel").Call(jen.Lit(c.Name), e.construct(c)))
+			if !e.isWired(c) {
+				e.add(jen.Id("_").Op("=").Id(name).Comment("No selector names it."))
+			}
+		}
+	}
+	for _, s := range e.agent.Sources {
+		e.source(s)
+	}
+	e.sinks()
+}
+
+// isWired reports whether the code will mention a channel again.
+func (e *emitter) isWired(c *plan.Component) bool {
+	in := func(r plan.Route) bool { return slices.Contains(r.Required, c) || slices.Contains(r.Optional, c) }
+	return slices.ContainsFunc(e.agent.Sinks, func(s *plan.Sink) bool { return s.Channel == c }) ||
+		slices.ContainsFunc(e.agent.Feeders(c), func(s *plan.Source) bool {
+			return s.Route == nil || in(*s.Route) || slices.ContainsFunc(s.Cases, func(c plan.Case) bool { return in(c.Route) })
+		})
+}
+
+// needs reports whether anything uses local time, and which config filters are used.
+func (e *emitter) needs() (zone bool, filters map[string]bool) {
+	filters = map[string]bool{}
+	for c := range e.agent.Components() {
+		zone = zone || c.Spec.Zone
+		for s := range c.All() {
+			switch v := s.Value.(type) {
+			case *plan.Component:
+				zone = zone || v.Spec.Zone
+			case plan.TimePattern:
+				zone = true
+			case plan.Template:
+				zone = zone || v.NeedsTimestamp()
+			}
+			for _, late := range s.Text.Lates() {
+				zone = zone || late.Origin == plan.Date
+				if _, chooses := s.Value.(*plan.Component); !chooses && s.Value != nil {
+					filters[late.Filter] = true
+				}
+			}
+		}
+	}
+	return zone, filters
+}
+
+func (e *emitter) source(s *plan.Source) {
+	e.begin("Source", s.Component)
+	source := e.declare(s.Component, jen.Id("a").Dot("Source").Call(jen.Lit(s.Name), e.construct(s.Component)))
+	route := func(r plan.Route) *jen.Statement {
+		code := jen.Id(source).Dot("Route").Call(e.ids(r.Required)...)
+		if len(r.Optional) > 0 {
+			code.Dot("Optional").Call(e.ids(r.Optional)...)
+		}
+		return code
+	}
+	if len(s.Interceptors) == 0 && len(s.Cases) == 0 && s.Route != nil && len(s.Route.Required)+len(s.Route.Optional) > 0 {
+		e.add(jen.Id(source).Dot("SendAll").Call(route(*s.Route)))
+		return
+	}
+
+	var steps []jen.Code
+	for _, i := range s.Interceptors {
+		if e.variables[i] == "" {
+			e.declare(i, e.construct(i))
+		}
+		steps = append(steps, jen.If(jen.Op("!").Id(e.variables[i]).Dot("Intercept").Call(jen.Id("e"))).Block(jen.Return(jen.Nil())))
+	}
+	let := func(name string, value jen.Code) *jen.Statement {
+		name = e.names.variable(name, source)
+		e.add(jen.Id(name).Op(":=").Add(value))
+		return jen.Id(name)
+	}
+	switch {
+	case s.Route == nil:
+		among := jen.Id(source).Dot("Among").Call(append([]jen.Code{e.construct(s.Selector)}, e.ids(s.Channels)...)...)
+		steps = append(steps, jen.Return(let("choose", among).Call(jen.Id("e"))))
+	case len(s.Cases) == 0:
+		steps = append(steps, jen.Return(let("onward", route(*s.Route))))
+	default:
+		header := s.Selector.Get("Header")
+		name := e.value(header, s.Name)
+		if header.Text.IsLate() {
+			name = let("header", name)
+		}
+		var cases []jen.Code
+		for _, c := range s.Cases {
+			cases = append(cases, jen.Case(jen.Lit(c.Value)).Block(jen.Return(let("if "+c.Value, route(c.Route)))))
+		}
+		cases = append(cases, jen.Default().Block(jen.Return(let("otherwise", route(*s.Route)))))
+		steps = append(steps, jen.Switch(jen.String().Call(jen.Id("e").Dot("Value").Call(name))).Block(cases...))
+	}
+	e.add(jen.Id(source).Dot("Select").Call(
+		jen.Func().Params(jen.Id("e").Op("*").Qual(eventPackage, "Draft")).Op("*").Qual(agentPackage, "Route").Block(steps...)))
+}
+
+func (e *emitter) sinks() {
+	groups := slices.DeleteFunc(slices.Clone(e.agent.Groups), func(g *plan.Group) bool { return g.Processor == nil })
+	for _, s := range e.agent.Sinks {
+		e.begin("Sink", s.Component)
+		sink := jen.Id("a").Dot("Sink").Call(jen.Lit(s.Name), e.construct(s.Component), jen.Id(e.variables[s.Channel]))
+		if slices.ContainsFunc(groups, func(g *plan.Group) bool { return slices.Contains(g.Sinks, s) }) {
+			e.declare(s.Component, sink)
+		} else {
+			e.add(sink)
+		}
+	}
+	for _, g := range groups {
+		e.paragraph("Sink group", g.Name, g.Processor.Span)
+		args := []jen.Code{e.construct(g.Processor)}
+		for _, s := range g.Sinks {
+			args = append(args, jen.Id(e.variables[s.Component]))
+		}
+		e.add(jen.Id("a").Dot("Group").Call(args...))
+	}
+}

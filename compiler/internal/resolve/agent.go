@@ -1,0 +1,207 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/props"
+	"github.com/flumec/flumec/compiler/internal/spec"
+	"github.com/flumec/flumec/runtime/setting"
+)
+
+// maxNames bounds every list of names.
+const maxNames = 5000
+
+var nouns = map[string]string{
+	sources: spec.Source, channels: spec.Channel, sinks: spec.Sink, sinkgroups: "sink group", filters: "config filter",
+}
+
+// builder resolves one agent.
+type builder struct {
+	*resolver
+	plan     *plan.Agent
+	settings map[string]map[string][]*props.Entry // by list and component
+	declared map[string][]word                    // by list
+	channels map[string]*plan.Component
+	groupOf  map[string]word // by sink: its place in the list of its group
+}
+
+// word is a name in a list.
+type word struct {
+	name string
+	span diag.Span
+}
+
+func namesOf(words []word) []string {
+	names := make([]string, len(words))
+	for i, w := range words {
+		names[i] = w.name
+	}
+	return names
+}
+
+func (r *resolver) agent(name string) *plan.Agent {
+	b := &builder{
+		resolver: r,
+		plan:     &plan.Agent{Name: name, Span: r.declaration(name), Hash: r.hash(name)},
+		settings: map[string]map[string][]*props.Entry{},
+		declared: map[string][]word{},
+		channels: map[string]*plan.Component{},
+		groupOf:  map[string]word{},
+	}
+	for _, list := range lists {
+		b.settings[list] = map[string][]*props.Entry{}
+		if e := r.entries[name+"."+list]; e != nil {
+			b.declared[list] = unique(r.words(e))
+		}
+	}
+	for _, e := range r.ordered {
+		if p := cut(e.Key); p.agent == name && p.rest != "" && b.settings[p.list] != nil {
+			b.settings[p.list][p.component] = append(b.settings[p.list][p.component], e)
+		}
+	}
+
+	b.each(filters, func(k *keys) {
+		if c := k.component(spec.ConfigFilter, k.name, "type", ""); c != nil {
+			b.plan.Filters = append(b.plan.Filters, c)
+		}
+	})
+	b.each(channels, func(k *keys) {
+		if c := k.component(spec.Channel, k.name, "type", ""); c != nil {
+			b.plan.Channels, b.channels[k.name] = append(b.plan.Channels, c), c
+		}
+	})
+	b.each(sources, b.source)
+	b.each(sinks, b.sink)
+	b.each(sinkgroups, b.group)
+
+	if len(b.plan.Sources) < len(b.declared[sources]) || len(b.plan.Sinks) < len(b.declared[sinks]) {
+		b.plan.Incomplete = true
+	}
+	if len(b.declared[channels]) == 0 {
+		b.log.Errorf(b.plan.Span, "agent %q declares no channel", name).Fix("list its channels in %s.channels", name)
+	} else if len(b.declared[sources])+len(b.declared[sinks]) == 0 {
+		b.log.Errorf(b.plan.Span, "agent %q declares neither a source nor a sink", name).Fix("list them in %s.sources and %[1]s.sinks", name)
+	}
+	return b.plan
+}
+
+// each resolves the components of a list, and reports settings for other names.
+func (b *builder) each(list string, resolve func(*keys)) {
+	declared := namesOf(b.declared[list])
+	var others []string
+	for _, e := range b.ordered {
+		p := cut(e.Key)
+		if entries := b.settings[list][p.component]; len(entries) > 0 && entries[0] == e && !slices.Contains(declared, p.component) {
+			others = append(others, p.component)
+			start := len(p.agent) + len(list) + 2
+			d := b.log.Warnf(diag.UndeclaredComponent, e.KeyFrom(start, start+len(p.component)),
+				"%s %q is not listed in %s.%s, so %s not used", nouns[list], p.component, p.agent, list, itsSettings(len(entries))).
+				Fix("add it to the list, or remove these lines")
+			if !slices.ContainsFunc(entries, func(e *props.Entry) bool { return cut(e.Key).rest == "type" }) {
+				d.Suggest(p.component, declared)
+			}
+		}
+	}
+	for _, w := range b.declared[list] {
+		entries := b.settings[list][w.name]
+		switch {
+		case strings.Contains(w.name, "."):
+			b.log.Errorf(w.span, "the name of a %s cannot contain a dot", nouns[list])
+		case len(entries) == 0:
+			b.log.Errorf(w.span, "%s %q is declared but has no settings", nouns[list], w.name).
+				Fix("set %s.%s.%s.type, or remove it from this list", b.plan.Name, list, w.name).Suggest(w.name, others)
+		default:
+			k := b.newKeys(list, w, entries)
+			resolve(k)
+			k.reportUnread()
+		}
+	}
+}
+
+func itsSettings(n int) string {
+	if n == 1 {
+		return "this setting is"
+	}
+	return "its settings are"
+}
+
+// words returns the names in a list, in order.
+func (r *resolver) words(e *props.Entry) (words []word) {
+	text, ok := r.fixed(e)
+	if !ok {
+		return nil
+	}
+	place := func(start, end int) diag.Span {
+		if text != e.Value {
+			return e.ValueSpan
+		}
+		return e.Within(start, end)
+	}
+	if at := strings.IndexAny(text, "#"); at >= 0 && (at == 0 || text[at-1] <= ' ') {
+		r.log.Errorf(place(at, len(text)), "this is part of the list, not a comment").Fix("move it to a line of its own")
+		text = text[:at] + strings.Repeat(" ", len(text)-at)
+	}
+	isComma := func(r rune) bool { return r == ',' || r == '，' || r == ';' }
+	if at := strings.IndexFunc(text, isComma); at >= 0 {
+		r.log.Errorf(e.Within(at, at+1), "only blanks separate the names in a list").Fix("write a space here")
+	}
+	at := 0
+	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return setting.IsBlank(r) || isComma(r) }) {
+		if len(words) == maxNames {
+			r.log.Errorf(e.KeySpan, "a list may hold at most %d names", maxNames)
+			return nil
+		}
+		at += strings.Index(text[at:], name)
+		span := e.ValueSpan
+		if strings.HasPrefix(e.Value[min(at, len(e.Value)):], name) {
+			span = e.Within(at, at+len(name))
+		}
+		words, at = append(words, word{name, span}), at+len(name)
+	}
+	return words
+}
+
+// fixed returns a value that shapes the code, and so may not be a late one.
+func (r *resolver) fixed(e *props.Entry) (string, bool) {
+	text, ok := r.substitute(e, r.filtersOf(e))
+	if !ok {
+		return "", false
+	}
+	return r.early(text, e)
+}
+
+func (r *resolver) early(text plan.Text, e *props.Entry) (string, bool) {
+	fixed, late := settled(text)
+	if late != nil {
+		r.log.Errorf(find(e, late.Text), "%s shapes the generated code, so it cannot come from %s, which is known only when the agent starts", e.Key, late.Text).
+			Fix("write the value here, or in a second file that you pass after this one")
+	}
+	return fixed, late == nil
+}
+
+// filtersOf returns the config filters that an entry may use.
+func (r *resolver) filtersOf(e *props.Entry) []string {
+	p := cut(e.Key)
+	if list := r.entries[p.agent+"."+filters]; list != nil && p.rest != "" && p.list != filters {
+		return setting.List(list.Value, "")
+	}
+	return nil
+}
+
+// find returns the place of some text in an entry's value, or else of the value.
+func find(e *props.Entry, text string) diag.Span {
+	at := strings.Index(e.Value, text)
+	return e.Within(at, at+len(text))
+}
+
+func unique(words []word) []word {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(words, func(w word) bool {
+		repeated := seen[w.name]
+		seen[w.name] = true
+		return repeated
+	})
+}

@@ -1,0 +1,157 @@
+package resolve
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/props"
+	"github.com/flumec/flumec/compiler/internal/spec"
+)
+
+// keys reads the settings of one declared component, and of all that is nested
+// in it. It remembers what was asked for, so as to report what was not.
+type keys struct {
+	*ledger
+	noun, name string // of the component that messages speak of
+	span       diag.Span
+}
+
+type ledger struct {
+	*builder
+	prefix string // such as "a1.sources.r1."
+	values []*value
+	byName map[string]*value
+
+	asked   []asked
+	missing []missing
+	lists   []listing
+	parts   []part
+	choices []choice
+	excused []string // prefixes of keys whose component could not be made out
+}
+
+// value is an entry of the component.
+type value struct {
+	*props.Entry
+	name string // the key without the ledger's prefix
+	text plan.Text
+	ok   bool // The text has no error.
+	read bool
+}
+
+// asked is a key that something reads. Its field may be nil.
+type asked struct {
+	name  string
+	field *spec.Field
+}
+
+// missing is a key that must be there and is not.
+type missing struct {
+	asked
+	owner *keys
+	what  string
+}
+
+// listing is a list of names, each with keys that begin with a prefix and the name.
+type listing struct {
+	key, noun string
+	prefixes  []string
+	names     []string
+}
+
+// part is a component whose keys begin with a prefix.
+type part struct {
+	*plan.Component
+	prefix string
+}
+
+// choice is a key that chooses a nested component.
+type choice struct {
+	key, kind, prefix string
+	byPresence        bool // Any value chooses it.
+}
+
+func (b *builder) newKeys(list string, w word, entries []*props.Entry) *keys {
+	l := &ledger{builder: b, prefix: b.plan.Name + "." + list + "." + w.name + ".", byName: map[string]*value{}}
+	for _, e := range entries {
+		v := &value{Entry: e, name: strings.TrimPrefix(e.Key, l.prefix)}
+		if v.text, v.ok = b.substitute(e, b.filtersOf(e)); v.ok && len(v.text) == 0 {
+			b.log.Warnf(diag.EmptyValue, e.KeySpan, "%s has no value, so it counts as absent", v.name).Fix("%s", emptyAdvice(e))
+			continue
+		}
+		l.values, l.byName[v.name] = append(l.values, v), v
+	}
+	return &keys{l, nouns[list], w.name, w.span}
+}
+
+func emptyAdvice(e *props.Entry) string {
+	switch {
+	case strings.ContainsAny(e.Key, "＝："):
+		return "the = must be a plain one, not the wide form"
+	case strings.Contains(e.ValueSpan.Text(), `\`):
+		return "Flume trims tabs, spaces and control characters even when they are escaped"
+	}
+	return "give it a value, or remove the line"
+}
+
+func (k *keys) String() string { return fmt.Sprintf("%s %q", k.noun, k.name) }
+
+// within returns the same keys, with messages that speak of a part of the component.
+func (k *keys) within(noun string, w word) *keys { return &keys{k.ledger, noun, w.name, w.span} }
+
+// take returns the first of some spellings that the file has, or nil.
+func (k *keys) take(field *spec.Field, names ...string) (found *value) {
+	for _, name := range names {
+		k.asked = append(k.asked, asked{name, field})
+		switch v := k.byName[name]; {
+		case v == nil:
+		case found == nil:
+			found, v.read = v, true
+		case !v.read:
+			if v.read = true; v.text.String() != found.text.String() {
+				k.log.Warnf(diag.NoEffect, v.KeySpan, "%s is not used, because %s is set too", name, found.name).
+					Fix("remove it").Note(found.KeySpan, "this one wins")
+			}
+		}
+	}
+	return found
+}
+
+// need records that a key is absent and must not be.
+func (k *keys) need(field *spec.Field, name, what string) {
+	k.missing = append(k.missing, missing{asked{name, field}, k, what})
+}
+
+// requiredWords returns the names in a list that must be there.
+func (k *keys) requiredWords(name, what string) []word {
+	v := k.take(nil, name)
+	if v == nil {
+		k.need(nil, name, what)
+		return nil
+	}
+	return k.wordsOf(v)
+}
+
+func (k *keys) wordsOf(v *value) []word {
+	if v == nil || !v.ok {
+		return nil
+	}
+	return k.words(v.Entry)
+}
+
+// list returns the names of the parts whose keys begin with a prefix and the name.
+func (k *keys) list(name, noun string, prefixes ...string) []word {
+	words := k.wordsOf(k.take(nil, name))
+	k.lists = append(k.lists, listing{name, noun, prefixes, namesOf(words)})
+	return words
+}
+
+// unreadUnder returns the values that nothing has read, whose names begin with a prefix.
+func (k *keys) unreadUnder(prefix string) []*value {
+	return slices.DeleteFunc(slices.Clone(k.values), func(v *value) bool {
+		return v.read || v.name == prefix || !strings.HasPrefix(v.name, prefix)
+	})
+}

@@ -1,0 +1,144 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/spec"
+)
+
+// component reads a component whose type must be given. Its keys begin with prefix.
+func (k *keys) component(kind, name, typeKey, prefix string) *plan.Component {
+	v := k.take(nil, typeKey)
+	if v == nil {
+		what := "type"
+		if name == "" {
+			what = typeKey
+		}
+		k.need(nil, typeKey, what)
+		k.excused = append(k.excused, prefix)
+		return nil
+	}
+	return k.chosen(kind, name, v, prefix)
+}
+
+// nested reads a component that has a default type.
+func (k *keys) nested(kind, typeKey, prefix, fallback string) *plan.Component {
+	k.choices = append(k.choices, choice{typeKey, kind, prefix, false})
+	if v := k.take(nil, typeKey); v != nil {
+		return k.chosen(kind, "", v, prefix)
+	}
+	return k.instance(k.Catalog.Find(kind, fallback), "", k.span, prefix)
+}
+
+func (k *keys) chosen(kind, name string, v *value, prefix string) *plan.Component {
+	var found *spec.Component
+	if typeName, ok := k.early(v.text, v.Entry); ok && v.ok {
+		found = k.findType(kind, typeName, v.ValueSpan, nil)
+	}
+	return k.instance(found, name, v.ValueSpan, prefix)
+}
+
+// instance reads the keys of a component of a known type. With none, it excuses them.
+func (k *keys) instance(found *spec.Component, name string, at diag.Span, prefix string) *plan.Component {
+	if found != nil {
+		config, err := found.Config()
+		if err == nil {
+			c := &plan.Component{Name: name, Spec: found, Span: at, Prefix: k.prefix + prefix}
+			k.parts = append(k.parts, part{c, prefix})
+			c.Record = k.record(config, scope{prefix: prefix, span: at})
+			return c
+		}
+		k.log.Errorf(at, "cannot read the Config of %s: %v", found.Path, err)
+	}
+	k.excused = append(k.excused, prefix)
+	return nil
+}
+
+// findType looks a type up, and says exactly why if there is none. The field,
+// which may be nil, is the one that chooses it.
+func (k *keys) findType(kind, name string, at diag.Span, field *spec.Field) *spec.Component {
+	mapped, isMapped := k.Types[name]
+	if isMapped {
+		name = mapped
+	}
+	if found := k.Catalog.Find(kind, name); found != nil {
+		return found
+	}
+	if stock, ok := spec.FindStock(kind, name); ok {
+		if stock.Refusal != "" {
+			k.log.Errorf(at, "flumec does not support Flume's %s %s: %s", stock.Names[0], kind, stock.Refusal)
+		} else {
+			k.log.Errorf(at, "Flume's %s %s is not supported by flumec yet", stock.Names[0], kind)
+		}
+		return nil
+	}
+
+	var names, shown []string
+	if field != nil {
+		names, shown = append(names, field.None...), append(shown, field.None[:min(len(field.None), 1)]...)
+	}
+	for _, c := range k.Catalog.OfKind(kind) {
+		names, shown = append(names, c.Names...), append(shown, c.Name())
+	}
+	for _, s := range spec.AllStock {
+		if s.Kind == kind {
+			names = append(names, s.Names...)
+		}
+	}
+	meant, isSlip := slip(name, kind, names)
+	if strings.Contains(name, ".") && !isSlip && !isMapped && !strings.ContainsAny(name, " \t\"'") {
+		k.reportForeign(kind, name, at)
+		return nil
+	}
+
+	d := k.log.Errorf(at, "unknown %s type %q", kind, name)
+	if field != nil {
+		d = d.Fix("it must be one of %s", strings.Join(shown, ", "))
+		d.Text = "unknown " + strings.ReplaceAll(kind, "-", " ") + " " + quoted([]string{name})
+	} else {
+		d.Fix("`flumec components` lists the types")
+	}
+	if isMapped {
+		d.Text += ", which --map stands in for this class"
+	}
+	if isSlip {
+		d.Fix("did you mean %q?", meant)
+	} else if i := slices.IndexFunc(k.Catalog.Components, func(c *spec.Component) bool { return c.Matches(name) }); i >= 0 && field == nil {
+		d.Fix("that is a type of %s", k.Catalog.Components[i].Kind)
+	}
+	explainText(d, name)
+	return nil
+}
+
+// slip returns the type that name misspells. A class outside Flume's packages
+// is never one: it is somebody's own, and may do anything.
+func slip(name, kind string, names []string) (string, bool) {
+	const flume = "org.apache.flume."
+	if !strings.Contains(name, ".") {
+		for _, class := range names {
+			// As in "kafka" or "KafkaSink", which have no alias.
+			simple := diag.Fold(strings.TrimSuffix(class[strings.LastIndex(class, ".")+1:], "$Builder"))
+			if strings.Contains(class, ".") && (simple == diag.Fold(name) || simple == diag.Fold(name)+kind) {
+				return class, true
+			}
+		}
+	} else if slices.Contains(names, name+"$Builder") {
+		return name + "$Builder", true
+	}
+	meant, ok := diag.Nearest(name, names)
+	return meant, ok && strings.HasPrefix(meant, flume) == strings.Contains(name, ".")
+}
+
+// reportForeign reports a Java class that is not Flume's.
+func (k *keys) reportForeign(kind, name string, at diag.Span) {
+	if kind == spec.Channel || kind == spec.Processor {
+		k.log.Errorf(at, "%s is a custom %s in Java, and flumec takes no custom %[2]ss", name, kind).
+			Fix("use a stock one, here or with --map '%s=TYPE'", name)
+		return
+	}
+	k.log.Errorf(at, "%s is not one of Flume's %ss, and an agent cannot run Java classes", name, kind).
+		Fix("if a built-in type does the same job, pass --map '%s=TYPE'", name)
+}

@@ -1,0 +1,183 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/spec"
+)
+
+// reportUnread reports the keys that are missing, and those that nothing read.
+// One slip often makes one of each, and then gets one message.
+func (k *keys) reportUnread() {
+	for _, v := range k.values {
+		k.applyRules(v)
+	}
+	for _, m := range k.missing {
+		k.reportMissing(m)
+	}
+	reported := map[string]bool{}
+	for _, v := range k.unreadUnder("") {
+		if !k.reportUnlisted(v, reported) && !slices.ContainsFunc(k.excused, func(prefix string) bool { return strings.HasPrefix(v.name, prefix) }) {
+			k.reportUnknown(v)
+		}
+	}
+}
+
+func (k *keys) place(v *value) diag.Span { return v.KeyFrom(len(k.prefix), len(v.Key)) }
+
+func (k *keys) applyRules(v *value) {
+	for _, p := range k.parts {
+		name, ok := strings.CutPrefix(v.name, p.prefix)
+		for _, rule := range p.Spec.Rules {
+			if !ok || !rule.Covers(name, v.text.String(), v.read) {
+				continue
+			}
+			switch v.read = true; rule.Action {
+			case spec.Warn:
+				k.log.Warnf(diag.UnsupportedKey, k.place(v), "%s does not honour %s: %s", k, v.name, clause(rule.Why))
+			case spec.Refuse:
+				k.log.Errorf(k.place(v), "%s cannot honour %s: %s", k, v.name, clause(rule.Why))
+			case spec.Ignore:
+			}
+			return
+		}
+	}
+}
+
+func clause(sentence string) string { return strings.TrimSuffix(sentence, ".") }
+
+func (k *keys) reportMissing(m missing) {
+	for _, v := range k.unreadUnder("") {
+		if meant, ok := k.meant(v.name); ok && meant.name == m.name {
+			v.read = true
+			k.log.Errorf(k.place(v), "%s has no %s", m.owner, m.what).Fix("write %q", m.name)
+			return
+		}
+	}
+	at := m.owner.span
+	for _, p := range k.parts {
+		if p.Name == m.owner.name && p.Spec.Kind == m.owner.noun {
+			at = p.Span
+		}
+	}
+	d := k.log.Errorf(at, "%s has no %s", m.owner, m.what).Fix("set %s%s", k.prefix, m.name)
+	// The line may be there, under a misspelt agent, list or component.
+	var elsewhere []string
+	for _, e := range k.ordered {
+		p := cut(e.Key)
+		if p.rest != m.name {
+			continue
+		}
+		if !slices.Contains(k.agents, p.agent) || p.agent == k.plan.Name && !slices.Contains(namesOf(k.declared[p.list]), p.component) {
+			elsewhere = append(elsewhere, e.Key)
+		}
+	}
+	if key, ok := diag.Nearest(k.prefix+m.name, elsewhere); ok {
+		d.Note(k.entries[key].KeySpan, "was this line meant for it?")
+	}
+}
+
+// reportUnlisted reports a key for a name that its list lacks, once for each name.
+func (k *keys) reportUnlisted(v *value, reported map[string]bool) bool {
+	for _, l := range k.lists {
+		for _, prefix := range l.prefixes {
+			rest, ok := strings.CutPrefix(v.name, prefix)
+			name, _, _ := strings.Cut(rest, ".")
+			if !ok || prefix == "" || slices.Contains(l.names, name) {
+				continue
+			}
+			if id := l.key + " " + name; !reported[id] {
+				reported[id] = true
+				start := len(k.prefix) + len(prefix)
+				k.log.Warnf(diag.UndeclaredComponent, v.KeyFrom(start, start+len(name)),
+					"%s%q is not listed in %s%s, so its settings are not used", strings.TrimLeft(l.noun+" ", " "), name, k.prefix, l.key).
+					Fix("add it to the list, or remove these lines")
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func (k *keys) reportUnknown(v *value) {
+	if c, other := k.dormant(v.name); other != nil {
+		condition := "chooses " + other.Name()
+		if c.byPresence {
+			condition = "is set"
+		} else if other.Name() == "true" {
+			condition = "is true"
+		}
+		k.log.Warnf(diag.NoEffect, k.place(v), "%s is not used unless %s %s", v.name, c.key, condition).Fix("set that, or remove this line")
+		return
+	}
+	d := k.log.Warnf(diag.UnknownKey, k.place(v), "%s has no key %q, so this line is not used", k, v.name)
+	meant, ok := k.meant(v.name)
+	switch {
+	case !ok:
+		d.Fix("remove it")
+	case k.byName[meant.name] != nil:
+		d.Fix("remove it: %q is already set", meant.name)
+	case meant.field != nil && meant.field.Has(spec.State):
+		d.Fix("did you mean %q? That changes the consumer group or the state path in use today,"+
+			" so events may be repeated or left behind; to keep it, remove this line", meant.name)
+	default:
+		d.Fix("did you mean %q?", meant.name)
+	}
+}
+
+// meant returns the key that name is most likely a slip for: one that differs
+// in case or punctuation, by a prefix, or by a few letters.
+func (k *keys) meant(name string) (asked, bool) {
+	endsWith := func(long, short string) bool {
+		for i := range len(long) {
+			if long[i] == '.' && diag.Fold(long[i:]) == diag.Fold(short) {
+				return true
+			}
+		}
+		return false
+	}
+	last := name[strings.LastIndex(name, ".")+1:]
+	names := make([]string, len(k.asked))
+	for i, a := range k.asked {
+		names[i] = a.name
+	}
+	nearest, near := diag.Nearest(name, names)
+	for _, alike := range []func(string) bool{
+		func(other string) bool { return diag.Fold(other) == diag.Fold(name) },
+		func(other string) bool { return endsWith(other, name) },
+		func(other string) bool { return near && other == nearest },
+		func(other string) bool { return last != "type" && endsWith(name, other) },
+		func(other string) bool { return last != "type" && len(last) > 4 && endsWith(other, last) },
+	} {
+		if i := slices.IndexFunc(names, alike); i >= 0 {
+			return k.asked[i], true
+		}
+	}
+	return asked{}, false
+}
+
+// dormant finds a component that was not chosen, and that would read the key.
+func (k *keys) dormant(name string) (choice, *spec.Component) {
+	for _, c := range k.choices {
+		for _, other := range k.Catalog.OfKind(c.kind) {
+			if config, err := other.Config(); err == nil && reads(config, c.prefix, name) {
+				return c, other
+			}
+		}
+	}
+	return choice{}, nil
+}
+
+func reads(s *spec.Struct, prefix, name string) bool {
+	return slices.ContainsFunc(s.Fields, func(f *spec.Field) bool {
+		if f.Type == spec.Inline {
+			return reads(f.Struct, prefix+f.KeyPrefix(), name)
+		}
+		return slices.ContainsFunc(f.Keys, func(key string) bool {
+			start, open := strings.CutSuffix(prefix+key, "*")
+			return name == start || open && strings.HasPrefix(name, start)
+		})
+	})
+}
