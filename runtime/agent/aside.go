@@ -53,6 +53,15 @@ func (k *keeper) putAside(entries []aside.Entry) error {
 	return nil
 }
 
+// setAsideAll is a component.SetAside.
+func (k *keeper) setAsideAll(reason error, events []event.Event) error {
+	entries := make([]aside.Entry, len(events))
+	for i, e := range events {
+		entries[i] = aside.Entry{Event: e, Reason: reason.Error()}
+	}
+	return k.putAside(entries)
+}
+
 // replay is the source that puts set-aside events back, once a command has asked
 // for that: a sink's in its channel, and a source's through its interceptors. A
 // file goes when its events are safe.
@@ -67,7 +76,7 @@ type replayed struct {
 	mark source.Mark
 }
 
-// addReplays adds a replay for each sink, and each source with interceptors.
+// addReplays adds a replay for each component that can set events aside.
 func (a *Agent) addReplays() {
 	add := func(k *keeper, out source.Output) *Source {
 		// Its own environment keeps the replay out of the component's counters.
@@ -75,8 +84,20 @@ func (a *Agent) addReplays() {
 		return a.addSource(env, &replay{keeper: k, out: out})
 	}
 	for _, s := range a.sources {
-		if s.choose != nil {
+		rejecter, rejects := s.impl.(component.Rejecter)
+		if rejects {
+			rejecter.UseSetAside(s.keeper.setAsideAll)
+		}
+		if rejects || s.choose != nil {
 			add(s.keeper, output{s})
+		}
+	}
+	for _, c := range a.channels {
+		if rejecter, ok := c.queue.(component.Rejecter); ok {
+			k := a.newKeeper(c.env)
+			rejecter.UseSetAside(k.setAsideAll)
+			src := add(k, nil)
+			src.SendAll(src.Route(c))
 		}
 	}
 	for _, s := range a.sinks {
