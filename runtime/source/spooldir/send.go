@@ -91,7 +91,9 @@ func (v version) is(info fs.FileInfo, err error) bool { return err == nil && ver
 
 // put sends a batch, and notes how far into the file the channels took it.
 func (s *spooler) put(ctx context.Context, b *event.Batch, f spooled, file io.ReaderAt) error {
+	size := event.Size(b.Events)
 	receipt, err := s.out.Put(ctx, b)
+	s.pacer.After(ctx, s.out, receipt.Mark, size)
 	if receipt.Events > 0 {
 		s.lastMark = receipt.Mark
 		// If the file cannot be read now, its progress stays where it was.

@@ -16,6 +16,7 @@ import (
 	"github.com/flumec/flumec/runtime/internal/lock"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
+	"github.com/flumec/flumec/runtime/source/internal/pace"
 )
 
 const (
@@ -42,6 +43,7 @@ type spooler struct {
 	steps    []step          // puts that are not yet safe, oldest first
 	lastMark source.Mark
 	resume   []int64
+	pacer    pace.Pacer
 
 	progress map[string]progress // the safe part of each unfinished file
 	current  string              // the one that the tracker names for Flume

@@ -141,8 +141,9 @@ func (r *rig) setPositions(text string) {
 	r.must(os.WriteFile(r.config.PositionFile, []byte(text), 0o600))
 }
 
-func (r *rig) flumeEntry(name string, pos int, savedAs string) string {
-	return fmt.Sprintf(`{"inode":%d,"pos":%d,"file":%q}`, r.inode(name), pos, r.path(savedAs))
+// flumeEntry returns a position in a.log, saved under some name.
+func (r *rig) flumeEntry(pos int, savedAs string) string {
+	return fmt.Sprintf(`{"inode":%d,"pos":%d,"file":%q}`, r.inode("a.log"), pos, r.path(savedAs))
 }
 
 // numbered returns n lines, as a list and as a file.

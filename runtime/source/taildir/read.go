@@ -64,8 +64,8 @@ func (t *tailer) serveNext(ctx context.Context) (bool, error) {
 	f.queued, f.retry = false, false
 
 	err := t.turn(ctx, f)
-	if err == nil {
-		return true, nil
+	if err == nil || ctx.Err() != nil {
+		return true, ctx.Err()
 	}
 	if put, ok := errors.AsType[putError](err); ok {
 		t.enqueue(f)
@@ -115,7 +115,7 @@ func (t *tailer) turn(ctx context.Context, f *file) error {
 		// The scanner may have closed the file while the last piece was put.
 		if ctx.Err() != nil || f.handle == nil || !f.rotated && (limit <= 0 || time.Since(began) > turnTime) {
 			t.enqueue(f)
-			return nil
+			return ctx.Err()
 		}
 		n, err := t.readPiece(ctx, f, size, flush, int(min(limit, maxEvents)))
 		if err != nil {
@@ -209,7 +209,7 @@ func (t *tailer) readPiece(ctx context.Context, f *file, size int64, flush flush
 	if t.config.ByteOffsetHeader {
 		addOffsets(b, start.offset, ends)
 	}
-	receipt, err := t.put(ctx, b)
+	receipt, err := t.put(ctx, b, len(data))
 	if receipt.Events > 0 {
 		t.lastMark = receipt.Mark
 		t.advance(f, start.after(data, ends[receipt.Events-1]))
@@ -224,11 +224,13 @@ func (t *tailer) readPiece(ctx context.Context, f *file, size int64, flush flush
 }
 
 // put leaves the caller its reference to b, and frees the lock meanwhile.
-func (t *tailer) put(ctx context.Context, b *event.Batch) (source.Receipt, error) {
+func (t *tailer) put(ctx context.Context, b *event.Batch, size int) (source.Receipt, error) {
 	b.Retain()
 	t.mu.Unlock()
 	defer t.mu.Lock()
-	return t.out.Put(ctx, b)
+	receipt, err := t.out.Put(ctx, b)
+	t.pacer.After(ctx, t.out, receipt.Mark, size)
+	return receipt, err
 }
 
 // leadingNULs measures the hole that is left when a file is cut under a writer

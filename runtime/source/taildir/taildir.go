@@ -13,6 +13,7 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
+	"github.com/flumec/flumec/runtime/source/internal/pace"
 )
 
 // saveGap is the least time between two saves that new files ask for.
@@ -28,7 +29,8 @@ type tailer struct {
 	out      source.Output
 	store    *store
 	watcher  *watcher
-	maxLines int64 // in one turn
+	pacer    pace.Pacer // the reader's
+	maxLines int64      // in one turn
 
 	work    chan struct{} // The queue has a file.
 	saveNow chan struct{} // There is a file that the position file lacks.

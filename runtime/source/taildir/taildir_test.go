@@ -257,14 +257,14 @@ func TestSavedPositions(t *testing.T) {
 		positions func(r *rig) string
 		want      []string
 	}{
-		"moved by Flume":     {func(r *rig) string { return "[" + r.flumeEntry("a.log", 8, "a.log") + "]" }, all[2:]},
-		"saved on Windows":   {func(r *rig) string { return "\uFEFF[ " + r.flumeEntry("a.log", 8, "a.log") + " ]\r\n" }, all[2:]},
-		"rewound":            {func(r *rig) string { return "[" + r.flumeEntry("a.log", 0, "a.log") + "]" }, all},
-		"renamed":            {func(r *rig) string { return "[" + r.flumeEntry("a.log", 8, "a.current") + "]" }, all[2:]},
-		"another file's":     {func(r *rig) string { return "[" + r.flumeEntry("a.log", 8, "b.log") + "]" }, all},
-		"inside a line":      {func(r *rig) string { return "[" + r.flumeEntry("a.log", 6, "a.log") + "]" }, all},
-		"past the end":       {func(r *rig) string { return "[" + r.flumeEntry("a.log", 99, "a.log") + "]" }, all},
-		"cut after an entry": {func(r *rig) string { return "[" + r.flumeEntry("a.log", 8, "a.log") + `,{"ino` }, all[2:]},
+		"moved by Flume":     {func(r *rig) string { return "[" + r.flumeEntry(8, "a.log") + "]" }, all[2:]},
+		"saved on Windows":   {func(r *rig) string { return "\uFEFF[ " + r.flumeEntry(8, "a.log") + " ]\r\n" }, all[2:]},
+		"rewound":            {func(r *rig) string { return "[" + r.flumeEntry(0, "a.log") + "]" }, all},
+		"renamed":            {func(r *rig) string { return "[" + r.flumeEntry(8, "a.current") + "]" }, all[2:]},
+		"another file's":     {func(r *rig) string { return "[" + r.flumeEntry(8, "b.log") + "]" }, all},
+		"inside a line":      {func(r *rig) string { return "[" + r.flumeEntry(6, "a.log") + "]" }, all},
+		"past the end":       {func(r *rig) string { return "[" + r.flumeEntry(99, "a.log") + "]" }, all},
+		"cut after an entry": {func(r *rig) string { return "[" + r.flumeEntry(8, "a.log") + `,{"ino` }, all[2:]},
 		"garbage":            {func(*rig) string { return "\x00\x00\x00" }, all[1:]},
 		"empty":              {func(*rig) string { return "" }, all},
 	} {
