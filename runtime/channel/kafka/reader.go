@@ -1,0 +1,162 @@
+package kafka
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/avroevent"
+	"github.com/flumec/flumec/runtime/internal/kafka/consumer"
+	"github.com/flumec/flumec/runtime/internal/kafka/records"
+)
+
+const (
+	readBatch = 1000
+	// Reading waits while this many bytes of events are ready for the sinks.
+	readAhead = 4 << 20
+)
+
+// reader is the side of the channel that sinks use: the events that have been
+// fetched, numbered as they came.
+type reader struct {
+	wake      func()
+	rollbacks *atomic.Int64
+	room      chan struct{}
+
+	// These belong to the consumer.
+	avro    bool
+	decoder avroevent.Decoder
+	batches event.Pool
+	batch   *event.Batch
+
+	mu        sync.Mutex
+	waiting   channel.Queue
+	bytes     int // of those
+	size      int // waiting or leased
+	end       uint64
+	delivered channel.Spans
+}
+
+func (r *reader) open(env channel.Env, avro bool) {
+	r.wake, r.avro, r.rollbacks, r.room = env.Wake, avro, env.Counter("RollbackCount"), make(chan struct{}, 1)
+}
+
+// weigh estimates memory in a way that adds up however a lease is split.
+func weigh(events []event.Event) (bytes int) {
+	for i := range events {
+		bytes += 64 + len(events[i].Body)
+		for _, h := range events[i].Headers {
+			bytes += 40 + len(h.Value)
+		}
+	}
+	return bytes
+}
+
+func (r *reader) Take(limit int) (channel.Lease, bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	lease, ok := r.waiting.Take(limit)
+	if r.bytes -= weigh(lease.Events); ok && r.bytes < readAhead {
+		select {
+		case r.room <- struct{}{}:
+		default:
+		}
+	}
+	return lease, ok
+}
+
+func (r *reader) Commit(leases []channel.Lease) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, l := range leases {
+		r.delivered.Add(l.Seq, l.End())
+		r.size -= len(l.Events)
+		l.Owner.Release()
+	}
+}
+
+func (r *reader) Rollback(leases []channel.Lease) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, l := range leases {
+		r.bytes += weigh(l.Events)
+		r.rollbacks.Add(int64(len(l.Events)))
+	}
+	r.waiting.Return(leases)
+}
+
+func (r *reader) held() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.size
+}
+
+// receiver is the reader as the consumer sees it.
+type receiver struct{ *reader }
+
+func (r receiver) Add(_ consumer.Partition, record *records.Record) error {
+	if r.batch == nil {
+		r.batch = r.batches.Get()
+	}
+	b := r.batch
+	e := event.Event{Body: b.Copy(record.Value)}
+	if r.avro {
+		var err error
+		if e, _, err = r.decoder.Decode(e.Body); err != nil {
+			return err
+		}
+	}
+	if record.Key != nil {
+		e.Headers = event.Set(append(b.NewHeaders(len(e.Headers)+1), e.Headers...), "key", b.Copy(record.Key))
+	} else {
+		e.Headers = append(b.NewHeaders(len(e.Headers)), e.Headers...)
+	}
+	b.Add(e.Headers, e.Body)
+	return nil
+}
+
+func (r receiver) Put(ctx context.Context) (uint64, error) {
+	b := r.batch
+	if r.batch = nil; b == nil {
+		b = event.Of()
+	}
+	defer b.Release()
+	events, weight := b.Events, weigh(b.Events)
+	if len(events) > 0 && b.Footprint() > 4*weight { // A trickle would pin a large buffer for each record.
+		b = event.Clone(events)
+		defer b.Release()
+	}
+	for {
+		if end, ok := r.push(b, weight); ok {
+			r.wake()
+			return end, nil
+		}
+		select {
+		case <-r.room:
+		case <-ctx.Done():
+			return 0, ctx.Err()
+		}
+	}
+}
+
+func (r *reader) push(b *event.Batch, weight int) (end uint64, ok bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(b.Events) > 0 {
+		if r.bytes >= readAhead {
+			return 0, false
+		}
+		b.Retain()
+		r.waiting.Push(channel.Lease{Events: b.Events, Seq: r.end, Owner: b})
+		r.bytes, r.size, r.end = r.bytes+weight, r.size+len(b.Events), r.end+uint64(len(b.Events))
+	}
+	return r.end, true
+}
+
+func (r receiver) Safe() uint64 {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.delivered.Gap(0).Start
+}

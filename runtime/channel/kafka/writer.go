@@ -1,0 +1,193 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/kafka/producer"
+)
+
+const (
+	// maxUnsent bounds the bytes of events that the brokers do not have yet.
+	maxUnsent = 4 << 20
+	// A stop waits this long for the brokers to take them.
+	stopTime = 1500 * time.Millisecond
+)
+
+var errBehind = errors.New("the brokers have not yet taken earlier events")
+
+// writer is the side of the channel that sources use. One goroutine sends all
+// that has been put since its last round trip.
+type writer struct {
+	env      channel.Env
+	producer *producer.Producer
+	topic    []byte
+	setAside component.SetAside
+	report   func(error)
+
+	work     chan struct{}
+	stopping context.Context
+	askStop  context.CancelFunc
+	abandon  context.CancelFunc
+	done     chan struct{}
+
+	mu          sync.Mutex
+	puts        []put
+	bytes       int64 // reserved or unsent
+	end, stored uint64
+	trouble     error
+}
+
+type put struct {
+	events []event.Event
+	owner  *event.Batch
+	bytes  int64
+}
+
+func (w *writer) start(env channel.Env, p *producer.Producer, topic string, setAside component.SetAside, report func(error)) {
+	w.env, w.producer, w.topic, w.setAside, w.report = env, p, []byte(topic), setAside, report
+	w.work, w.done = make(chan struct{}, 1), make(chan struct{})
+	w.stopping, w.askStop = context.WithCancel(context.Background())
+	var ctx context.Context
+	ctx, w.abandon = context.WithCancel(context.Background())
+	go w.run(ctx)
+}
+
+func (w *writer) Reserve(events []event.Event) (channel.Room, error) {
+	room := channel.Room{Events: len(events), Weight: int64(event.Size(events))}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.trouble != nil {
+		return channel.Room{}, w.trouble
+	} else if w.bytes > 0 && w.bytes+room.Weight > maxUnsent {
+		return channel.Room{}, errBehind
+	}
+	w.bytes += room.Weight
+	return room, nil
+}
+
+func (w *writer) Cancel(room channel.Room) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.bytes -= room.Weight
+}
+
+func (w *writer) Put(room channel.Room, events []event.Event, owner *event.Batch) uint64 {
+	owner.Retain()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.puts = append(w.puts, put{events, owner, room.Weight})
+	w.end += uint64(len(events))
+	select {
+	case w.work <- struct{}{}:
+	default:
+	}
+	return w.end
+}
+
+func (w *writer) Progress() (stored, safe uint64) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.stored, w.stored
+}
+
+func (w *writer) unsent() int {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return int(w.end - w.stored)
+}
+
+func (w *writer) run(ctx context.Context) {
+	defer close(w.done)
+	var puts []put
+	var events []event.Event
+	for {
+		select {
+		case <-w.work:
+		case <-w.stopping.Done():
+			if w.unsent() == 0 {
+				return
+			}
+		}
+		w.mu.Lock()
+		puts, w.puts = w.puts, puts[:0]
+		w.mu.Unlock()
+		events = events[:0]
+		for _, p := range puts {
+			events = append(events, p.events...)
+		}
+		if len(events) > 0 && !w.deliver(ctx, events) {
+			return
+		}
+		w.mu.Lock()
+		w.stored += uint64(len(events))
+		for _, p := range puts {
+			w.bytes -= p.bytes
+			p.owner.Release()
+		}
+		w.mu.Unlock()
+		w.env.Wake()
+	}
+}
+
+// deliver tries until each event is in Kafka or set aside, or until ctx ends.
+func (w *writer) deliver(ctx context.Context, events []event.Event) bool {
+	var added int
+	var refusals []producer.Refusal
+	attempt := func() error {
+		if err := w.producer.Refresh(ctx); err != nil {
+			return err
+		}
+		topic, err := w.producer.Topic(ctx, w.topic)
+		for err == nil && added < len(events) {
+			if err = w.producer.Add(ctx, topic, added, &events[added]); err == nil {
+				added++
+			}
+		}
+		if err == nil {
+			err = w.producer.Send(ctx)
+		}
+		for refusals = append(refusals, w.producer.Refusals()...); err == nil && len(refusals) > 0; {
+			r := refusals[0]
+			if err = w.setAside(r.Reason, events[r.ID:r.ID+1]); err == nil {
+				refusals = refusals[1:]
+			}
+		}
+		return err
+	}
+	for failures := 1; ctx.Err() == nil; failures++ {
+		err := attempt()
+		if err != nil && ctx.Err() != nil {
+			break
+		}
+		w.mu.Lock()
+		w.trouble = err
+		w.mu.Unlock()
+		if w.report(err); err == nil {
+			return true
+		}
+		if !component.Sleep(w.stopping, component.RetryDelay(failures)) {
+			component.Sleep(ctx, component.RetryDelay(1))
+		}
+	}
+	return false
+}
+
+// stop sends what is left, if the brokers take it soon.
+func (w *writer) stop() error {
+	w.askStop()
+	defer time.AfterFunc(stopTime, w.abandon).Stop()
+	<-w.done
+	w.producer.Close()
+	if n := w.unsent(); n > 0 {
+		return fmt.Errorf("%d events did not reach Kafka, and are lost unless their source can read them again: %w", n, cmp.Or(w.trouble, errBehind))
+	}
+	return nil
+}

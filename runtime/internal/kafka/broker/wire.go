@@ -1,0 +1,90 @@
+package broker
+
+import (
+	"encoding/binary"
+	"errors"
+	"math"
+	"time"
+)
+
+// Writer appends the fields of a request.
+type Writer []byte
+
+// Int8 appends a byte.
+func (w *Writer) Int8(n int8) { *w = append(*w, byte(n)) }
+
+// Int16 appends two bytes.
+func (w *Writer) Int16(n int16) { *w = binary.BigEndian.AppendUint16(*w, uint16(n)) }
+
+// Int32 appends four bytes.
+func (w *Writer) Int32(n int32) { *w = binary.BigEndian.AppendUint32(*w, uint32(n)) }
+
+// Int64 appends eight bytes.
+func (w *Writer) Int64(n int64) { *w = binary.BigEndian.AppendUint64(*w, uint64(n)) }
+
+// Count appends a length or a size, or the largest that fits.
+func (w *Writer) Count(n int) { w.Int32(int32(min(n, math.MaxInt32))) }
+
+// Text appends a string.
+func (w *Writer) Text(s string) {
+	w.Int16(int16(len(s)))
+	*w = append(*w, s...)
+}
+
+// Millis returns a duration as the protocol has it.
+func Millis(d time.Duration) int32 { return int32(min(d.Milliseconds(), math.MaxInt32)) }
+
+// Reader reads the fields of an answer. Past its end, each is zero and Err is set.
+type Reader struct {
+	Rest []byte
+	Err  error
+}
+
+var errShort = errors.New("a message from the broker is cut short")
+
+func (r *Reader) take(n int) []byte {
+	if n > len(r.Rest) {
+		r.Rest, r.Err = nil, errShort
+		return make([]byte, 8)
+	}
+	p := r.Rest[:n]
+	r.Rest = r.Rest[n:]
+	return p
+}
+
+// Int16 reads two bytes.
+func (r *Reader) Int16() int16 { return int16(binary.BigEndian.Uint16(r.take(2))) }
+
+// Int32 reads four bytes.
+func (r *Reader) Int32() int32 { return int32(binary.BigEndian.Uint32(r.take(4))) }
+
+// Int64 reads eight bytes.
+func (r *Reader) Int64() int64 { return int64(binary.BigEndian.Uint64(r.take(8))) }
+
+// Count reads the length of an array, where null is empty.
+func (r *Reader) Count() int {
+	n := int(r.Int32())
+	if n > len(r.Rest) {
+		r.Rest, r.Err = nil, errShort
+		return 0
+	}
+	return max(n, 0)
+}
+
+// Text reads a string.
+func (r *Reader) Text() string { return string(r.take(max(int(r.Int16()), 0))) }
+
+// Bytes reads bytes, and does not copy them.
+func (r *Reader) Bytes() []byte { return r.take(r.Count()) }
+
+// ByTopic calls each for every run of items that have the same topic.
+func ByTopic[T any](items []T, topic func(T) string, each func(topic string, run []T)) {
+	for len(items) > 0 {
+		name, n := topic(items[0]), 1
+		for n < len(items) && topic(items[n]) == name {
+			n++
+		}
+		each(name, items[:n])
+		items = items[n:]
+	}
+}

@@ -1,0 +1,172 @@
+package consumer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/kafka/records"
+)
+
+// maxBatchBytes closes a batch of large events early.
+const maxBatchBytes = 2 << 20
+
+// delivery gathers what the fetchers bring into batches for the receiver. While
+// the receiver is full, they wait for the lock.
+type delivery struct {
+	consumer *Consumer
+	ctx      context.Context
+
+	mu     sync.Mutex
+	reader records.Reader
+	timer  *time.Timer // runs while the batch is not empty
+	over   bool        // Nothing more may be put, since a put has failed or reading has ended.
+
+	// The present batch. A checkpoint's mark counts its events so far.
+	checkpoints   []checkpoint
+	events, bytes int
+	unusable      []event.Event
+	reason        error // of the first of those
+}
+
+func newDelivery(ctx context.Context, c *Consumer) *delivery {
+	return &delivery{consumer: c, ctx: ctx, reader: records.Reader{CheckCRCs: c.settings.Client.CheckCRCs}}
+}
+
+// read delivers the records of one partition's part of a fetch, and returns the
+// offset to fetch next.
+func (d *delivery) read(p *partition, data []byte, from int64, aborted []records.Aborted) (int64, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.ctx.Err() != nil {
+		return from, nil
+	}
+	reached := from
+	next, err := d.reader.Read(data, from, aborted, func(r *records.Record) {
+		reached = r.Offset + 1
+		d.add(p, r)
+	})
+	if next != reached {
+		d.note(p, next)
+	}
+	d.linger()
+	return next, err
+}
+
+// jump moves a partition to an offset, once all that was read before is safe.
+func (d *delivery) jump(p *partition, offset int64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.note(p, offset)
+	d.linger()
+}
+
+func (d *delivery) add(p *partition, r *records.Record) {
+	if d.over {
+		return
+	}
+	s := &d.consumer.settings
+	if err := d.consumer.receiver.Add(p.Partition, r); err != nil {
+		d.reject(p, r, err)
+		d.note(p, r.Offset+1)
+	} else if n := len(d.checkpoints) - 1; n >= 0 && d.checkpoints[n].partition == p && (!s.Counted || d.checkpoints[n].offset == r.Offset) {
+		d.events++
+		last := &d.checkpoints[n]
+		last.offset, last.mark, last.linear = r.Offset+1, uint64(d.events), last.linear+1
+	} else {
+		d.events++
+		d.checkpoints = append(d.checkpoints, checkpoint{p, r.Offset + 1, uint64(d.events), 1})
+	}
+	if d.bytes += len(r.Key) + len(r.Value); d.events+len(d.unusable) >= s.BatchSize || d.bytes >= maxBatchBytes {
+		d.put()
+	}
+}
+
+// note records that a partition has reached an offset without another event.
+func (d *delivery) note(p *partition, offset int64) {
+	d.checkpoints = append(d.checkpoints, checkpoint{partition: p, offset: offset, mark: uint64(d.events)})
+}
+
+func (d *delivery) reject(p *partition, r *records.Record, reason error) {
+	headers := []event.Header{
+		{Name: "topic", Value: []byte(p.Topic)},
+		{Name: "partition", Value: strconv.AppendInt(nil, int64(p.Index), 10)},
+		{Name: "offset", Value: strconv.AppendInt(nil, r.Offset, 10)},
+	}
+	if r.Key != nil {
+		headers = event.Set(headers, "key", slices.Clone(r.Key))
+	}
+	if d.unusable = append(d.unusable, event.Event{Headers: headers, Body: slices.Clone(r.Value)}); len(d.unusable) == 1 {
+		d.reason = fmt.Errorf("a record of topic %s: %w", p.Topic, reason)
+	}
+}
+
+// linger sees to it that the present batch is put in time.
+func (d *delivery) linger() {
+	if wait := d.consumer.settings.Linger; wait == 0 {
+		d.put()
+	} else if d.timer == nil && len(d.checkpoints) > 0 {
+		var timer *time.Timer
+		timer = time.AfterFunc(wait, func() {
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			if d.timer == timer {
+				d.put()
+			}
+		})
+		d.timer = timer
+	}
+}
+
+func (d *delivery) put() {
+	if d.timer != nil {
+		d.timer.Stop()
+		d.timer = nil
+	}
+	if d.over || len(d.checkpoints) == 0 {
+		return
+	}
+	c := d.consumer
+	stored := d.setAside()
+	mark, err := c.receiver.Put(d.ctx)
+	if d.over = !stored || err != nil; d.over {
+		return
+	}
+	c.mu.Lock()
+	for _, k := range d.checkpoints {
+		if c.settings.Counted {
+			k.mark += mark - uint64(d.events)
+		} else {
+			k.mark, k.linear = mark, 0
+		}
+		k.partition.handed, c.pending = k.offset, append(c.pending, k)
+	}
+	c.mu.Unlock()
+	c.wake()
+	d.checkpoints, d.events, d.bytes = d.checkpoints[:0], 0, 0
+}
+
+// setAside waits until the unusable records are stored, and reports false if reading ends first.
+func (d *delivery) setAside() bool {
+	for failures := 1; len(d.unusable) > 0; failures++ {
+		if err := d.consumer.settings.SetAside(d.reason, d.unusable); err == nil {
+			d.unusable = nil
+		} else if d.consumer.env.Warn("cannot go on", component.Err(err)); !component.Sleep(d.ctx, component.RetryDelay(failures)) {
+			return false
+		}
+	}
+	return true
+}
+
+// close puts the last batch, if there is room for it.
+func (d *delivery) close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.put()
+	d.over = true
+}

@@ -1,0 +1,299 @@
+package consumer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/segmentio/kafka-go/protocol"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/kafka/broker"
+	"github.com/flumec/flumec/runtime/internal/kafka/records"
+)
+
+const (
+	// The fetchers share fetchBudget, and each gets at least leastFetch.
+	fetchBudget = 4 << 20
+	leastFetch  = 512 << 10
+	// idle is the pause of a fetcher whose partitions are all waiting for something.
+	idle = 50 * time.Millisecond
+	// A fetcher that has caught up rests for up to maxRest while a batch lingers,
+	// so that a trickle does not cost a request for each record.
+	maxRest = 20 * time.Millisecond
+)
+
+var errNoReset = errors.New("the group has no usable offset, and auto.offset.reset is none")
+
+// fetcher reads the partitions that one broker leads.
+type fetcher struct {
+	*reading
+	conn    *broker.Conn
+	claims  []claim
+	request broker.Writer
+	budget  int
+}
+
+// claim is a partition that a fetcher has to itself, and what it learns of it.
+type claim struct {
+	*partition
+	offset int64
+	latest int64
+	fault  error
+}
+
+func (f *fetcher) run() {
+	defer f.conn.Close()
+	for f.ctx.Err() == nil && f.claim() {
+		rest := idle
+		if len(f.claims) > 0 {
+			if f.claims[0].offset == unknown {
+				f.begin()
+			} else if err := f.fetch(); err != nil {
+				for i := range f.claims {
+					f.claims[i].fault = err
+				}
+			}
+			if rest = min(f.settings.Linger/20, maxRest); !f.release() {
+				rest = 0
+			}
+		}
+		if rest > 0 {
+			component.Sleep(f.ctx, rest)
+		}
+	}
+}
+
+// claim takes the partitions that can be fetched or, before those, the ones with
+// no offset. It reports false if the broker leads none of ours any more.
+func (f *fetcher) claim() (needed bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.claims, f.budget = f.claims[:0], max(fetchBudget/len(f.fetchers), leastFetch)
+	now, fresh := time.Now(), false
+	for _, p := range f.partitions {
+		if p.leader != f.conn.Address {
+			continue
+		}
+		// Until its first offset is committed, a crash would start a partition further on.
+		if needed = true; !p.busy && !now.Before(p.retryAt) && (p.fetched == unknown || p.committed != unknown) {
+			f.claims, fresh = append(f.claims, claim{partition: p, offset: p.fetched, latest: unknown}), fresh || p.fetched == unknown
+		}
+	}
+	if !needed {
+		delete(f.fetchers, f.conn.Address)
+	}
+	f.claims = slices.DeleteFunc(f.claims, func(k claim) bool { return fresh && k.offset != unknown })
+	// A broker fills its answer in this order, so those that have waited go first.
+	slices.SortFunc(f.claims, func(a, b claim) int { return cmp.Or(a.served.Compare(b.served), byName(a.Partition, b.Partition)) })
+	for _, k := range f.claims {
+		k.busy = true
+	}
+	return needed
+}
+
+// release records what was learnt, and reports whether nothing more is waiting.
+func (f *fetcher) release() (caughtUp bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	now, caughtUp := time.Now(), true
+	for _, k := range f.claims {
+		if k.offset != k.fetched {
+			k.fetched, k.served = k.offset, now
+		}
+		if k.latest != unknown {
+			k.end, k.endSeen = k.latest, now
+		}
+		k.busy, caughtUp = false, caughtUp && k.offset >= k.latest
+		switch {
+		case f.ctx.Err() != nil:
+		case k.fault != nil:
+			k.fail(k.fault)
+			f.wake()
+		case k.err != nil:
+			k.err, k.failures = nil, 0
+			f.wake()
+		}
+	}
+	return caughtUp
+}
+
+// begin finds where to start in partitions that the group has no offset for.
+func (f *fetcher) begin() {
+	wanted := map[int64][]Partition{}
+	for _, k := range f.claims {
+		// All of a partition that appeared while we watched is later than "latest" was.
+		if appeared := int(k.Index) >= f.original[k.Topic]; appeared || f.settings.Reset == "earliest" {
+			wanted[earliest] = append(wanted[earliest], k.Partition)
+		} else if f.settings.Reset == "latest" {
+			wanted[latest] = append(wanted[latest], k.Partition)
+		}
+	}
+	for i := range f.claims {
+		f.claims[i].fault = errNoReset
+	}
+	for which, names := range wanted {
+		offsets, err := f.bound(f.ctx, f.conn, names, which)
+		f.mu.Lock()
+		for i := range f.claims {
+			k := &f.claims[i]
+			if offset, ok := offsets[k.Partition]; ok {
+				k.offset, k.handed, k.safe, k.fault = offset, offset, offset, nil
+			} else if slices.Contains(names, k.Partition) {
+				k.fault = err
+			}
+		}
+		f.mu.Unlock()
+	}
+	f.wake()
+}
+
+func (f *fetcher) fetch() error {
+	version, err := f.conn.Version(f.ctx, protocol.Fetch)
+	if err != nil {
+		return err
+	}
+	began := time.Now()
+	request := broker.Request{Key: protocol.Fetch, Version: version, Body: [][]byte{f.encode(version)}, Wait: f.settings.Client.FetchMaxWait}
+	answer, err := f.conn.Exchange(f.ctx, request)
+	if f.getMillis.Add(time.Since(began).Milliseconds()); err != nil {
+		return err
+	}
+	if err := f.read(&broker.Reader{Rest: answer}, version); err != nil {
+		return err
+	}
+	for i := range f.claims {
+		if k := &f.claims[i]; errors.Is(k.fault, broker.OffsetOutOfRange) {
+			k.fault = f.reset(k)
+		}
+	}
+	return nil
+}
+
+func (f *fetcher) encode(version int16) []byte {
+	s, w := &f.settings.Client, f.request[:0]
+	if s.FetchMaxBytes != nil {
+		f.budget = *s.FetchMaxBytes
+	}
+	nameOf := func(k claim) string { return k.Topic }
+	topics := 0
+	broker.ByTopic(f.claims, nameOf, func(string, []claim) { topics++ })
+
+	w.Int32(-1) // not a replica
+	w.Int32(broker.Millis(s.FetchMaxWait))
+	w.Count(s.FetchMinBytes)
+	w.Count(f.budget)
+	w.Int8(f.isolation())
+	if version >= 7 {
+		w.Int32(0) // no session
+		w.Int32(-1)
+	}
+	w.Count(topics)
+	broker.ByTopic(f.claims, nameOf, func(topic string, run []claim) {
+		w.Text(topic)
+		w.Count(len(run))
+		for _, k := range run {
+			w.Int32(k.Index)
+			if version >= 9 {
+				w.Int32(-1) // any leader epoch
+			}
+			w.Int64(k.offset)
+			w.Int64(-1) // a follower's first offset
+			w.Count(s.PartitionMaxBytes)
+		}
+	})
+	if version >= 7 {
+		w.Count(0) // topics for the session to forget
+	}
+	f.request = w
+	return w
+}
+
+// read delivers the records in the answer to a fetch.
+func (f *fetcher) read(r *broker.Reader, version int16) error {
+	throttle := time.Duration(r.Int32()) * time.Millisecond
+	if version >= 7 {
+		if err := broker.Code(r.Int16()); err != nil {
+			return err
+		}
+		r.Int32() // session
+	}
+	empty, next := true, 0
+	for range r.Count() {
+		topic := r.Text()
+		for range r.Count() {
+			name, fault := Partition{topic, r.Int32()}, broker.Code(r.Int16())
+			end, stableEnd := r.Int64(), r.Int64()
+			r.Int64() // first offset
+			var aborted []records.Aborted
+			for range r.Count() {
+				aborted = append(aborted, records.Aborted{Producer: r.Int64(), FirstOffset: r.Int64()})
+			}
+			data := r.Bytes()
+			if next >= len(f.claims) || f.claims[next].Partition != name { // The order is usually ours.
+				next = slices.IndexFunc(f.claims, func(k claim) bool { return k.Partition == name })
+			}
+			if r.Err != nil || next < 0 {
+				return cmp.Or(r.Err, fmt.Errorf("the broker answers for %v, which was not asked for", name))
+			}
+			k := &f.claims[next]
+			if next, k.fault = next+1, fault; fault != nil {
+				continue
+			}
+			if k.latest = end; f.isolation() == 1 && stableEnd >= 0 {
+				k.latest = stableEnd
+			}
+			if len(data) > 0 {
+				f.mu.Lock()
+				k.end = k.latest // The receiver may keep us waiting.
+				f.mu.Unlock()
+				k.offset, k.fault = f.delivery.read(k.partition, data, k.offset, aborted)
+				empty = false
+			}
+		}
+	}
+	if empty {
+		f.empty.Add(1)
+	}
+	if throttle > 0 && version >= 8 {
+		component.Sleep(f.ctx, throttle)
+	}
+	return r.Err
+}
+
+// reset moves a partition whose offset the broker does not have.
+func (f *fetcher) reset(k *claim) error {
+	names := []Partition{k.Partition}
+	firsts, err := f.bound(f.ctx, f.conn, names, earliest)
+	if err != nil {
+		return err
+	}
+	ends, err := f.bound(f.ctx, f.conn, names, latest)
+	if err != nil {
+		return err
+	}
+	to, end := firsts[k.Partition], ends[k.Partition]
+	where := slog.String("partition", k.String())
+	switch {
+	case to <= k.offset && k.offset <= end:
+		return broker.OffsetOutOfRange // It has come into range.
+	case f.settings.Reset == "none":
+		return fmt.Errorf("offset %d is outside %d to %d: %w", k.offset, to, end, errNoReset)
+	case k.offset < to:
+		f.lost.Add(to - k.offset)
+		f.env.Warn("records were deleted before they were read, so reading goes on at the oldest that is left",
+			where, slog.Int64("lost", to-k.offset), slog.Int64("from", k.offset))
+	default:
+		if f.settings.Reset == "latest" {
+			to = end
+		}
+		f.env.Warn("the partition ends before the group's offset, so auto.offset.reset applies",
+			where, slog.Int64("offset", k.offset), slog.Int64("next", to))
+	}
+	k.offset = to
+	f.delivery.jump(k.partition, to)
+	return nil
+}

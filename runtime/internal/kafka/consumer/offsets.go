@@ -1,0 +1,212 @@
+package consumer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/segmentio/kafka-go/protocol/listoffsets"
+	"github.com/segmentio/kafka-go/protocol/offsetcommit"
+	"github.com/segmentio/kafka-go/protocol/offsetfetch"
+
+	"github.com/flumec/flumec/runtime/internal/kafka/broker"
+)
+
+// The times that stand for the ends of a partition.
+const (
+	latest   = -1
+	earliest = -2
+)
+
+// errRefused marks a commit that failed though we are a member in good standing.
+var errRefused = errors.New("cannot commit the offset")
+
+func byName(a, b Partition) int {
+	return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
+}
+
+func (p Partition) String() string { return fmt.Sprintf("%s-%d", p.Topic, p.Index) }
+
+// fetchOffsets returns the group's offset in each partition, which may be unknown.
+func (c *Consumer) fetchOffsets(ctx context.Context, partitions []Partition) (map[Partition]int64, error) {
+	offsets := map[Partition]int64{}
+	if len(partitions) == 0 {
+		return offsets, nil
+	}
+	request := &offsetfetch.Request{GroupID: c.settings.Group}
+	broker.ByTopic(partitions, topicOf, func(name string, run []Partition) {
+		topic := offsetfetch.RequestTopic{Name: name}
+		for _, p := range run {
+			topic.PartitionIndexes = append(topic.PartitionIndexes, p.Index)
+		}
+		request.Topics = append(request.Topics, topic)
+	})
+	answer, err := broker.Call[*offsetfetch.Response](ctx, c.group.coordinator, request, 0)
+	if err != nil {
+		return nil, err
+	} else if answer.ErrorCode != 0 {
+		return nil, c.groupError(answer.ErrorCode)
+	}
+	for _, topic := range answer.Topics {
+		for _, p := range topic.Partitions {
+			name := Partition{topic.Name, p.PartitionIndex}
+			if p.ErrorCode != 0 {
+				return nil, fmt.Errorf("the offset of %v: %w", name, c.groupError(p.ErrorCode))
+			}
+			offsets[name] = max(p.CommittedOffset, unknown)
+		}
+	}
+	return offsets, nil
+}
+
+// commit commits the safe offsets that have moved.
+func (c *Consumer) commit(ctx context.Context) error { return c.commitIf(ctx, false) }
+
+func (c *Consumer) commitIf(ctx context.Context, unmoved bool) error {
+	c.settle()
+	offsets := map[Partition]int64{}
+	c.mu.Lock()
+	for name, p := range c.partitions {
+		if p.safe != unknown && (unmoved || p.safe != p.committed) {
+			offsets[name] = p.safe
+		}
+	}
+	c.mu.Unlock()
+	if len(offsets) == 0 {
+		return nil
+	} else if c.group.generation == 0 {
+		return errors.New("the group is rebalancing")
+	}
+	began := time.Now()
+	defer func() { c.commitMillis.Add(time.Since(began).Milliseconds()) }()
+	if err := c.locate(ctx); err != nil {
+		return err
+	}
+	g := &c.group
+	err := c.store(ctx, &offsetcommit.Request{GenerationID: g.generation, MemberID: g.id, GroupInstanceID: c.settings.Client.InstanceID}, offsets)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for name, offset := range offsets {
+		c.partitions[name].committed = offset
+	}
+	return err
+}
+
+// store sends offsets to the coordinator, and leaves in the map those that it took.
+func (c *Consumer) store(ctx context.Context, request *offsetcommit.Request, offsets map[Partition]int64) error {
+	request.GroupID, request.RetentionTimeMs = c.settings.Group, -1
+	broker.ByTopic(slices.SortedFunc(maps.Keys(offsets), byName), topicOf, func(name string, run []Partition) {
+		topic := offsetcommit.RequestTopic{Name: name}
+		for _, p := range run {
+			topic.Partitions = append(topic.Partitions, offsetcommit.RequestPartition{
+				PartitionIndex: p.Index, CommittedOffset: offsets[p], CommittedLeaderEpoch: -1,
+			})
+		}
+		request.Topics = append(request.Topics, topic)
+	})
+	answer, err := broker.Call[*offsetcommit.Response](ctx, c.group.coordinator, request, 0)
+	if err != nil {
+		clear(offsets)
+		return err
+	}
+	for _, topic := range answer.Topics {
+		for _, p := range topic.Partitions {
+			if name := (Partition{topic.Name, p.PartitionIndex}); p.ErrorCode != 0 {
+				delete(offsets, name)
+				err = c.groupError(p.ErrorCode)
+				if code := broker.Error(p.ErrorCode); !routine(code) && code != broker.RebalanceInProgress && code != broker.FencedInstanceID {
+					err = fmt.Errorf("%w of %v: %w", errRefused, name, err)
+				}
+			}
+		}
+	}
+	return err
+}
+
+// migrate copies the group's offsets from ZooKeeper, if Kafka has none for the topic.
+func (c *Consumer) migrate(ctx context.Context, view map[string]broker.Topic) error {
+	if c.migrated {
+		return nil
+	}
+	topic := c.settings.Topics[0]
+	var partitions []Partition
+	for i := range view[topic].Leaders {
+		partitions = append(partitions, Partition{topic, int32(i)})
+	}
+	if len(partitions) == 0 {
+		return nil
+	}
+	offsets, err := c.fetchOffsets(ctx, partitions)
+	if err != nil {
+		return err
+	}
+	if maps.DeleteFunc(offsets, func(_ Partition, offset int64) bool { return offset == unknown }); len(offsets) > 0 {
+		c.migrated = true
+		return nil
+	}
+	old, err := c.settings.ZooKeeper.Offsets(ctx, c.settings.Group, topic)
+	if err != nil {
+		return fmt.Errorf("group %s has no offsets in Kafka, and its old ones cannot be read (set migrateZookeeperOffsets = false if there are none): %w",
+			c.settings.Group, err)
+	}
+	for _, p := range partitions {
+		if offset, ok := old[p.Index]; ok && offset >= 0 {
+			offsets[p] = offset
+		}
+	}
+	if len(offsets) > 0 {
+		request := &offsetcommit.Request{GenerationID: -1}
+		if g := &c.group; g.generation != 0 {
+			request.GenerationID, request.MemberID = g.generation, g.id
+		}
+		if err := c.store(ctx, request, offsets); err != nil {
+			return fmt.Errorf("cannot copy offsets from ZooKeeper: %w", err)
+		}
+		c.env.Log.Info("copied offsets from ZooKeeper", "group", c.settings.Group, "topic", topic, "partitions", len(offsets))
+	}
+	c.migrated = true
+	return nil
+}
+
+// bound asks a leader for the earliest or the latest offset of some of its partitions.
+// It returns those that it could tell, and an error if that is not all.
+func (c *Consumer) bound(ctx context.Context, leader *broker.Conn, partitions []Partition, which int64) (map[Partition]int64, error) {
+	request := &listoffsets.Request{ReplicaID: -1, IsolationLevel: c.isolation()}
+	broker.ByTopic(slices.SortedFunc(slices.Values(partitions), byName), topicOf, func(name string, run []Partition) {
+		topic := listoffsets.RequestTopic{Topic: name}
+		for _, p := range run {
+			topic.Partitions = append(topic.Partitions, listoffsets.RequestPartition{Partition: p.Index, CurrentLeaderEpoch: -1, Timestamp: which})
+		}
+		request.Topics = append(request.Topics, topic)
+	})
+	answer, err := broker.Call[*listoffsets.Response](ctx, leader, request, 0)
+	if err != nil {
+		return nil, err
+	}
+	offsets := map[Partition]int64{}
+	err = broker.OffsetOutOfRange
+	for _, topic := range answer.Topics {
+		for _, p := range topic.Partitions {
+			if p.ErrorCode != 0 {
+				err = broker.Error(p.ErrorCode)
+			} else if p.Offset >= 0 {
+				offsets[Partition{topic.Topic, p.Partition}] = p.Offset
+			}
+		}
+	}
+	if len(offsets) == len(partitions) {
+		err = nil
+	}
+	return offsets, err
+}
+
+func (c *Consumer) isolation() int8 {
+	if c.settings.Client.Isolation == "read_committed" {
+		return 1
+	}
+	return 0
+}

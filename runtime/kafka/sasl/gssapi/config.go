@@ -1,0 +1,90 @@
+// Package gssapi is Kerberos for Kafka.
+package gssapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/kerberos"
+	"github.com/flumec/flumec/runtime/kafka/client"
+	"github.com/flumec/flumec/runtime/kafka/internal/jaas"
+)
+
+// Config describes a login through Kerberos. Tickets are renewed, and a keytab
+// or ticket cache that changes is read again.
+//
+//flumec:component kafka-sasl GSSAPI
+//flumec:warn sasl.kerberos.kinit.cmd -- no command is run: use a keytab, or keep the ticket cache fresh from outside
+//flumec:warn sasl.kerberos.ticket.renew.* sasl.kerberos.min.time.before.relogin -- tickets are renewed when five sixths of their life has passed
+type Config struct {
+	// A Krb5LoginModule with keyTab and principal, or with useTicketCache. Without
+	// it: the KafkaClient section of the file that java.security.auth.login.config names.
+	JAAS string `key:"sasl.jaas.config" flags:"secret"`
+	// The first part of the brokers' principal. Without it: the login module's serviceName.
+	Service string `key:"sasl.kerberos.service.name"`
+}
+
+type mechanism struct {
+	config  Config
+	service string
+	login   *kerberos.Login
+}
+
+// New returns the mechanism.
+func New(config Config) client.Mechanism { return &mechanism{config: config} }
+
+func (m *mechanism) Name() string { return "GSSAPI" }
+
+func (m *mechanism) Load(properties component.Properties) error {
+	options, err := jaas.Load(m.config.JAAS, properties, "Krb5LoginModule")
+	if err != nil {
+		return err
+	}
+	if m.service = cmp.Or(m.config.Service, options["serviceName"]); m.service == "" {
+		return errors.New("GSSAPI needs sasl.kerberos.service.name, which is usually kafka")
+	}
+	id := kerberos.Identity{Principal: options["principal"], TicketCache: options["ticketCache"]}
+	switch {
+	case options.Is("useKeyTab") && id.Principal != "" && options["keyTab"] != "":
+		id.Keytab = options["keyTab"]
+	case !options.Is("useTicketCache"):
+		return errors.New("the Krb5LoginModule needs useKeyTab=true with keyTab and principal, or useTicketCache=true")
+	}
+	m.login, err = kerberos.New(id, properties)
+	return err
+}
+
+func (m *mechanism) Authenticate(ctx context.Context, host string, send func([]byte) ([]byte, error)) error {
+	var (
+		exchange *kerberos.Exchange
+		message  []byte
+		started  = make(chan error, 1)
+	)
+	go func() { // A call to the KDC cannot be interrupted.
+		var err error
+		exchange, message, err = m.login.Start(m.service, host)
+		started <- err
+	}()
+	select {
+	case err := <-started:
+		if err != nil {
+			return err
+		}
+	case <-ctx.Done():
+		return errors.New("the KDC has not answered")
+	}
+
+	challenge, err := send(message)
+	if err == nil {
+		message, err = exchange.Finish(challenge)
+	}
+	if err == nil {
+		_, err = send(message)
+	}
+	if err != nil {
+		m.login.Forget() // The broker's own key may have been rotated.
+	}
+	return err
+}

@@ -1,0 +1,59 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/kafka/consumer"
+	"github.com/flumec/flumec/runtime/kafka/client"
+	"github.com/flumec/flumec/runtime/source"
+)
+
+type kafkaSource struct {
+	config   Config
+	setAside component.SetAside
+	consumer *consumer.Consumer
+}
+
+// New returns a Kafka source.
+func New(config Config) source.Source { return &kafkaSource{config: config} }
+
+func (s *kafkaSource) UseSetAside(setAside component.SetAside) { s.setAside = setAside }
+
+// asOf16 reports whether the source behaves as Flume 1.6's did.
+func (c *Config) asOf16() bool { return len(c.Servers) == 0 || client.Before(c.Flume, 7) }
+
+func (s *kafkaSource) Open(env *component.Env, out source.Output) (err error) {
+	c := &s.config
+	group, reset := c.Group, c.Reset
+	if c.asOf16() {
+		group = cmp.Or(group, c.OldGroup)
+		if reset == "" && (c.OldReset == "smallest" || c.OldReset == "earliest") {
+			reset = "earliest"
+		}
+	}
+	s.consumer, err = consumer.New(env, consumer.Settings{
+		Servers: c.Servers, ZooKeeper: c.ZooKeeper, Migrate: c.MigrateOffsets, Client: c.Consumer,
+		Group: cmp.Or(group, "flume"), Reset: cmp.Or(reset, "latest"), Topics: c.Topics, Pattern: c.Pattern,
+		BatchSize: c.BatchSize, Linger: c.BatchDuration, SetAside: s.setAside,
+		Report: func(trouble error) {
+			if trouble != nil {
+				env.Failing(trouble)
+			} else {
+				env.Working()
+			}
+		},
+	}, newReceiver(c, out))
+	return err
+}
+
+func (s *kafkaSource) Run(ctx context.Context) error {
+	s.consumer.Run(ctx)
+	return nil
+}
+
+func (s *kafkaSource) Close() error {
+	s.consumer.Close()
+	return nil
+}
