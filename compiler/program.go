@@ -11,6 +11,7 @@ import (
 // Program is an agent that has passed its checks.
 type Program struct {
 	agent *plan.Agent
+	emit  emit.Options
 }
 
 // BuildOptions says how to build. The zero value is usable.
@@ -24,7 +25,7 @@ type BuildOptions struct {
 func (p *Program) Name() string { return p.agent.Name }
 
 func (p *Program) module() (*gobuild.Module, error) {
-	files, err := emit.Files(p.agent)
+	files, err := emit.Files(p.agent, p.emit)
 	if err != nil {
 		return nil, err
 	}
@@ -48,4 +49,20 @@ func (p *Program) Build(ctx context.Context, output string, o BuildOptions) erro
 		return err
 	}
 	return m.Build(ctx, output, gobuild.Options{Target: o.Target})
+}
+
+// Cached returns the path of a binary for this machine in the user's cache. It
+// builds one unless the same program has been built before.
+func (p *Program) Cached(ctx context.Context) (string, error) {
+	m, err := p.module()
+	if err != nil {
+		return "", err
+	}
+	return m.Cached(ctx)
+}
+
+// StateOnly returns a program that serves only the agent's channel commands. It
+// links none of the agent's sources and sinks.
+func (p *Program) StateOnly() *Program {
+	return &Program{agent: p.agent, emit: emit.Options{StateOnly: true}}
 }

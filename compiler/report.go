@@ -88,5 +88,5 @@ func (r *Report) Program() (*Program, error) {
 	case r.Errors > 0:
 		return nil, errors.New("the configuration has errors")
 	}
-	return &Program{r.agents[0]}, nil
+	return &Program{agent: r.agents[0]}, nil
 }

@@ -64,6 +64,14 @@ func (in *input) check(paths []string) (*compiler.Report, error) {
 	return compiler.Check(files, in.options)
 }
 
+// defines returns the -D flags, for an agent.
+func (in *input) defines() (args []string) {
+	for _, property := range in.properties {
+		args = append(args, "-D"+property)
+	}
+	return args
+}
+
 // readFile reads just enough of a huge file for the compiler to refuse it.
 func readFile(path string) ([]byte, error) {
 	f, err := os.Open(path)

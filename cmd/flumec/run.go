@@ -5,13 +5,9 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"path/filepath"
-	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"github.com/flumec/flumec/compiler"
 )
 
 func runCommand() *cobra.Command {
@@ -22,10 +18,7 @@ func runCommand() *cobra.Command {
 		Long:    "Run builds the agent and runs it. It passes on -D flags, signals and the exit status.",
 		Example: "  flumec run agent.properties\n  flumec run agent.properties -Dport=4141 -- --log-level warn",
 		RunE: work(func(cmd *cobra.Command, args []string) error {
-			var agentArgs []string
-			for _, property := range in.properties {
-				agentArgs = append(agentArgs, "-D"+property)
-			}
+			agentArgs := in.defines()
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				args, agentArgs = args[:dash], append(agentArgs, args[dash:]...)
 			}
@@ -33,16 +26,8 @@ func runCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			dir, err := os.MkdirTemp("", "flumec-run-")
+			binary, err := program.Cached(cmd.Context())
 			if err != nil {
-				return err
-			}
-			defer func() { _ = os.RemoveAll(dir) }()
-			binary := filepath.Join(dir, "agent")
-			if runtime.GOOS == "windows" {
-				binary += ".exe"
-			}
-			if err := program.Build(cmd.Context(), binary, compiler.BuildOptions{Target: runtime.GOOS + "/" + runtime.GOARCH}); err != nil {
 				return err
 			}
 			return supervise(binary, agentArgs)

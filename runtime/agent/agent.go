@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -47,12 +48,13 @@ type Options struct {
 
 // Agent is a set of sources, channels and sinks. Wire it, then Start it.
 type Agent struct {
-	info    Info
-	options Options
-	values  *late.Values
-	state   stateRoot
-	errs    []error        // from wiring
-	zone    *time.Location // nil if nothing uses local time
+	info     Info
+	options  Options
+	values   *late.Values
+	identity []string
+	state    stateRoot
+	errs     []error        // from wiring
+	zone     *time.Location // nil if nothing uses local time
 
 	channels []*Channel
 	sources  []*Source
@@ -84,6 +86,14 @@ func New(info Info, options Options) *Agent {
 
 // Late evaluates a key whose value is known only now. Start reports any fault.
 func (a *Agent) Late(key string, e late.Expr) late.Value { return a.values.Key(key, e) }
+
+// Identify adds a late value, such as a port, to what tells this agent from
+// others of its name.
+func (a *Agent) Identify(e late.Expr) {
+	text, _ := e(a.options.Properties) // The key that needs the value reports its absence.
+	a.identity = append(a.identity, text)
+	slices.Sort(a.identity)
+}
 
 // UseZone sets the process's time zone to what find makes of -Duser.timezone.
 // Call it before any component is made.

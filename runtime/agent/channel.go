@@ -15,6 +15,7 @@ import (
 // Channel is a channel of an agent, with the wake-ups that go with it.
 type Channel struct {
 	queue  channel.Channel
+	housed channel.Housed // or nil
 	limits channel.Limits
 	env    *component.Env
 	index  int // Room is reserved in this order.
@@ -35,6 +36,13 @@ func (a *Agent) Channel(name string, queue channel.Channel) *Channel {
 	c.takeAttempts, c.takes = env.Counter("EventTakeAttemptCount"), env.Counter("EventTakeSuccessCount")
 	env.Gauge("ChannelSize", func() int64 { return int64(queue.Len()) })
 	env.Gauge("ChannelCapacity", func() int64 { return int64(c.limits.Capacity) })
+	if housed, ok := queue.(channel.Housed); ok {
+		if err := housed.Locate(a.options.Properties); err != nil {
+			a.errs = append(a.errs, fmt.Errorf("channel %s: %w", name, err))
+		} else {
+			c.housed = housed
+		}
+	}
 	a.channels = append(a.channels, c)
 	return c
 }
@@ -73,6 +81,16 @@ func (c *Channel) rollback(leases []channel.Lease) {
 		c.queue.Rollback(leases)
 		c.wakeSinks()
 	}
+}
+
+// volatile returns how many events would not outlive the process.
+func (c *Channel) volatile() int {
+	if mixed, ok := c.queue.(channel.Mixed); ok {
+		return mixed.InMemory()
+	} else if c.limits.Durable {
+		return 0
+	}
+	return c.queue.Len()
 }
 
 func count(leases []channel.Lease) (events int) {

@@ -99,7 +99,7 @@ func (a *Agent) Stop(ctx context.Context) error {
 	case <-sourcesDone:
 	case <-a.patience.Done():
 	}
-	a.waitEmpty(a.patience, func(c *Channel) bool { return !c.limits.Durable && len(c.sinks) > 0 })
+	a.waitEmpty(a.patience, (*Channel).volatile)
 
 	close(a.quit)
 	for _, r := range a.runners {
@@ -162,7 +162,7 @@ func (a *Agent) close() error {
 // WaitEmpty waits until every channel is empty. It fails if ctx ends first, or
 // if a channel with events has no sink.
 func (a *Agent) WaitEmpty(ctx context.Context) error {
-	a.waitEmpty(ctx, func(c *Channel) bool { return len(c.sinks) > 0 })
+	a.waitEmpty(ctx, func(c *Channel) int { return c.queue.Len() })
 	var errs []error
 	for _, c := range a.channels {
 		if n := c.queue.Len(); n > 0 {
@@ -172,11 +172,11 @@ func (a *Agent) WaitEmpty(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (a *Agent) waitEmpty(ctx context.Context, which func(*Channel) bool) {
+func (a *Agent) waitEmpty(ctx context.Context, left func(*Channel) int) {
 	for _, c := range a.channels {
-		for which(c) && ctx.Err() == nil {
+		for len(c.sinks) > 0 && ctx.Err() == nil {
 			changed := c.changed.next()
-			if c.queue.Len() == 0 {
+			if left(c) == 0 {
 				break
 			}
 			select {

@@ -39,6 +39,13 @@ func Main(info Info, wire func(*Agent)) {
 	}
 	line.setUpLog()
 
+	if line.command != nil {
+		a := New(info, line.options)
+		wire(a)
+		exitOn(line.command.run(a, os.Stdout))
+		return
+	}
+
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, syscall.SIGTERM, os.Interrupt, syscall.SIGHUP)
 	// A log pipe that closes must not end the agent with events in memory.
@@ -46,7 +53,11 @@ func Main(info Info, wire func(*Agent)) {
 
 	a := New(info, line.options)
 	wire(a)
-	if err := a.run(signals, line.stopTimeout); err != nil {
+	exitOn(a.run(signals, line.stopTimeout))
+}
+
+func exitOn(err error) {
+	if err != nil {
 		for line := range strings.Lines(err.Error()) {
 			slog.Error(strings.TrimSuffix(line, "\n"))
 		}
@@ -89,6 +100,7 @@ type commandLine struct {
 	logLevel    slog.Level
 	logJSON     bool
 	version     bool
+	command     *channelCommand // or nil, to run
 }
 
 func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer) (*commandLine, error) {
@@ -111,11 +123,15 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 		return nil
 	})
 	err := flags.Parse(args)
+	if err == nil && flags.Arg(0) == "channel" {
+		c.command, err = parseChannelCommand(flags)
+	}
 	if errors.Is(err, flag.ErrHelp) {
 		fmt.Fprintf(help, "Runs the Flume agent %q, compiled by flumec, until SIGTERM or SIGINT.\n\n"+
 			"  -Dname=value\n    \tset a Java system property; JAVA_OPTS is read too\n", info.Name)
 		flags.SetOutput(help)
 		flags.PrintDefaults()
+		fmt.Fprint(help, channelHelp)
 	} else if err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}

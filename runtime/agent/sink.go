@@ -16,6 +16,8 @@ const (
 	// A transaction takes more batches for this long, so that one sync or round
 	// trip covers many.
 	flushWindow = 20 * time.Millisecond
+	// It takes no more once it has this many events, which bounds its memory.
+	flushEvents = 16_000
 	// maxHeld bounds the events that a sink may hold back while it goes on.
 	maxHeld = 100_000
 )
@@ -78,11 +80,11 @@ func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err err
 		return false, nil
 	}
 	err = guard(s.env, func() error {
-		for deadline := time.Now().Add(flushWindow); b != nil; b = s.gather() {
+		for deadline, events := time.Now().Add(flushWindow), 0; b != nil; b = s.gather() {
 			if err := s.impl.Write(ctx, b); err != nil {
 				return err
 			}
-			if oneBatch || time.Until(deadline) < 0 {
+			if events += len(b.Events); oneBatch || events >= flushEvents || time.Until(deadline) < 0 {
 				break
 			}
 		}

@@ -49,7 +49,7 @@ func (a *Agent) rootName(n int) (string, error) {
 		base = filepath.Join(home, ".flumec")
 	}
 	hash := fnv.New64a()
-	fmt.Fprintf(hash, "%s\x00%s", a.info.Identity, strings.Join(a.values.Identity(), "\x00"))
+	fmt.Fprintf(hash, "%s\x00%s", a.info.Identity, strings.Join(a.identity, "\x00"))
 	name := fmt.Sprintf("%s-%016x", url.QueryEscape(a.info.Name), hash.Sum64())
 	if n > 1 {
 		name = fmt.Sprintf("%s-%d", name, n)
@@ -114,8 +114,8 @@ func (k *keeper) house() (dir string, cipher channel.Cipher) {
 }
 
 func (c *Channel) house() (dir string, cipher channel.Cipher) {
-	if housed, ok := c.queue.(channel.Housed); ok {
-		return housed.House()
+	if c.housed != nil {
+		return c.housed.House()
 	}
 	return "", nil
 }
@@ -149,4 +149,32 @@ func (k *keeper) dir(create bool) (dir string, err error) {
 		err = disk.MkdirAll(disk.OS{}, dir)
 	}
 	return dir, err
+}
+
+// dirs returns the component's folders that exist, with those of identical
+// agents. It takes no lock, and is for commands.
+func (k *keeper) dirs() (found []string) {
+	if root, _ := k.house(); root != "" {
+		return []string{k.under(root)}
+	}
+	for n := 1; ; n++ {
+		root, err := k.agent.rootName(n)
+		if err == nil {
+			_, err = os.Stat(root)
+		}
+		if err != nil {
+			return found
+		}
+		found = append(found, k.under(root))
+	}
+}
+
+func (a *Agent) keepers() (all []*keeper) {
+	for _, s := range a.sources {
+		all = append(all, s.keeper)
+	}
+	for _, s := range a.sinks {
+		all = append(all, s.keeper)
+	}
+	return all
 }

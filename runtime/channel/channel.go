@@ -104,19 +104,3 @@ func (l Lease) Split(n int) (head, tail Lease) {
 	l.Owner.Retain()
 	return Lease{l.Events[:n], l.Seq, l.Owner}, Lease{l.Events[n:], l.Seq + uint64(n), l.Owner}
 }
-
-// Housed is a channel with a folder of its own. The state of its sinks, such as
-// the events that they set aside, lies there too, and is encrypted if it is.
-type Housed interface {
-	// House returns the folder, and a cipher or nil. It may be called before Open,
-	// though the cipher may then fail for want of its keys.
-	House() (dir string, cipher Cipher)
-}
-
-// Cipher encrypts and authenticates stored events. It is safe for concurrent use.
-type Cipher interface {
-	// Seal appends plain to dst, encrypted. The two do not overlap.
-	Seal(dst, plain []byte) []byte
-	// Unseal appends what Seal was given, or says why it cannot.
-	Unseal(dst, sealed []byte) ([]byte, error)
-}

@@ -15,6 +15,14 @@ type Queue struct {
 // Empty reports whether there is nothing to take.
 func (q *Queue) Empty() bool { return q.head == len(q.runs) }
 
+// Head returns the position of the first event, if there is one.
+func (q *Queue) Head() (position uint64, ok bool) {
+	if q.Empty() {
+		return 0, false
+	}
+	return q.runs[q.head].Seq, true
+}
+
 // Push appends events that come after all others.
 func (q *Queue) Push(l Lease) {
 	if len(q.runs) == cap(q.runs) && q.head >= len(q.runs)/2 {

@@ -3,6 +3,8 @@ package late
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
@@ -13,7 +15,6 @@ import (
 // that one start reports it all. Its messages never show a value.
 type Values struct {
 	properties component.Properties
-	identity   []string
 	errs       []error
 }
 
@@ -23,8 +24,10 @@ func NewValues(p component.Properties) *Values { return &Values{properties: p} }
 // Err returns every fault so far, or nil.
 func (v *Values) Err() error { return errors.Join(v.errs...) }
 
-// Identity returns the values on which Identifying was called.
-func (v *Values) Identity() []string { return v.identity }
+// ErrUnder returns the faults of the keys that begin with prefix.
+func (v *Values) ErrUnder(prefix string) error {
+	return errors.Join(slices.DeleteFunc(slices.Clone(v.errs), func(err error) bool { return !strings.HasPrefix(err.Error(), prefix) })...)
+}
 
 // Key evaluates the value of a configuration key.
 func (v *Values) Key(key string, e Expr) Value {
@@ -70,12 +73,6 @@ func (v Value) Required() Value {
 	if setting.Trim(v.text) == "" {
 		v.fail(errors.New("the value is empty"))
 	}
-	return v
-}
-
-// Identifying says that the value tells this agent from others of its name.
-func (v Value) Identifying() Value {
-	v.values.identity = append(v.values.identity, v.text)
 	return v
 }
 

@@ -29,6 +29,8 @@ var checks = []func(*checker){
 	(*checker).extractors,
 	(*checker).execTail,
 	(*checker).positionFiles,
+	(*checker).storage,
+	(*checker).kafka,
 }
 
 // Agent reports the agent's faults.

@@ -10,10 +10,12 @@ const (
 	ExecTail            Warning = "exec-tail"
 	InlineComment       Warning = "inline-comment"
 	InvisibleCharacter  Warning = "invisible-character"
+	KafkaLoop           Warning = "kafka-loop"
 	LiteralSecret       Warning = "literal-secret"
 	LostBackslash       Warning = "lost-backslash"
 	MissingHeader       Warning = "missing-header"
 	NoEffect            Warning = "no-effect"
+	OldMeaning          Warning = "old-meaning"
 	QuotedValue         Warning = "quoted-value"
 	RepeatedKey         Warning = "repeated-key"
 	SamePriority        Warning = "same-priority"
@@ -26,6 +28,7 @@ const (
 	UnresolvedReference Warning = "unresolved-reference"
 	UnsupportedKey      Warning = "unsupported-key"
 	UnusedChannel       Warning = "unused-channel"
+	WeakAcks            Warning = "weak-acks"
 )
 
 // Warnings says what each warning is about.
@@ -35,10 +38,12 @@ var Warnings = map[Warning]string{
 	ExecTail:            "An exec source that runs tail, and so loses lines at a restart",
 	InlineComment:       "A # after a value, which is part of the value",
 	InvisibleCharacter:  "A no-break or zero-width space within a value",
+	KafkaLoop:           "Events that may be written to the Kafka topic that they were read from",
 	LiteralSecret:       "A password in the file, which will be in the binary",
 	LostBackslash:       "A single backslash, which a properties file drops",
 	MissingHeader:       "A header that something reads and nothing sets",
 	NoEffect:            "A setting that another one makes pointless",
+	OldMeaning:          "A key that is read as an older Flume read it",
 	QuotedValue:         "Quotes around a value, which are part of the value",
 	RepeatedKey:         "A key that a file sets twice; the last one wins",
 	SamePriority:        "Two sinks of a failover group with one priority",
@@ -51,4 +56,5 @@ var Warnings = map[Warning]string{
 	UnresolvedReference: "A ${...} that nothing supplies",
 	UnsupportedKey:      "A key of Flume's that flumec does not honour",
 	UnusedChannel:       "A channel that no sink empties, or that nothing uses",
+	WeakAcks:            "A Kafka producer that waits for too few replicas to keep events safe",
 }

@@ -27,7 +27,15 @@ const (
 	latePackage  = spec.Runtime + "late"
 )
 
+// Options says what kind of program to write.
+type Options struct {
+	// StateOnly leaves out all but the channels on disk. The program cannot run
+	// the agent, but finds its stored state, and needs no library to build.
+	StateOnly bool
+}
+
 type emitter struct {
+	options  Options
 	agent    *plan.Agent
 	main     *jen.File
 	patterns *jen.File // the functions that patterns became
@@ -40,9 +48,9 @@ type emitter struct {
 }
 
 // Files returns the Go files of an agent's main package, by name.
-func Files(a *plan.Agent) (map[string][]byte, error) {
+func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
 	e := &emitter{
-		agent: a, main: jen.NewFile("main"), patterns: jen.NewFile("main"),
+		options: options, agent: a, main: jen.NewFile("main"), patterns: jen.NewFile("main"),
 		variables: map[*plan.Component]string{}, filters: map[string]string{},
 	}
 	e.names = newNames(e.main, a)

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/dave/jennifer/jen"
@@ -53,12 +54,28 @@ func (e *emitter) late(s *plan.Setting, text plan.Text) *jen.Statement {
 	// Where any text will do, a ${NAME} that nothing supplies stays as it is, as in Flume.
 	t := s.Field.Type
 	lenient := t == spec.String && len(s.Field.OneOf) == 0 || t == spec.List || !t.Plain()
-	value := jen.Id("a").Dot("Late").Call(jen.Lit(s.Key), e.expr(text, lenient))
-	// A date would give the agent a new identity at each start.
-	if s.Field.Has(spec.Identity) && !slices.ContainsFunc(text.Lates(), func(l *plan.Late) bool { return l.Origin == plan.Date }) {
-		value.Dot("Identifying").Call()
+	return jen.Id("a").Dot("Late").Call(jen.Lit(s.Key), e.expr(text, lenient))
+}
+
+// identify adds the late values that tell the agent from others of its name.
+func (e *emitter) identify() {
+	for s := range identifying(e.agent) {
+		e.add(jen.Id("a").Dot("Identify").Call(e.expr(s.Text, true)))
 	}
-	return value
+}
+
+func identifying(a *plan.Agent) iter.Seq[*plan.Setting] {
+	return func(yield func(*plan.Setting) bool) {
+		for c := range a.Components() {
+			for s := range c.All() {
+				// A date would give the agent a new identity at each start.
+				dated := slices.ContainsFunc(s.Text.Lates(), func(l *plan.Late) bool { return l.Origin == plan.Date })
+				if s.Field.Has(spec.Identity) && s.Text.IsLate() && !dated && !yield(s) {
+					return
+				}
+			}
+		}
+	}
 }
 
 func (e *emitter) expr(text plan.Text, lenient bool) *jen.Statement {

@@ -16,7 +16,15 @@ import (
 )
 
 // construct returns the call that makes a component.
-func (e *emitter) construct(c *plan.Component) jen.Code { return e.constructIn(c, c.Name) }
+func (e *emitter) construct(c *plan.Component) jen.Code {
+	switch {
+	case !e.omits(c):
+		return e.constructIn(c, c.Name)
+	case c.Spec.Kind == spec.Channel:
+		return jen.Qual(spec.Runtime+"channel/memory", "New").Call(jen.Qual(spec.Runtime+"channel/memory", "Config").Values())
+	}
+	return jen.Nil()
+}
 
 // constructIn does so for one that is, or is nested in, the component called owner.
 func (e *emitter) constructIn(c *plan.Component, owner string) jen.Code {

@@ -21,6 +21,7 @@ func (e *emitter) wire() {
 			e.filters[f.Name] = e.declare(f, e.construct(f))
 		}
 	}
+	e.identify()
 	for _, c := range e.agent.Channels {
 		// As in Flume, a channel that nothing uses is left out.
 		if len(e.agent.Feeders(c)) > 0 || slices.ContainsFunc(e.agent.Sinks, func(s *plan.Sink) bool { return s.Channel == c }) {
@@ -37,19 +38,33 @@ func (e *emitter) wire() {
 	e.sinks()
 }
 
+// omits reports whether a component is left out because the agent will never run.
+func (e *emitter) omits(c *plan.Component) bool {
+	if !e.options.StateOnly || c.Spec.Kind == spec.ConfigFilter {
+		return false
+	}
+	return c.Spec.Kind != spec.Channel || c.Get("Storage") == nil
+}
+
 // isWired reports whether the code will mention a channel again.
 func (e *emitter) isWired(c *plan.Component) bool {
 	in := func(r plan.Route) bool { return slices.Contains(r.Required, c) || slices.Contains(r.Optional, c) }
 	return slices.ContainsFunc(e.agent.Sinks, func(s *plan.Sink) bool { return s.Channel == c }) ||
-		slices.ContainsFunc(e.agent.Feeders(c), func(s *plan.Source) bool {
-			return s.Route == nil || in(*s.Route) || slices.ContainsFunc(s.Cases, func(c plan.Case) bool { return in(c.Route) })
-		})
+		slices.ContainsFunc(e.agent.Feeders(c), func(s *plan.Source) bool { return slices.ContainsFunc(s.Routes(), in) })
 }
 
 // needs reports whether anything uses local time, and which config filters are used.
 func (e *emitter) needs() (zone bool, filters map[string]bool) {
 	filters = map[string]bool{}
+	for s := range identifying(e.agent) {
+		for _, late := range s.Text.Lates() {
+			filters[late.Filter] = true
+		}
+	}
 	for c := range e.agent.Components() {
+		if e.omits(c) {
+			continue
+		}
 		zone = zone || c.Spec.Zone
 		for s := range c.All() {
 			switch v := s.Value.(type) {
@@ -80,6 +95,13 @@ func (e *emitter) source(s *plan.Source) {
 			code.Dot("Optional").Call(e.ids(r.Optional)...)
 		}
 		return code
+	}
+	if e.options.StateOnly {
+		// The order in which routes name the channels decides where the state lies.
+		for _, r := range s.Routes() {
+			e.add(route(r))
+		}
+		return
 	}
 	if len(s.Interceptors) == 0 && len(s.Cases) == 0 && s.Route != nil && len(s.Route.Required)+len(s.Route.Optional) > 0 {
 		e.add(jen.Id(source).Dot("SendAll").Call(route(*s.Route)))
@@ -122,7 +144,7 @@ func (e *emitter) source(s *plan.Source) {
 }
 
 func (e *emitter) sinks() {
-	groups := slices.DeleteFunc(slices.Clone(e.agent.Groups), func(g *plan.Group) bool { return g.Processor == nil })
+	groups := slices.DeleteFunc(slices.Clone(e.agent.Groups), func(g *plan.Group) bool { return g.Processor == nil || e.options.StateOnly })
 	for _, s := range e.agent.Sinks {
 		e.begin("Sink", s.Component)
 		sink := jen.Id("a").Dot("Sink").Call(jen.Lit(s.Name), e.construct(s.Component), jen.Id(e.variables[s.Channel]))

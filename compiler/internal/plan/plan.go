@@ -35,6 +35,14 @@ type Component struct {
 	Span   diag.Span // of its type
 	Prefix string    // of its keys, such as "a1.sources.r1."
 	*Record
+	// Unused is the keys of a declared component that no setting came from.
+	Unused []Unused
+}
+
+// Unused is a key that has no effect.
+type Unused struct {
+	Name string // without the agent and the component
+	Span diag.Span
 }
 
 // String returns the kind and the name, as messages have them.
@@ -58,6 +66,17 @@ type Source struct {
 	Cases []Case
 	// Route is for every other event. It is nil if the selector chooses at run time.
 	Route *Route
+}
+
+// Routes returns every route that the source's events may take.
+func (s *Source) Routes() (all []Route) {
+	if s.Route == nil {
+		return []Route{{Required: s.Channels}}
+	}
+	for _, c := range s.Cases {
+		all = append(all, c.Route)
+	}
+	return append(all, *s.Route)
 }
 
 // Route is the channels that an event goes to.

@@ -40,6 +40,7 @@ type value struct {
 	text plan.Text
 	ok   bool // The text has no error.
 	read bool
+	idle bool // It was read, and another setting makes it pointless.
 }
 
 // asked is a key that something reads. Its field may be nil.

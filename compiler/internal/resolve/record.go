@@ -76,6 +76,7 @@ func (k *keys) field(s *plan.Setting, r *plan.Record, in scope) {
 	}
 	if in.idle != "" {
 		if v != nil {
+			v.idle = true
 			k.log.Warnf(diag.NoEffect, k.place(v), "%s is not used unless %s", v.name, in.idle).Fix("set that, or remove this line")
 		}
 		return

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
 )
 
@@ -14,6 +15,7 @@ func (k *keys) reportUnread() {
 	for _, v := range k.values {
 		k.applyRules(v)
 	}
+	k.recordUnused()
 	for _, m := range k.missing {
 		k.reportMissing(m)
 	}
@@ -21,6 +23,16 @@ func (k *keys) reportUnread() {
 	for _, v := range k.unreadUnder("") {
 		if !k.reportUnlisted(v, reported) && !slices.ContainsFunc(k.excused, func(prefix string) bool { return strings.HasPrefix(v.name, prefix) }) {
 			k.reportUnknown(v)
+		}
+	}
+}
+
+func (k *keys) recordUnused() {
+	for _, p := range k.parts {
+		for _, v := range k.values {
+			if p.prefix == "" && p.Name != "" && (!v.read || v.idle) {
+				p.Unused = append(p.Unused, plan.Unused{Name: v.name, Span: k.place(v)})
+			}
 		}
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flumec/flumec/runtime/channel/file/flumelog"
+	"github.com/flumec/flumec/runtime/internal/flumelog"
 )
 
 var update = flag.Bool("update", false, "record what Flume wrote as the fixture")

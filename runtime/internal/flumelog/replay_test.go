@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/runtime/channel/file/flumelog"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/flumelog"
 )
 
 // writer makes log-1 of a channel, for histories that are too many or too long

@@ -14,13 +14,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flumec/flumec/runtime/channel/file/flumelog"
 	"github.com/flumec/flumec/runtime/channel/file/jceks"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/flumelog"
 )
 
 const (
-	repo     = "../../../.."
+	repo     = "../../.."
 	fixtures = repo + "/test/fixtures/flume-file-channel"
 	stores   = repo + "/test/fixtures/keystore"
 )

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/flumec/flumec/compiler"
+)
+
+func channelCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "channel COMMAND FILE...",
+		Short: "Look at an agent's file channels and set-aside events",
+		Long: "These commands find an agent's folders from its properties file, and work while it runs.\n" +
+			"They need Go. An agent has them too, and needs nothing: run AGENT channel COMMAND.",
+		Example: "  flumec channel stats agent.properties",
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			return usagef("name a command: stats, dump, verify, rejected or replay")
+		},
+	}
+	cmd.AddCommand(
+		channelVerb("stats", "Print the events, bytes and oldest age of each file channel"),
+		channelVerb("dump", "Write the events of the file channels as JSON lines"),
+		channelVerb("verify", "Read every stored event, and fail if any is damaged"),
+		channelVerb("rejected", "Write the set-aside events and their reasons as JSON lines"),
+		channelVerb("replay", "Have the agent try its set-aside events again"),
+	)
+	return cmd
+}
+
+func channelVerb(verb, short string) *cobra.Command {
+	var (
+		in             input
+		stateDir, only string
+		discard        bool
+	)
+	cmd := &cobra.Command{
+		Use:     verb + " FILE...",
+		Short:   short,
+		Example: "  flumec channel " + verb + " agent.properties",
+		RunE: work(func(cmd *cobra.Command, args []string) error {
+			if !in.strict { // Warnings are the business of check.
+				in.options.NoWarn = slices.Collect(maps.Keys(compiler.Warnings()))
+			}
+			program, err := in.program(cmd, args)
+			if err != nil {
+				return err
+			}
+			binary, err := program.StateOnly().Cached(cmd.Context())
+			if err != nil {
+				return err
+			}
+			args = append(in.defines(), "channel", verb, "--state-dir="+stateDir, "--only="+only)
+			if discard {
+				args = append(args, "--discard")
+			}
+			return supervise(binary, args)
+		}),
+	}
+	in.register(cmd)
+	cmd.Flags().StringVar(&stateDir, "state-dir", "", "the `folder` that the agent is given with this flag")
+	cmd.Flags().StringVar(&only, "only", "", "the `name` of the one channel, source or sink to look at")
+	if verb == "rejected" {
+		cmd.Flags().BoolVar(&discard, "discard", false, "delete the events once they are written")
+	}
+	return cmd
+}
