@@ -1,21 +1,41 @@
 // Package serializer defines how a sink lays events out in a file.
 package serializer
 
-import "github.com/flumec/flumec/runtime/event"
+import (
+	"errors"
+
+	"github.com/flumec/flumec/runtime/event"
+)
+
+// The errors of Append that are not the event's fault.
+var (
+	// ErrNewFile says that the event cannot share a file with those before it. A
+	// new Encoder never returns it.
+	ErrNewFile = errors.New("the event needs a file of its own")
+	// ErrUnavailable is wrapped by an outage of something that the format needs.
+	ErrUnavailable = errors.New("unavailable")
+)
 
 // Serializer is a file format.
 type Serializer interface {
-	// NewEncoder begins a file.
+	// NewEncoder begins a file. Different files may be written concurrently.
 	NewEncoder() Encoder
 }
 
 // Encoder produces the bytes of one file.
 type Encoder interface {
 	// Append appends e to dst, or keeps a copy for a later call to append. An
-	// error means that this event can never be written, and leaves dst as it was.
+	// error leaves dst as it was. Unless it is one of this package's, this event
+	// can never be written.
 	Append(dst []byte, e *event.Event) ([]byte, error)
 
 	// Flush appends all that was kept, so that the file may end here. A sink
 	// calls it before each commit, and before it closes a file.
 	Flush(dst []byte) []byte
+}
+
+// Fetcher is a Serializer that reads files, such as schemas.
+type Fetcher interface {
+	// FetchWith has hdfs: URLs read by read, which acts as the sink's own user.
+	FetchWith(read func(url string) ([]byte, error))
 }

@@ -48,7 +48,7 @@ func (r *roller) Open(env sink.Env) error {
 
 func (r *roller) BatchSize() int { return r.config.BatchSize }
 
-func (r *roller) Write(_ context.Context, b *sink.Batch) error {
+func (r *roller) Write(ctx context.Context, b *sink.Batch) error {
 	if r.file == nil {
 		if err := r.create(); err != nil {
 			r.failed.Add(1)
@@ -57,7 +57,15 @@ func (r *roller) Write(_ context.Context, b *sink.Batch) error {
 	}
 	for i := range b.Events {
 		buffer, err := r.encoder.Append(r.buffer, &b.Events[i])
-		if err != nil {
+		if errors.Is(err, serializer.ErrNewFile) {
+			if err := r.rollNow(ctx); err != nil {
+				return err
+			}
+			buffer, err = r.encoder.Append(r.buffer, &b.Events[i])
+		}
+		if errors.Is(err, serializer.ErrUnavailable) {
+			return r.abandon(err)
+		} else if err != nil {
 			b.Reject(i, err)
 			continue
 		}
@@ -84,6 +92,17 @@ func (r *roller) Flush(context.Context) error {
 	}
 	r.committed = r.written
 	return nil
+}
+
+// rollNow begins a new file within a transaction.
+func (r *roller) rollNow(ctx context.Context) error {
+	if err := r.Flush(ctx); err != nil {
+		return err
+	}
+	if err := r.closeFile(); err != nil {
+		return err
+	}
+	return r.create()
 }
 
 func (r *roller) write() error {
