@@ -27,13 +27,12 @@ func (t *tailer) begin(saved []entry, skipToEnd bool) {
 		if f.gone.IsZero() {
 			continue
 		}
-		dir, name := folder.Split(f.path)
-		d := t.dirs[dir]
-		if d == nil {
+		g := t.groupFor(f.path)
+		if g == nil {
 			continue
 		}
-		s, found := t.inodesOf(dir)[f.id.inode]
-		if g := t.match(d, name); g != nil && found && t.files[s.id] == nil && f.mayBe(s.path) {
+		dir, _ := folder.Split(f.path)
+		if s, found := t.inodesOf(dir)[f.id.inode]; found && t.files[s.id] == nil && f.mayBe(s.path) {
 			t.unrestore(f)
 			t.name(f, f.path, g)
 			f.status, f.location, f.gone, f.rotated = s.status, s.path, time.Time{}, true

@@ -13,7 +13,7 @@ import (
 )
 
 // copyWait is how long the copy of a log waits for the log to be cut.
-const copyWait = time.Second
+const copyWait = 3 * time.Second
 
 // inspect opens a file and makes sure that its position belongs to what it holds
 // now. It reports whether the file is ready to be read.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -54,6 +55,23 @@ func TestRename(t *testing.T) {
 		r.start()
 		r.finish()
 	})
+}
+
+func TestRenamedBeforeItIsSeen(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux reports renames")
+	}
+	r := newRig(t, `a\.log`)
+	r.start()
+	want, _ := numbered("line", 50)
+	for i, line := range want {
+		r.add("a.log", line+"\n")
+		r.rename("a.log", fmt.Sprint("old.", i))
+	}
+	if got := slices.Sorted(slices.Values(agenttest.Bodies(r.Take(len(want))))); !slices.Equal(got, want) {
+		t.Fatalf("got %q", got)
+	}
+	r.finish()
 }
 
 func TestCopyTruncate(t *testing.T) {

@@ -41,6 +41,15 @@ type sighting struct {
 	status
 }
 
+// notices is what the system has reported.
+type notices struct {
+	paths   []string // that have changed
+	renames []rename // in order
+	all     bool     // Everything needs a look.
+}
+
+type rename struct{ from, to string }
+
 func oldestFirst(a, b sighting) int {
 	return cmp.Or(cmp.Compare(a.modified, b.modified), cmp.Compare(a.path, b.path))
 }
@@ -50,20 +59,21 @@ func (t *tailer) keepScanning(ctx context.Context) {
 	pause := min(c.RescanIncrement, c.RescanMax)
 	due := time.Now().Add(pause)
 	for {
-		paths, all := t.watcher.wait(ctx, due)
+		news := t.watcher.wait(ctx, due)
 		if ctx.Err() != nil {
 			return
 		}
 		t.mu.Lock()
 		began := time.Now()
-		if all || !began.Before(due) {
+		t.catchStrays(news.renames)
+		if news.all || !began.Before(due) {
 			if t.rescan() {
 				pause = 0
 			}
 			pause = min(pause+c.RescanIncrement, c.RescanMax)
 			due = time.Now().Add(max(pause, minRescan))
 		}
-		t.notice(paths)
+		t.notice(news.paths)
 		t.mu.Unlock()
 		// However many files there are, most of the time is the reader's.
 		component.Sleep(ctx, max(gatherTime, min(3*time.Since(began), time.Second)))
@@ -74,14 +84,67 @@ func (t *tailer) keepScanning(ctx context.Context) {
 func (t *tailer) notice(paths []string) {
 	var seen []sighting
 	for _, path := range paths {
-		dir, name := folder.Split(path)
-		if d := t.dirs[dir]; d != nil {
-			if g := t.match(d, name); g != nil {
-				seen = t.look(seen, path, g)
-			}
+		if g := t.groupFor(path); g != nil {
+			seen = t.look(seen, path, g)
 		}
 	}
 	t.apply(seen, true)
+}
+
+// groupFor returns the group that wants a path, or nil.
+func (t *tailer) groupFor(path string) *group {
+	dir, name := folder.Split(path)
+	if d := t.dirs[dir]; d != nil {
+		return t.match(d, name)
+	}
+	return nil
+}
+
+// catchStrays follows files that were renamed out of their groups, even before
+// any scan saw them.
+func (t *tailer) catchStrays(renames []rename) {
+	origin := map[string]string{} // the last matching path of what is now at each other one
+	var targets []string
+	for _, r := range renames {
+		from := origin[r.from]
+		if t.groupFor(r.from) != nil && !t.store.owns(r.from) {
+			from = r.from
+		}
+		delete(origin, r.from)
+		if delete(origin, r.to); from != "" && t.groupFor(r.to) == nil {
+			origin[r.to], targets = from, append(targets, r.to)
+		}
+	}
+	var seen []sighting
+	for _, path := range targets {
+		if s, err := statPath(path); err == nil && s.mode.IsRegular() && origin[path] != "" {
+			seen = append(seen, sighting{path, t.groupFor(origin[path]), s})
+		}
+	}
+	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(a.modified, b.modified) })
+	for _, s := range seen {
+		f := t.files[s.id]
+		if f == nil {
+			f = &file{status: s.status, stray: true}
+			t.name(f, origin[s.path], s.group)
+			t.files[s.id] = f
+			nudge(t.saveNow)
+		}
+		if f.stray || !isAt(f.path, f.id) {
+			t.lose(f)
+			f.location, f.gone, f.rotated = s.path, time.Time{}, true
+			t.enqueue(f)
+			t.pin(f)
+		}
+	}
+}
+
+// pin opens a file that has or may get unread lines, if there is room. It can
+// then be read after it is deleted, however long it waits for its turn.
+func (t *tailer) pin(f *file) {
+	if f.handle == nil && (f.size > f.read.offset || f.size == 0) && t.makeRoom(needNone) {
+		_ = t.acquire(f) // Its turn tries again, and reports.
+	}
 }
 
 // rescan looks at every file of every group, and reports whether one had changed.
@@ -252,10 +315,7 @@ func (t *tailer) apply(seen []sighting, noticed bool) (changed bool) {
 			changed = true
 			f.status = s.status
 			t.enqueue(f)
-			// An open file can be read after it is deleted, however long it waits.
-			if f.handle == nil && f.size > f.read.offset && t.makeRoom(needNone) {
-				_ = t.acquire(f) // Its turn tries again, and reports.
-			}
+			t.pin(f)
 		}
 	}
 	return changed

@@ -51,12 +51,12 @@ func reader(t testing.TB, offsets bool) func() {
 	return func() {
 		f.startAt(position{})
 		s.enqueue(f)
-		out.events = 0
+		before := out.events
 		for busy := true; busy; {
 			busy, _ = s.serveNext(t.Context())
 		}
-		if out.events != sampleLines {
-			t.Fatalf("read %d lines", out.events)
+		if n := out.events - before; n != sampleLines {
+			t.Fatalf("read %d lines", n)
 		}
 	}
 }

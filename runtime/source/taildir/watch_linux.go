@@ -31,6 +31,10 @@ type watcher struct {
 	file    *os.File
 	watches map[int32]*watch
 	buf     [16 << 10]byte
+
+	// The first half of the last rename.
+	cookie uint32
+	from   string
 }
 
 type watch struct {
@@ -84,39 +88,45 @@ func (w *watcher) sweep() {
 	}
 }
 
-// wait returns paths that have changed, and whether everything needs a look. It
-// returns nothing once the time has come or ctx has ended.
-func (w *watcher) wait(ctx context.Context, until time.Time) (paths []string, all bool) {
+// wait returns what has changed, or nothing once the time has come or ctx has ended.
+func (w *watcher) wait(ctx context.Context, until time.Time) (news notices) {
 	if w == nil || w.file.SetReadDeadline(until) != nil {
 		component.Sleep(ctx, time.Until(until))
-		return nil, false
+		return news
 	}
 	defer context.AfterFunc(ctx, func() { _ = w.file.SetReadDeadline(time.Now()) })()
 	n, err := w.file.Read(w.buf[:])
 	if err != nil {
 		component.Sleep(ctx, time.Until(until))
-		return nil, false
+		return news
 	}
 	for rest := w.buf[:n]; len(rest) >= syscall.SizeofInotifyEvent; {
 		x, mask := w.watches[int32(binary.NativeEndian.Uint32(rest))], binary.NativeEndian.Uint32(rest[4:])
+		cookie := binary.NativeEndian.Uint32(rest[8:])
 		size := syscall.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
 		name := bytes.TrimRight(rest[syscall.SizeofInotifyEvent:size], "\x00")
 		rest = rest[size:]
 		switch {
 		case x == nil:
-			all = all || mask&syscall.IN_Q_OVERFLOW != 0
+			news.all = news.all || mask&syscall.IN_Q_OVERFLOW != 0
 		case x.target:
-			paths = append(paths, x.paths...)
+			news.paths = append(news.paths, x.paths...)
 		case mask&(syscall.IN_ISDIR|watchSelf) != 0:
-			all = true
+			news.all = true
 		default:
 			for _, dir := range x.paths {
-				paths = append(paths, folder.Join(dir, string(name)))
+				news.paths = append(news.paths, folder.Join(dir, string(name)))
+			}
+			if path := news.paths[len(news.paths)-1]; mask&syscall.IN_MOVED_FROM != 0 {
+				w.cookie, w.from = cookie, path
+			} else if mask&syscall.IN_MOVED_TO != 0 && cookie == w.cookie {
+				news.renames = append(news.renames, rename{w.from, path})
 			}
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths), all
+	slices.Sort(news.paths)
+	news.paths = slices.Compact(news.paths)
+	return news
 }
 
 func (w *watcher) close() {

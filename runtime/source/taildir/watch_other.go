@@ -24,9 +24,9 @@ func (*watcher) add(string, uint32) error { return nil }
 func (*watcher) sweep()                   {}
 func (*watcher) close()                   {}
 
-func (*watcher) wait(ctx context.Context, until time.Time) (paths []string, all bool) {
+func (*watcher) wait(ctx context.Context, until time.Time) notices {
 	component.Sleep(ctx, time.Until(until))
-	return nil, false
+	return notices{}
 }
 
 func generation(*os.File) uint32 { return 0 }
