@@ -1,9 +1,11 @@
 package taildir
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"log/slog"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,8 +14,13 @@ import (
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 )
 
-// copyWait is how long the copy of a log waits for the log to be cut.
-const copyWait = 3 * time.Second
+const (
+	// copyWait is how long the copy of a log waits for the log to be cut.
+	copyWait = 3 * time.Second
+	// chaseTime is how long further renames of a stray are followed. It is less
+	// than goneTime, so a file that has been read is never taken for new.
+	chaseTime = 2 * time.Second
+)
 
 // inspect opens a file and makes sure that its position belongs to what it holds
 // now. It reports whether the file is ready to be read.
@@ -119,6 +126,53 @@ func rotatedName(from, to string) bool {
 	dir, name := folder.Split(from)
 	stem, _, _ := strings.Cut(name, ".")
 	return strings.HasPrefix(to, folder.Join(dir, stem))
+}
+
+// origin is where and when a file left its group.
+type origin struct {
+	path  string
+	group *group
+	left  time.Time
+}
+
+// catchStrays follows files that were renamed out of their groups, even before
+// any scan saw them.
+func (t *tailer) catchStrays(renames []rename) {
+	maps.DeleteFunc(t.origins, func(_ string, o origin) bool { return time.Since(o.left) > chaseTime })
+	for _, r := range renames {
+		o := t.origins[r.from]
+		if g := t.groupFor(r.from); g != nil && !t.store.owns(r.from) {
+			o = origin{r.from, g, time.Now()}
+		}
+		delete(t.origins, r.from)
+		if delete(t.origins, r.to); o.group != nil && t.groupFor(r.to) == nil {
+			t.origins[r.to] = o
+		}
+	}
+	var seen []sighting
+	for _, r := range renames {
+		if o, ok := t.origins[r.to]; ok {
+			if s, err := statPath(r.to); err == nil && s.mode.IsRegular() {
+				seen = append(seen, sighting{r.to, o.group, s})
+			}
+		}
+	}
+	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(a.modified, b.modified) })
+	for _, s := range seen {
+		f := t.files[s.id]
+		if f == nil {
+			f = &file{status: s.status, stray: true}
+			t.name(f, t.origins[s.path].path, s.group)
+			t.files[s.id] = f
+			nudge(t.saveNow)
+		}
+		if f.stray || !isAt(f.path, f.id) {
+			t.lose(f)
+			f.location, f.gone, f.rotated = s.path, time.Time{}, true
+			t.enqueue(f)
+			t.pin(f)
+		}
+	}
 }
 
 // inodes are the regular files of a folder.

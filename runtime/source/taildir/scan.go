@@ -100,45 +100,6 @@ func (t *tailer) groupFor(path string) *group {
 	return nil
 }
 
-// catchStrays follows files that were renamed out of their groups, even before
-// any scan saw them.
-func (t *tailer) catchStrays(renames []rename) {
-	origin := map[string]string{} // the last matching path of what is now at each other one
-	var targets []string
-	for _, r := range renames {
-		from := origin[r.from]
-		if t.groupFor(r.from) != nil && !t.store.owns(r.from) {
-			from = r.from
-		}
-		delete(origin, r.from)
-		if delete(origin, r.to); from != "" && t.groupFor(r.to) == nil {
-			origin[r.to], targets = from, append(targets, r.to)
-		}
-	}
-	var seen []sighting
-	for _, path := range targets {
-		if s, err := statPath(path); err == nil && s.mode.IsRegular() && origin[path] != "" {
-			seen = append(seen, sighting{path, t.groupFor(origin[path]), s})
-		}
-	}
-	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(a.modified, b.modified) })
-	for _, s := range seen {
-		f := t.files[s.id]
-		if f == nil {
-			f = &file{status: s.status, stray: true}
-			t.name(f, origin[s.path], s.group)
-			t.files[s.id] = f
-			nudge(t.saveNow)
-		}
-		if f.stray || !isAt(f.path, f.id) {
-			t.lose(f)
-			f.location, f.gone, f.rotated = s.path, time.Time{}, true
-			t.enqueue(f)
-			t.pin(f)
-		}
-	}
-}
-
 // pin opens a file that has or may get unread lines, if there is room. It can
 // then be read after it is deleted, however long it waits for its turn.
 func (t *tailer) pin(f *file) {

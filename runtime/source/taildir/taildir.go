@@ -46,6 +46,7 @@ type tailer struct {
 	byPath   map[string]*file   // those that a group matches
 	restored map[uint64][]*file // saved positions that no file has claimed, by inode
 	inodes   map[string]inodes  // of the folders searched since the last scan
+	origins  map[string]origin  // of files just renamed out of their groups, by new path
 	queue    []*file
 	open     []*file
 	cutter   cutter
@@ -61,7 +62,7 @@ func New(c Config) source.Source {
 		config: c, maxLines: math.MaxInt64,
 		work: make(chan struct{}, 1), saveNow: make(chan struct{}, 1),
 		dirs: map[string]*directory{}, files: map[fileID]*file{}, byPath: map[string]*file{},
-		restored: map[uint64][]*file{}, inodes: map[string]inodes{},
+		restored: map[uint64][]*file{}, inodes: map[string]inodes{}, origins: map[string]origin{},
 	}
 	if size := int64(max(c.BatchSize, 1)); c.MaxBatchCount > 0 && c.MaxBatchCount < math.MaxInt64/size {
 		t.maxLines = c.MaxBatchCount * size
