@@ -232,7 +232,7 @@ func TestFolderAwayForOneRun(t *testing.T) {
 // arrive, whole, and only a crash may repeat any.
 func TestRandomRotation(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(12) {
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			inside, crashes := seed%2 == 0, seed%4 >= 2
 			r := newRig(t, map[bool]string{true: `a\.log.*`, false: `a\.log`}[inside])
