@@ -154,7 +154,11 @@ func (c conversion) compiled(text string) {
 		} else if f.Has(spec.Whole) {
 			use = regex.Whole
 		}
-		if p := c.regex(text, 0); p != nil {
+		p := c.regex(text, 0)
+		if p != nil && use == regex.Search && f.Has(spec.Whole) {
+			p = c.regex(`\A(?:`+text+`)\z`, 0)
+		}
+		if p != nil {
 			c.Value = plan.Regex{Pattern: p, Use: use}
 		}
 	case spec.Replacement:
