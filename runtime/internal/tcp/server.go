@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -15,7 +16,7 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 )
 
-// MaxConnections is how many connections one server keeps. It closes more at once.
+// MaxConnections is how many connections one source keeps. It closes more at once.
 const MaxConnections = 20_000
 
 // After a stop, a connection is read until it has been silent for lingerIdle, or
@@ -30,24 +31,45 @@ const (
 // Server is a listening port.
 type Server struct {
 	net.Listener
-	env  *component.Env
-	open atomic.Int64
+	env   *component.Env
+	open  *atomic.Int64
+	limit int64
 }
 
 // Listen claims a port, and publishes the count of its connections.
 func Listen(env *component.Env, host string, port int) (*Server, error) {
-	address := net.JoinHostPort(host, strconv.Itoa(port))
-	listener, err := net.Listen("tcp", address)
+	servers, err := ListenAll(env, host, port)
 	if err != nil {
-		if op, ok := errors.AsType[*net.OpError](err); ok {
-			err = op.Err
-		}
-		return nil, fmt.Errorf("cannot listen on %s: %w", address, err)
+		return nil, err
 	}
-	s := &Server{Listener: listener, env: env}
-	env.Gauge("OpenConnectionCount", s.open.Load)
-	env.Log.Info("listening", "address", listener.Addr().String())
-	return s, nil
+	return servers[0], nil
+}
+
+// ListenAll claims every port or none. They share one count of connections.
+func ListenAll(env *component.Env, host string, ports ...int) (servers []*Server, err error) {
+	open := new(atomic.Int64)
+	for _, port := range ports {
+		address := net.JoinHostPort(host, strconv.Itoa(port))
+		listener, err := net.Listen("tcp", address)
+		if err != nil {
+			for _, s := range servers {
+				_ = s.Close()
+			}
+			return nil, ListenError(address, err)
+		}
+		servers = append(servers, &Server{listener, env, open, MaxConnections})
+		env.Log.Info("listening", "address", listener.Addr().String())
+	}
+	env.Gauge("OpenConnectionCount", open.Load)
+	return servers, nil
+}
+
+// ListenError words the failure to claim an address.
+func ListenError(address string, err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		err = op.Err
+	}
+	return fmt.Errorf("cannot listen on %s: %w", address, err)
 }
 
 // Close gives up the port, unless Serve already has.
@@ -58,40 +80,69 @@ func (s *Server) Close() error {
 	return nil
 }
 
-// Serve runs handle for each connection, and closes the connection after it.
-// When ctx ends it closes the port, soon makes reads fail, and waits for the
-// handlers.
-func (s *Server) Serve(ctx context.Context, handle func(net.Conn)) {
-	var handlers sync.WaitGroup
-	defer handlers.Wait()
-	defer context.AfterFunc(ctx, func() { _ = s.Close() })()
+// Accept returns the next connection, which counts as open until it is closed.
+// It fails only once the port is closed.
+func (s *Server) Accept() (net.Conn, error) {
 	for failures := 0; ; {
-		conn, err := s.Accept()
+		conn, err := s.Listener.Accept()
 		switch {
 		case errors.Is(err, net.ErrClosed):
-			return
+			return nil, err
 		case err != nil: // Out of descriptors, most likely.
 			failures++
 			s.env.Warn("cannot accept a connection", component.Err(err))
-			component.Sleep(ctx, component.RetryDelay(failures))
-		case s.open.Load() >= MaxConnections:
-			s.env.Warn("refused a connection: too many are open", slog.Int("limit", MaxConnections))
+			time.Sleep(min(component.RetryDelay(failures), time.Second))
+		case s.open.Load() >= s.limit:
+			s.env.Warn("refused a connection: too many are open", slog.Int64("limit", s.limit))
 			_ = conn.Close()
 		default:
-			failures = 0
 			s.open.Add(1)
-			handlers.Go(func() {
-				defer s.open.Add(-1)
-				c := &lingering{Conn: conn}
-				defer func() { _ = conn.Close() }()
-				defer context.AfterFunc(ctx, c.stop)()
-				handle(c)
-			})
+			return &counted{TCPConn: conn.(*net.TCPConn), open: s.open}, nil
 		}
 	}
 }
 
-// lingering is a connection whose reads end soon after a stop.
+type counted struct {
+	*net.TCPConn
+	open   *atomic.Int64
+	closed atomic.Bool
+}
+
+func (c *counted) Close() error {
+	if !c.closed.Swap(true) {
+		c.open.Add(-1)
+	}
+	return c.TCPConn.Close()
+}
+
+// Serve runs handle for each connection, and closes the connection after it.
+// When ctx ends it closes the port, soon makes reads fail, and waits for the
+// handlers. A handler's panic ends only its connection.
+func (s *Server) Serve(ctx context.Context, handle func(net.Conn)) {
+	var handlers sync.WaitGroup
+	defer handlers.Wait()
+	defer context.AfterFunc(ctx, func() { _ = s.Close() })()
+	for {
+		conn, err := s.Accept()
+		if err != nil {
+			return
+		}
+		handlers.Go(func() {
+			defer func() {
+				_ = conn.Close()
+				if p := recover(); p != nil {
+					s.env.Warn("panic", slog.Any("error", p), slog.String("stack", string(debug.Stack())))
+				}
+			}()
+			c := &lingering{Conn: conn}
+			defer context.AfterFunc(ctx, c.stop)()
+			handle(c)
+		})
+	}
+}
+
+// lingering is a connection whose reads and writes end soon after a stop,
+// whatever deadlines its handler sets.
 type lingering struct {
 	net.Conn
 	until atomic.Pointer[time.Time]
@@ -109,4 +160,12 @@ func (c *lingering) Read(p []byte) (int, error) {
 		_ = c.SetReadDeadline(time.Now().Add(min(lingerIdle, time.Until(*until))))
 	}
 	return c.Conn.Read(p)
+}
+
+func (c *lingering) Write(p []byte) (int, error) {
+	if until := c.until.Load(); until != nil {
+		// A reply that had to wait for the channel still gets its chance.
+		_ = c.SetWriteDeadline(time.Now().Add(max(lingerIdle, time.Until(until.Add(replyTime-lingerMax)))))
+	}
+	return c.Conn.Write(p)
 }

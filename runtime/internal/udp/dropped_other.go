@@ -1,0 +1,8 @@
+//go:build !linux
+
+package udp
+
+import "net"
+
+// dropped returns 0: only Linux counts the drops of one socket.
+func dropped(*net.UDPConn) int64 { return 0 }

@@ -1,0 +1,171 @@
+// Package listen joins the syslog parsers to sockets and channels.
+package listen
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/intake"
+	"github.com/flumec/flumec/runtime/internal/peer"
+	"github.com/flumec/flumec/runtime/secure"
+	"github.com/flumec/flumec/runtime/source"
+	"github.com/flumec/flumec/runtime/source/syslog"
+	"github.com/flumec/flumec/runtime/source/syslog/internal/parse"
+)
+
+// A quiet connection waits with a small buffer of its own. One that fills it is
+// busy, and reads straight into a batch until it has been silent for busyWait.
+// Only maxBusy connections do that at once, which bounds the memory.
+const (
+	quietRead = 2 << 10
+	busyRead  = 256 << 10
+	busyWait  = 20 * time.Millisecond
+	maxBusy   = 32
+	// headroom is for the timestamps, which are written after the text.
+	headroom = 24 << 10
+)
+
+// Receiver is what the connections or the datagrams of one source share.
+type Receiver struct {
+	env    *component.Env
+	out    source.Output
+	fields syslog.Fields
+	tls    secure.Server
+
+	names         peer.Names
+	busy          chan struct{}
+	invalid, cuts *atomic.Int64
+}
+
+// New returns a source's receiver. TLS may be nil.
+func New(env *component.Env, out source.Output, fields syslog.Fields, tls secure.Server) (*Receiver, error) {
+	if tls != nil {
+		if err := tls.Load(env.Properties); err != nil {
+			return nil, err
+		}
+	}
+	return &Receiver{
+		env: env, out: out, fields: fields, tls: tls, busy: make(chan struct{}, maxBusy),
+		invalid: env.Counter("EventReadFail"), cuts: env.Counter("EventIncompleteCount"),
+	}, nil
+}
+
+// Headers returns those that name a sender.
+func (r *Receiver) Headers(sender netip.Addr) (headers []event.Header) {
+	if name := r.fields.ClientIPHeader; name != "" {
+		headers = event.Set(headers, name, []byte(peer.IP(sender)))
+	}
+	if name := r.fields.ClientHostnameHeader; name != "" {
+		headers = event.Set(headers, name, []byte(r.names.Of(sender)))
+	}
+	return headers
+}
+
+// Report counts and logs the faults that a parser has met since the last call.
+func (r *Receiver) Report(p *parse.Parser, sender netip.Addr) {
+	if p.Invalid > 0 {
+		r.invalid.Add(int64(p.Invalid))
+		r.env.Warn("a line is not syslog, and goes on whole, marked Invalid", slog.String("peer", sender.String()))
+	}
+	if p.Cut > 0 {
+		r.cuts.Add(int64(p.Cut))
+		r.env.Warn("a line reached eventSize or lacks its end, and goes on in pieces",
+			slog.String("peer", sender.String()), slog.Int("eventSize", p.MaxLine))
+	}
+	p.Invalid, p.Cut = 0, 0
+}
+
+// Serve puts the messages of a connection until it ends. A full channel pauses
+// the sender. Each event also gets the given headers.
+func (r *Receiver) Serve(ctx context.Context, conn net.Conn, rules *parse.Rules, headers ...event.Header) {
+	s := stream{Receiver: r, conn: conn, sender: peer.Of(conn), pending: make([]byte, 0, quietRead)}
+	s.parser = parse.Parser{Rules: rules, Extra: slices.Concat(headers, r.Headers(s.sender))}
+	if r.tls != nil {
+		s.conn = r.tls.Conn(conn)
+		defer func() { _ = s.conn.Close() }()
+	}
+	ctx = context.WithoutCancel(ctx)
+	for s.step(ctx) {
+	}
+}
+
+type stream struct {
+	*Receiver
+	conn    net.Conn
+	sender  netip.Addr
+	parser  parse.Parser
+	pending []byte // the start of a line
+	isBusy  bool
+}
+
+// step reads once and puts the lines. It reports whether to go on.
+func (s *stream) step(ctx context.Context) bool {
+	read := s.readQuietly
+	if s.isBusy {
+		select {
+		case s.busy <- struct{}{}:
+			defer func() { <-s.busy }()
+			read = s.readBusily
+		default:
+		}
+	}
+	b, text, err := read()
+	ending := parse.More
+	if err != nil {
+		if ending = parse.Broken; !intake.HungUp(err) {
+			s.env.Warn("closed a connection", slog.String("peer", s.sender.String()), component.Err(err))
+		}
+	}
+	if b == nil {
+		return true
+	}
+	rest := s.parser.Lines(b, text, ending)
+	if len(rest) < quietRead/2 && cap(s.pending) > 4*quietRead {
+		s.pending = make([]byte, 0, quietRead)
+	}
+	s.pending = append(s.pending[:0], rest...)
+	s.Report(&s.parser, s.sender)
+
+	events := len(b.Events)
+	receipt, putErr := s.out.Put(ctx, b)
+	if putErr != nil {
+		s.env.Log.Error("events are lost: no room for them before the stop deadline", "events", events-receipt.Events)
+	}
+	return err == nil && putErr == nil
+}
+
+// readQuietly returns no batch while a line is still unfinished.
+func (s *stream) readQuietly() (*event.Batch, []byte, error) {
+	_ = s.conn.SetReadDeadline(time.Time{})
+	s.pending = slices.Grow(s.pending, quietRead/2)
+	space := s.pending[len(s.pending):cap(s.pending)]
+	n, err := s.conn.Read(space)
+	s.pending, s.isBusy = s.pending[:len(s.pending)+n], n == len(space)
+	if err == nil && len(s.pending) < s.parser.MaxLine && !slices.Contains(space[:n], '\n') {
+		return nil, nil, nil
+	}
+	b := s.out.NewBatch()
+	return b, b.Copy(s.pending), err
+}
+
+func (s *stream) readBusily() (*event.Batch, []byte, error) {
+	b := s.out.NewBatch()
+	space := b.Spare(max(busyRead, 2*len(s.pending)+headroom))
+	space = space[:max(busyRead-headroom, 2*len(s.pending))]
+	held := copy(space, s.pending)
+	_ = s.conn.SetReadDeadline(time.Now().Add(busyWait))
+	n, err := s.conn.Read(space[held:])
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		s.isBusy, err = false, nil
+	}
+	return b, b.Use(held + n), err
+}

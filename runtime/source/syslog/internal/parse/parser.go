@@ -1,0 +1,290 @@
+// Package parse makes events of syslog messages, in place.
+//
+// Flume has two parsers, which differ in the names of headers, in time zones and
+// in what they forgive. Paths and selectors depend on those, so both are here.
+package parse
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/flumec/flumec/runtime/charset"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/source/syslog"
+)
+
+// Keep is the parts of a message that stay in the body.
+type Keep uint8
+
+const (
+	keepPriority Keep = 1 << iota
+	keepVersion
+	keepTimestamp
+	keepHostname
+	keepAll
+)
+
+// ParseKeep reads keepFields. Like Flume, it looks only for the words it knows.
+func ParseKeep(text string) (keep Keep) {
+	if text = strings.ToLower(text); text == "all" || text == "true" {
+		return keepAll
+	}
+	for i, word := range []string{"priority", "version", "timestamp", "hostname"} {
+		if strings.Contains(text, word) {
+			keep |= 1 << i
+		}
+	}
+	return keep
+}
+
+// Rules are what the parsers of one port share.
+type Rules struct {
+	// Multiport chooses the parser of multiport_syslogtcp over that of the others.
+	Multiport bool
+	Keep      Keep
+	// MaxLine is the size at which a line is cut.
+	MaxLine int
+	Charset charset.Charset // multiport only
+	Format  syslog.Format   // not multiport
+
+	formatMu sync.Mutex // A regex.Searcher serves one goroutine at a time.
+}
+
+// Parser parses one stream. It keeps no batch's memory between calls.
+type Parser struct {
+	*Rules
+	// Extra are headers for every event. They must never change.
+	Extra []event.Header
+	// Invalid and Cut count messages, for the caller to report and reset.
+	Invalid, Cut int
+
+	batch *event.Batch
+	clock clock
+	// last is the last well-formed message of this call. One that begins with
+	// the same bytes has the same headers, and shares them.
+	last struct {
+		message
+		head    []byte
+		headers []event.Header
+	}
+}
+
+// message is the parts of a line. One that the line lacks is nil.
+type message struct {
+	level                          int
+	priority, version, stamp, host []byte
+	millis                         []byte
+	body                           []byte
+	// standard is set if all but the body follows from the bytes before the body.
+	standard bool
+}
+
+const statusHeader = "flume.syslog.status"
+
+var (
+	invalid    = []byte("Invalid")
+	incomplete = []byte("Incomplete")
+	// numbers are the facilities and severities that three digits can give.
+	numbers = func() (all [125][]byte) {
+		for i := range all {
+			all[i] = []byte(strconv.Itoa(i))
+		}
+		return all
+	}()
+)
+
+// Ending says what to make of text after the last line feed.
+type Ending uint8
+
+// The endings.
+const (
+	More   Ending = iota // It is the start of a line.
+	Whole                // It is a whole message, as at the end of a datagram.
+	Broken               // The stream ended there, perhaps within a message.
+)
+
+// Lines adds an event to b for each line of text, which must last as long as b
+// does. It returns what is left for the next call, which is less than MaxLine.
+func (p *Parser) Lines(b *event.Batch, text []byte, ending Ending) (rest []byte) {
+	p.batch = b
+	p.clock.tick()
+	trusted := !p.Multiport || p.Charset.IsUTF8() && utf8.Valid(text[:bytes.LastIndexByte(text, '\n')+1])
+	for len(text) > 0 {
+		end := bytes.IndexByte(text[:min(len(text), p.MaxLine)], '\n')
+		if end >= 0 {
+			if line := text[:end:end]; end > 0 && (trusted || p.decodes(line)) {
+				p.line(line, false)
+			} else if end > 0 {
+				p.addInvalid(line)
+			}
+			text = text[end+1:]
+			continue
+		}
+		if end = min(len(text), p.MaxLine); end < p.MaxLine && ending == More {
+			break
+		}
+		cut := end == p.MaxLine || ending == Broken
+		if cut {
+			p.Cut++
+		}
+		p.line(text[:end:end], cut)
+		text = text[end:]
+	}
+	p.batch, p.last.message, p.last.head, p.last.headers, p.clock.text = nil, message{}, nil, nil, nil
+	return text
+}
+
+func (p *Parser) decodes(line []byte) bool {
+	_, err := p.Charset.AppendDecode(p.batch.Spare(3 * len(line))[:0], line, charset.Fail)
+	return err == nil
+}
+
+func (p *Parser) line(line []byte, cut bool) {
+	if head := p.last.head; len(head) > 0 && !cut && len(line) > len(head) && string(line[:len(head)]) == string(head) {
+		body := line[len(head):]
+		if p.Keep != 0 {
+			p.last.body = body
+			body = p.body(line, &p.last.message)
+		}
+		p.batch.Add(p.last.headers, body)
+		return
+	}
+	m := &p.last.message
+	*m, p.last.head = message{}, nil
+	var ok bool
+	if p.Multiport {
+		ok = p.scanMultiport(line, m)
+	} else {
+		ok = p.scanSingle(line, m)
+	}
+	if !ok {
+		p.addInvalid(line)
+		return
+	}
+	p.last.headers = p.headers(m, cut)
+	if m.standard && !cut {
+		p.last.head = line[:len(line)-len(m.body)]
+	}
+	p.batch.Add(p.last.headers, p.body(line, m))
+}
+
+func (p *Parser) addInvalid(line []byte) {
+	p.Invalid++
+	h := p.batch.NewHeaders(3 + len(p.Extra))
+	if !p.Multiport {
+		h = append(h, event.Header{Name: "Facility", Value: numbers[0]}, event.Header{Name: "Severity", Value: numbers[0]})
+	}
+	p.batch.Add(p.withExtra(append(h, event.Header{Name: statusHeader, Value: invalid})), line)
+}
+
+func (p *Parser) headers(m *message, cut bool) []event.Header {
+	priority, version := "priority", "version"
+	if p.Multiport {
+		priority, version = "Priority", "Version"
+	}
+	count := 5 + len(p.Extra)
+	if len(m.version) > 0 {
+		count++
+	}
+	if cut {
+		count++
+	}
+	h := append(p.batch.NewHeaders(count),
+		event.Header{Name: "Facility", Value: p.number(m.level / 8)}, event.Header{Name: "Severity", Value: numbers[m.level%8]})
+	if len(m.priority) > 0 {
+		h = append(h, event.Header{Name: priority, Value: m.priority})
+	}
+	if len(m.version) > 0 {
+		h = append(h, event.Header{Name: version, Value: m.version})
+	}
+	if m.millis != nil {
+		h = append(h, event.Header{Name: "timestamp", Value: m.millis})
+	}
+	if host := m.host; len(host) > 0 || p.Multiport {
+		if !p.Charset.IsUTF8() {
+			host, _ = p.Charset.AppendDecode(p.batch.Spare(4 * len(host))[:0], host, charset.Replace) // Only Fail fails.
+			host = p.batch.Copy(host)
+		}
+		h = append(h, event.Header{Name: "host", Value: host})
+	}
+	if cut {
+		h = append(h, event.Header{Name: statusHeader, Value: incomplete})
+	}
+	return p.withExtra(h)
+}
+
+func (p *Parser) withExtra(h []event.Header) []event.Header {
+	for _, extra := range p.Extra {
+		h = event.Set(h, extra.Name, extra.Value)
+	}
+	return h
+}
+
+func (p *Parser) number(n int) []byte {
+	if n < len(numbers) {
+		return numbers[n]
+	}
+	return p.decimal(int64(n))
+}
+
+func (p *Parser) decimal(n int64) []byte {
+	return p.batch.Use(len(strconv.AppendInt(p.batch.Spare(20)[:0], n, 10)))
+}
+
+// body puts back the parts that keepFields names. A message with nothing after
+// its host keeps the whole line.
+func (p *Parser) body(line []byte, m *message) []byte {
+	switch {
+	case p.Keep == keepAll, m.body == nil, len(m.body) == 0 && (p.Keep == 0 || p.Multiport):
+		return line
+	case p.Keep == 0:
+		return m.body
+	}
+	body := p.batch.Spare(len(m.priority) + len(m.version) + len(m.stamp) + len(m.host) + len(m.body) + 8)[:0]
+	if p.Keep&keepPriority != 0 {
+		body = append(append(append(body, '<'), m.priority...), '>')
+	}
+	if p.Keep&keepVersion != 0 && len(m.version) > 0 {
+		body = appendField(body, m.version)
+	}
+	if p.Keep&keepTimestamp != 0 {
+		body = appendField(body, m.stamp)
+	}
+	if p.Keep&keepHostname != 0 {
+		body = appendField(body, m.host)
+	}
+	if body = append(body, m.body...); len(body) == 0 {
+		return line
+	}
+	return p.batch.Use(len(body))
+}
+
+func appendField(dst, field []byte) []byte {
+	if field == nil {
+		return append(dst, "- "...)
+	}
+	return append(append(dst, field...), ' ')
+}
+
+// scanPriority reads <N> with at most so many digits, and returns what follows.
+func scanPriority(line []byte, maxDigits int) (level int, digits, rest []byte, ok bool) {
+	if line[0] != '<' {
+		return 0, nil, nil, false
+	}
+	end := 1
+	for ; end < len(line) && end <= maxDigits && isDigit(line[end]); end++ {
+		level = level*10 + int(line[end]-'0')
+	}
+	if end == 1 || end == len(line) || line[end] != '>' {
+		return 0, nil, nil, false
+	}
+	return level, line[1:end:end], line[end+1:], true
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+func isUpper(c byte) bool { return c-'A' < 26 }
+func isLower(c byte) bool { return c-'a' < 26 }
+func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }

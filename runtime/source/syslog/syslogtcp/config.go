@@ -1,0 +1,29 @@
+// Package syslogtcp is the source that takes syslog on one TCP port.
+package syslogtcp
+
+import (
+	"github.com/flumec/flumec/runtime/secure"
+	"github.com/flumec/flumec/runtime/source/syslog"
+)
+
+// Config describes a source that takes syslog messages, one to a line, on a TCP
+// port. A time with no zone is local.
+//
+//flumec:component source syslogtcp org.apache.flume.source.SyslogTcpSource
+//flumec:sets Facility Severity priority version timestamp host flume.syslog.status
+//flumec:zone
+//flumec:warn bind -- as in Flume, the address to listen on is called host, and without it the source listens on all
+type Config struct {
+	// The address to listen on. The default is all of them.
+	Host string `key:"host" flags:"identity"`
+	// The port to listen on.
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	// The size at which a line is cut. The rest becomes further events.
+	EventSize int `key:"eventSize" default:"2500" unit:"bytes" min:"0"`
+
+	Fields syslog.Fields
+	Format syslog.Format
+
+	// Whether to use TLS.
+	TLS secure.Server `key:"ssl" kind:"tls-server" none:"false" prefix:""`
+}

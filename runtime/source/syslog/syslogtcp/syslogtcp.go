@@ -1,0 +1,38 @@
+package syslogtcp
+
+import (
+	"context"
+	"net"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/tcp"
+	"github.com/flumec/flumec/runtime/source"
+	"github.com/flumec/flumec/runtime/source/syslog/internal/listen"
+	"github.com/flumec/flumec/runtime/source/syslog/internal/parse"
+)
+
+// minEventSize is what Flume raises a smaller eventSize to.
+const minEventSize = 10
+
+type syslogTCP struct {
+	*tcp.Server
+	config   Config
+	receiver *listen.Receiver
+}
+
+// New returns a syslogtcp source.
+func New(c Config) source.Source { return &syslogTCP{config: c} }
+
+func (s *syslogTCP) Open(env *component.Env, out source.Output) (err error) {
+	if s.receiver, err = listen.New(env, out, s.config.Fields, s.config.TLS); err == nil {
+		s.Server, err = tcp.Listen(env, s.config.Host, s.config.Port)
+	}
+	return err
+}
+
+func (s *syslogTCP) Run(ctx context.Context) error {
+	c := s.config
+	rules := &parse.Rules{Keep: parse.ParseKeep(c.Fields.Keep), MaxLine: max(c.EventSize, minEventSize), Format: c.Format}
+	s.Serve(ctx, func(conn net.Conn) { s.receiver.Serve(ctx, conn, rules) })
+	return nil
+}
