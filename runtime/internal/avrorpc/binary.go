@@ -14,10 +14,10 @@ type Reader struct {
 	Err  error
 }
 
-// Fail makes err the reader's error, unless it has one.
+// Fail makes err the reader's error, unless it has one. Nil is no failure.
 func (r *Reader) Fail(err error) {
-	if r.Rest = nil; r.Err == nil {
-		r.Err = err
+	if err != nil && r.Err == nil {
+		r.Rest, r.Err = nil, err
 	}
 }
 

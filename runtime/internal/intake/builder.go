@@ -2,6 +2,7 @@ package intake
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -17,10 +18,13 @@ const (
 	MaxHeaders      = 2_000_000
 )
 
+// ErrTooMany is in each error that reports one of those limits.
+var ErrTooMany = errors.New("too many")
+
 var (
-	errEvents       = fmt.Errorf("the request has more than %d events", MaxEvents)
-	errEventHeaders = fmt.Errorf("an event has more than %d headers", MaxEventHeaders)
-	errHeaders      = fmt.Errorf("the request has more than %d headers", MaxHeaders)
+	errEvents       = fmt.Errorf("%w events: the limit is %d in a request", ErrTooMany, MaxEvents)
+	errEventHeaders = fmt.Errorf("%w headers: the limit is %d in an event", ErrTooMany, MaxEventHeaders)
+	errHeaders      = fmt.Errorf("%w headers: the limit is %d in a request", ErrTooMany, MaxHeaders)
 )
 
 // Tally holds a request to the limits. The zero value is ready.
@@ -60,14 +64,16 @@ func (u *Builder) Release() {
 	builders.Put(u)
 }
 
-// Set sets a header of the next event, and reports whether it is a new one.
-func (u *Builder) Set(name, value []byte) (fresh bool, err error) {
-	before := len(u.headers)
+// Set sets a header of the next event.
+func (u *Builder) Set(name, value []byte) error {
 	if u.headers = event.Set(u.headers, u.names.Intern(name), value); len(u.headers) > MaxEventHeaders {
-		return false, errEventHeaders
+		return errEventHeaders
 	}
-	return len(u.headers) > before, nil
+	return nil
 }
+
+// Len returns how many headers the next event has.
+func (u *Builder) Len() int { return len(u.headers) }
 
 // Reset forgets the headers of the next event.
 func (u *Builder) Reset() { u.headers = u.headers[:0] }

@@ -163,9 +163,8 @@ func decode(r *avrorpc.Reader, b *event.Batch, single bool) {
 		if err == nil {
 			err = tally.Count(len(b.Events[len(b.Events)-1].Headers))
 		}
-		if r.Rest = rest; err != nil {
-			r.Fail(err)
-		}
+		r.Rest = rest
+		r.Fail(err)
 	}
 	if single {
 		one()

@@ -1,0 +1,50 @@
+// Package jsonhandler is the handler for lists of events in JSON.
+package jsonhandler
+
+import (
+	"mime"
+	"net/http"
+	"strings"
+
+	"github.com/flumec/flumec/runtime/charset"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/handler"
+)
+
+// Config describes the handler for an array of events, each of the form
+// {"headers": {"name": "value"}, "body": "text"}. The charset is UTF-8, unless
+// the request names UTF-16 or UTF-32; bodies stay in it.
+//
+//flumec:component handler org.apache.flume.source.http.JSONHandler
+type Config struct{}
+
+type jsonHandler struct{}
+
+// New returns the handler.
+func New(Config) handler.Handler { return jsonHandler{} }
+
+func (jsonHandler) Handle(r *http.Request, body []byte, b *event.Batch) error {
+	var encoding charset.Charset
+	switch _, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); strings.ToLower(params["charset"]) {
+	case "", "utf-8", "utf8":
+		return parse(body, b)
+	case "utf-16":
+		encoding = charset.UTF16()
+	case "utf-32":
+		encoding = charset.UTF32()
+	default:
+		return handler.Refuse(http.StatusBadRequest, "the charset must be UTF-8, UTF-16 or UTF-32, not %.40q", params["charset"])
+	}
+	text, err := encoding.AppendDecode(nil, body, charset.Fail)
+	if err != nil {
+		return handler.Refuse(http.StatusBadRequest, "%v", err)
+	}
+	if err := parse(b.Copy(text), b); err != nil {
+		return err
+	}
+	for i := range b.Events {
+		text = encoding.AppendEncode(text[:0], b.Events[i].Body)
+		b.Events[i].Body = b.Copy(text)
+	}
+	return nil
+}

@@ -1,0 +1,52 @@
+// Package httpsink is the sink that posts each event to a URL.
+package httpsink
+
+import (
+	"time"
+
+	"github.com/flumec/flumec/runtime/secure"
+)
+
+// Config describes a sink that posts the body of each event to a URL. What
+// follows depends on the status: a rule for the exact code beats one for its
+// group, such as 2XX, which beats the default.
+//
+//flumec:component sink http org.apache.flume.sink.http.HttpSink
+type Config struct {
+	// The URL, http or https.
+	Endpoint string `key:"endpoint" flags:"required"`
+	// An https URL is checked against javax.net.ssl.trustStore, or else the system's authorities.
+	TLS secure.Client `key:"endpoint" kind:"url-scheme" pick:"(?i)^(http)://" default:"https" none:"http"`
+	// How long connecting may take.
+	ConnectTimeout time.Duration `key:"connectTimeout" default:"5000" unit:"ms" min:"1"`
+	// How long the server may be silent, or take nothing, during a request.
+	RequestTimeout time.Duration `key:"requestTimeout" default:"5000" unit:"ms" min:"1"`
+	// The Content-Type header.
+	ContentType string `key:"contentTypeHeader" default:"text/plain"`
+	// The Accept header.
+	Accept string `key:"acceptHeader" default:"text/plain"`
+
+	// Whether to send the event again, after a status with no rule. That includes 200.
+	DefaultRollback bool `key:"defaultRollback" default:"true"`
+	// Whether to pause after a status with no rule. That includes 200.
+	DefaultBackoff bool `key:"defaultBackoff" default:"true"`
+	// Whether a status with no rule counts in StatusSuccessCount.
+	DefaultIncrementMetrics bool `key:"defaultIncrementMetrics" default:"false"`
+	// Whether to send the event again after a status, as in rollback.2XX = false.
+	Rollback []Rule `key:"rollback.*"`
+	// Whether to pause after a status.
+	Backoff []Rule `key:"backoff.*"`
+	// Whether a status counts in StatusSuccessCount.
+	IncrementMetrics []Rule `key:"incrementMetrics.*"`
+
+	// How often one event is sent again before it is set aside. The default is for
+	// ever. Failures to connect, timeouts, 408, 429 and 502 to 504 are outages, and
+	// do not count. Flume has no such key.
+	MaxRetries *int `key:"maxRetries" min:"0"`
+}
+
+// Rule is the choice for a status such as 404, or a group such as 4XX.
+type Rule struct {
+	Status string `flags:"name"`
+	Value  bool   `flags:"value"`
+}

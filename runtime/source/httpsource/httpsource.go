@@ -1,0 +1,93 @@
+package httpsource
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/handler"
+	"github.com/flumec/flumec/runtime/internal/intake"
+	"github.com/flumec/flumec/runtime/internal/tcp"
+	"github.com/flumec/flumec/runtime/internal/web"
+	"github.com/flumec/flumec/runtime/source"
+)
+
+type httpSource struct {
+	*tcp.Server
+	config  Config
+	env     *component.Env
+	intake  *intake.Intake
+	maxBody int
+	faults  *atomic.Int64
+}
+
+// New returns an http source.
+func New(c Config) source.Source { return &httpSource{config: c, maxBody: intake.MaxMessage} }
+
+func (h *httpSource) Open(env *component.Env, out source.Output) (err error) {
+	c := h.config
+	if c.TLS != nil {
+		if err := c.TLS.Load(env.Properties); err != nil {
+			return err
+		}
+	}
+	if limiter, ok := c.Handler.(handler.Limiter); ok {
+		h.maxBody = limiter.MaxBody()
+	}
+	h.env, h.intake, h.faults = env, intake.New(env, out), env.Counter("GenericProcessingFail")
+	h.Server, err = tcp.Listen(env, c.Bind, c.Port)
+	return err
+}
+
+func (h *httpSource) Run(ctx context.Context) error {
+	var listener net.Listener = h.Server
+	if h.config.TLS != nil {
+		listener = h.config.TLS.Listener(listener)
+	}
+	server := &http.Server{Handler: h, IdleTimeout: h.config.IdleTimeout, MaxHeaderBytes: h.config.RequestHeaderSize}
+	if server.IdleTimeout == 0 {
+		server.IdleTimeout = -1 // To package http, 0 means the time for a request.
+	}
+	return web.Serve(ctx, h.env, listener, server)
+}
+
+func (h *httpSource) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	status := http.StatusNotImplemented
+	switch r.Method {
+	case http.MethodPost, http.MethodGet, http.MethodHead:
+		if status, err := h.take(r); err != nil {
+			http.Error(w, err.Error(), status)
+		}
+		return
+	case http.MethodOptions, http.MethodTrace:
+		status = http.StatusForbidden
+	case http.MethodPut, http.MethodDelete:
+		status = http.StatusMethodNotAllowed
+	}
+	w.Header().Set("Allow", "POST, GET, HEAD")
+	http.Error(w, "send events with POST", status)
+}
+
+// take stores a request's events, or returns what to tell the sender.
+func (h *httpSource) take(r *http.Request) (status int, err error) {
+	m := h.intake.NewMessage()
+	defer m.Release()
+	if status, err := web.ReadBody(r, m, h.maxBody); err != nil {
+		h.intake.Refused(r.RemoteAddr, err)
+		return status, err
+	}
+	body, b := m.Finish()
+	if err := h.config.Handler.Handle(r, body, b); err != nil {
+		if refusal, ok := errors.AsType[*handler.Refusal](err); ok && refusal.Status >= 400 && refusal.Status <= 599 {
+			h.intake.Refused(r.RemoteAddr, err)
+			return refusal.Status, refusal
+		}
+		h.faults.Add(1)
+		h.env.Warn("the handler failed", component.Err(err))
+		return http.StatusInternalServerError, errors.New("the handler failed; the agent's log says why")
+	}
+	return http.StatusServiceUnavailable, h.intake.Store(context.WithoutCancel(r.Context()), m.Take(), false)
+}

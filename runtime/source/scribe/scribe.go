@@ -1,0 +1,50 @@
+package scribe
+
+import (
+	"context"
+	"net"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/intake"
+	"github.com/flumec/flumec/runtime/internal/tcp"
+	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/source"
+)
+
+type scribe struct {
+	*tcp.Server
+	config Config
+	intake *intake.Intake
+}
+
+// New returns a scribe source.
+func New(c Config) source.Source { return &scribe{config: c} }
+
+func (s *scribe) Open(env *component.Env, out source.Output) (err error) {
+	s.intake = intake.New(env, out)
+	s.Server, err = tcp.Listen(env, "", s.config.Port)
+	return err
+}
+
+func (s *scribe) Run(ctx context.Context) error {
+	service := thrift.Service{Batch: "Log", Event: readEntry, MaxFrame: s.config.MaxReadBufferBytes}
+	s.Serve(ctx, func(conn net.Conn) { service.Serve(context.WithoutCancel(ctx), s.intake, conn) })
+	return nil
+}
+
+var category = []byte("category")
+
+func readEntry(r *thrift.Reader, u *intake.Builder) (message []byte) {
+	var f thrift.Field
+	for r.Next(&f) {
+		switch f {
+		case thrift.Field{ID: 1, Type: thrift.String}:
+			r.Fail(u.Set(category, r.Bytes()))
+		case thrift.Field{ID: 2, Type: thrift.String}:
+			message = r.Bytes()
+		default:
+			r.Skip(f.Type)
+		}
+	}
+	return message
+}

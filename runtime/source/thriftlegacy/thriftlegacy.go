@@ -1,0 +1,99 @@
+package thriftlegacy
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/intake"
+	"github.com/flumec/flumec/runtime/internal/legacy"
+	"github.com/flumec/flumec/runtime/internal/tcp"
+	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/source"
+)
+
+type thriftLegacy struct {
+	*tcp.Server
+	config Config
+	out    source.Output
+	intake *intake.Intake
+}
+
+// New returns a Thrift legacy source.
+func New(c Config) source.Source { return &thriftLegacy{config: c} }
+
+func (t *thriftLegacy) Open(env *component.Env, out source.Output) (err error) {
+	t.out, t.intake = out, intake.New(env, out)
+	t.Server, err = tcp.Listen(env, t.config.Host, t.config.Port)
+	return err
+}
+
+func (t *thriftLegacy) Run(ctx context.Context) error {
+	t.Serve(ctx, func(conn net.Conn) {
+		t.intake.Converse(conn, func(stream *bufio.Reader, m *intake.Message) ([]byte, error) {
+			return t.call(context.WithoutCancel(ctx), stream, m)
+		})
+	})
+	return nil
+}
+
+// call reads a message that has no frame, so only parsing finds its end.
+func (t *thriftLegacy) call(ctx context.Context, stream *bufio.Reader, m *intake.Message) ([]byte, error) {
+	r := thrift.Reader{More: func(n int64) ([]byte, error) { return m.Read(stream, n) }}
+	h := r.Header()
+	var (
+		e *legacy.Event
+		f thrift.Field
+	)
+	for r.Next(&f) {
+		if f == (thrift.Field{ID: 1, Type: thrift.Struct}) {
+			e = readEvent(&r)
+		} else {
+			r.Skip(f.Type)
+		}
+	}
+	switch name := string(h.Name); {
+	case r.Err != nil:
+		return nil, r.Err
+	case name == "close":
+		return r.Done(h), nil
+	case name != "append" || e == nil:
+		return r.Unknown(h)
+	}
+	_, b := m.Finish()
+	if err := e.AddTo(b); err != nil {
+		return nil, err
+	}
+	if _, err := t.out.Put(ctx, m.Take()); err != nil {
+		return nil, fmt.Errorf("an event is lost: %w", err)
+	}
+	return nil, nil
+}
+
+func readEvent(r *thrift.Reader) *legacy.Event {
+	var (
+		e legacy.Event
+		f thrift.Field
+	)
+	for r.Next(&f) {
+		switch f {
+		case thrift.Field{ID: 1, Type: thrift.I64}:
+			e.Timestamp = r.Int(f.Type)
+		case thrift.Field{ID: 2, Type: thrift.I32}:
+			e.Priority = r.Int(f.Type)
+		case thrift.Field{ID: 3, Type: thrift.String}:
+			e.Body = r.Bytes()
+		case thrift.Field{ID: 4, Type: thrift.I64}:
+			e.Nanos = r.Int(f.Type)
+		case thrift.Field{ID: 5, Type: thrift.String}:
+			e.Host = r.Bytes()
+		case thrift.Field{ID: 6, Type: thrift.Map}:
+			r.Pairs(e.SetField)
+		default:
+			r.Skip(f.Type)
+		}
+	}
+	return &e
+}
