@@ -10,6 +10,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/internal/disk"
+	"github.com/flumec/flumec/runtime/internal/flumelog"
 	"github.com/flumec/flumec/runtime/internal/journal"
 )
 
@@ -69,7 +70,8 @@ func New(c Config) channel.Channel {
 	const leastSpace = 1 << 20
 	s := c.Storage
 	o := journal.Options{
-		FS: disk.OS{}, CheckpointDir: s.CheckpointDir, DataDirs: s.DataDirs, FlumeBackup: s.BackupCheckpointDir,
+		FS: disk.OS{}, CheckpointDir: s.CheckpointDir, DataDirs: s.DataDirs,
+		FlumeBackup: s.BackupCheckpointDir, FlumeHolder: flumelog.Holder,
 		Limits:      channel.Limits{Capacity: c.Capacity, TransactionCapacity: c.TransactionCapacity, KeepAlive: c.KeepAlive},
 		MaxFileSize: s.MaxFileSize, MinFree: max(s.MinimumRequiredSpace, leastSpace),
 		Keys: s.KeyProvider, ActiveKey: s.ActiveKey,

@@ -55,7 +55,11 @@ func MkdirAll(fsys FS, dir string) error {
 	case err != nil:
 		return err
 	}
-	return fsys.SyncDir(parent)
+	if err := fsys.SyncDir(parent); err != nil {
+		// The next call would find the folder, and take it to be safe.
+		return errors.Join(err, fsys.Remove(dir))
+	}
+	return nil
 }
 
 // ReadFile returns all of a file.

@@ -9,8 +9,8 @@
 //   - An event can be taken, and its put counts as stored, only once its record
 //     and its segment's name are synced.
 //   - A position that was stored is never used again. A new journal starts at a
-//     position taken from the clock, so that one's checkpoint says nothing of
-//     another's segments, however folders are mixed up.
+//     random position, so that one's checkpoint says nothing of another's
+//     segments, however folders are mixed up.
 //   - The checkpoint only ever understates what is delivered. Losing it, or its
 //     last writes, repeats events and loses none.
 //   - After a failed write or sync nobody knows what the segment holds, so the
@@ -58,10 +58,12 @@ type Options struct {
 	FS            disk.FS
 	CheckpointDir string   // the default is under the home folder
 	DataDirs      []string // likewise
-	FlumeBackup   string   // the folder of Flume's second checkpoint, if any
-	Limits        channel.Limits
-	MaxFileSize   int64
-	MinFree       int64
+	// FlumeHolder finds a Flume that is using some folders.
+	FlumeHolder func(dirs []string) (pid int, found bool)
+	FlumeBackup string // the folder of Flume's second checkpoint, if any
+	Limits      channel.Limits
+	MaxFileSize int64
+	MinFree     int64
 	// SyncEvery, unless it is 0, lets a put count as stored once it is written,
 	// and syncs at this interval.
 	SyncEvery time.Duration

@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/disk"
-	"github.com/flumec/flumec/runtime/internal/flumelog"
 	"github.com/flumec/flumec/runtime/internal/lock"
 )
 
@@ -70,7 +69,7 @@ func (j *Journal) Open(env channel.Env) (err error) {
 			return err
 		}
 	}
-	if pid, held := flumelog.Holder(dirs); held {
+	if pid, held := o.FlumeHolder(dirs); held {
 		return fmt.Errorf("process %d, probably a Flume agent, is using this channel's folders (%s); stop it first", pid, o.DataDirs[0])
 	}
 
@@ -143,7 +142,7 @@ func (j *Journal) recover(owner bool) error {
 		j.end = max(j.end, j.delivered[n-1].End)
 	}
 	if j.end < separate {
-		j.end = uint64(max(time.Now().UnixMilli(), separate)) << 20
+		j.end = separate + rand.Uint64N(1<<62)
 	}
 	j.stored, j.synced, j.settled = j.end, j.end, slices.Clone(j.delivered)
 
