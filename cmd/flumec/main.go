@@ -49,7 +49,7 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := buildCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = flumec.Version, true, true
-	root.AddCommand(checkCommand(), genCommand(), runCommand(), channelCommand(), componentsCommand())
+	root.AddCommand(checkCommand(), genCommand(), runCommand(), channelCommand(), componentsCommand(), avroClientCommand())
 	return root
 }
 

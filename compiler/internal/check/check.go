@@ -29,6 +29,7 @@ var checks = []func(*checker){
 	(*checker).extractors,
 	(*checker).execTail,
 	(*checker).positionFiles,
+	(*checker).network,
 	(*checker).storage,
 	(*checker).kafka,
 }

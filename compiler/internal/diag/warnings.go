@@ -8,6 +8,7 @@ const (
 	BadValue            Warning = "bad-value"
 	EmptyValue          Warning = "empty-value"
 	ExecTail            Warning = "exec-tail"
+	HTTPStatus          Warning = "http-status"
 	InlineComment       Warning = "inline-comment"
 	InvisibleCharacter  Warning = "invisible-character"
 	KafkaLoop           Warning = "kafka-loop"
@@ -36,6 +37,7 @@ var Warnings = map[Warning]string{
 	BadValue:            "A value that Flume cannot read and replaces with false or the default",
 	EmptyValue:          "A key with no value, which counts as absent",
 	ExecTail:            "An exec source that runs tail, and so loses lines at a restart",
+	HTTPStatus:          "An http sink that rolls back or pauses even after a success",
 	InlineComment:       "A # after a value, which is part of the value",
 	InvisibleCharacter:  "A no-break or zero-width space within a value",
 	KafkaLoop:           "Events that may be written to the Kafka topic that they were read from",
