@@ -35,6 +35,9 @@ import "github.com/flumec/flumec/runtime/kafka/client"
 //flumec:ignore kafka.consumer.max.poll.records kafka.consumer.default.api.timeout.ms -- they bound calls of the Java client
 //flumec:warn kafka.consumer.key.deserializer kafka.consumer.value.deserializer -- keys and values are read as they are
 //flumec:warn kafka.consumer.client.rack -- records are fetched from the leader
+//flumec:refuse kafka.security.protocol=SSL kafka.security.protocol=SASL_SSL kafka.security.protocol=SASL_PLAINTEXT security.protocol=SSL security.protocol=SASL_SSL security.protocol=SASL_PLAINTEXT -- here it would secure nothing, so write it under kafka.producer. and kafka.consumer
+//flumec:ignore kafka.producer.partitioner.class=org.apache.kafka.clients.producer.internals.DefaultPartitioner -- it is what the agent does
+//flumec:refuse kafka.producer.partitioner.class -- a Java class cannot be loaded, and keys would land in other partitions
 type Config struct {
 	// Some of the brokers, as host:port.
 	Servers []string `key:"kafka.bootstrap.servers brokerList" sep:","`

@@ -56,13 +56,13 @@ func (t *topic) Open(env channel.Env) error {
 	if err != nil {
 		return err
 	}
-	t.reader.open(env, c.ParseAsFlumeEvent)
+	t.openReader(env, c.ParseAsFlumeEvent)
 	if env.Consumed {
 		if err := t.startReading(); err != nil {
 			return err
 		}
 	}
-	t.writer.start(env, p, c.Topic, t.setAside, t.reporter(&t.writeTrouble))
+	t.startWriter(env, p, c.Topic, t.setAside, t.reporter(&t.writeTrouble))
 	return nil
 }
 
@@ -101,11 +101,11 @@ func (t *topic) reporter(side *error) func(error) {
 // Len counts the events on their way to the topic, and those in this member's
 // partitions that have not been delivered.
 func (t *topic) Len() int {
-	held := t.reader.held()
+	held := t.held()
 	if t.consumer != nil {
 		held = max(held, int(t.consumer.Lag()))
 	}
-	return t.writer.unsent() + held
+	return t.unsent() + held
 }
 
 func (t *topic) Close() error {
@@ -118,5 +118,5 @@ func (t *topic) Close() error {
 			t.consumer.Close()
 		})
 	}
-	return t.writer.stop()
+	return t.stopWriter()
 }

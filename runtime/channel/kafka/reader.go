@@ -39,7 +39,7 @@ type reader struct {
 	delivered channel.Spans
 }
 
-func (r *reader) open(env channel.Env, avro bool) {
+func (r *reader) openReader(env channel.Env, avro bool) {
 	r.wake, r.avro, r.rollbacks, r.room = env.Wake, avro, env.Counter("RollbackCount"), make(chan struct{}, 1)
 }
 

@@ -51,7 +51,7 @@ type put struct {
 	bytes  int64
 }
 
-func (w *writer) start(env channel.Env, p *producer.Producer, topic string, setAside component.SetAside, report func(error)) {
+func (w *writer) startWriter(env channel.Env, p *producer.Producer, topic string, setAside component.SetAside, report func(error)) {
 	w.env, w.producer, w.topic, w.setAside, w.report = env, p, []byte(topic), setAside, report
 	w.work, w.done = make(chan struct{}, 1), make(chan struct{})
 	w.stopping, w.askStop = context.WithCancel(context.Background())
@@ -180,8 +180,8 @@ func (w *writer) deliver(ctx context.Context, events []event.Event) bool {
 	return false
 }
 
-// stop sends what is left, if the brokers take it soon.
-func (w *writer) stop() error {
+// stopWriter sends what is left, if the brokers take it soon.
+func (w *writer) stopWriter() error {
 	w.askStop()
 	defer time.AfterFunc(stopTime, w.abandon).Stop()
 	<-w.done

@@ -33,6 +33,17 @@ type Connection struct {
 	TLS secure.Client `key:"security.protocol" kind:"kafka-tls" none:"PLAINTEXT SASL_PLAINTEXT" prefix:""`
 	// How the client proves who it is.
 	SASL Mechanism `key:"sasl.mechanism" kind:"kafka-sasl" default:"GSSAPI" when:"Protocol=SASL_PLAINTEXT SASL_SSL" prefix:""`
+
+	Login Login `when:"Protocol=SASL_PLAINTEXT SASL_SSL"`
+}
+
+// Login holds the keys that SASL mechanisms take their credentials from.
+type Login struct {
+	// A login module and its options. Without it: the KafkaClient section of the
+	// file that java.security.auth.login.config names.
+	JAAS string `key:"sasl.jaas.config" flags:"secret"`
+	// For GSSAPI, the first part of the brokers' principal. Without it: the login module's serviceName.
+	Service string `key:"sasl.kerberos.service.name"`
 }
 
 // Producer holds the keys under kafka.producer, except acks.
@@ -97,7 +108,7 @@ type Mechanism interface {
 	// Name returns the mechanism's name, as brokers know it.
 	Name() string
 	// Load finds the credentials, and contacts no server.
-	Load(properties component.Properties) error
+	Load(login Login, properties component.Properties) error
 	// Authenticate holds the conversation with the broker on host. send gives the
 	// broker one message and returns its answer.
 	Authenticate(ctx context.Context, host string, send func([]byte) ([]byte, error)) error

@@ -28,7 +28,7 @@ type Config struct {
 	Chain string `key:"ssl.keystore.certificate.chain"`
 	// The password of the key, if it is not that of the store.
 	KeyPassword string `key:"ssl.key.password" flags:"secret"`
-	// The newest version of TLS to offer. TLS stands for the newest there is.
+	// TLSv1.2, or anything older, keeps TLSv1.3 from being offered.
 	Protocol string `key:"ssl.protocol" default:"TLS" oneof:"TLS SSL TLSv1 TLSv1.1 TLSv1.2 TLSv1.3"`
 	// The versions to allow. The default is TLSv1.2 and TLSv1.3.
 	EnabledProtocols []string `key:"ssl.enabled.protocols" sep:","`

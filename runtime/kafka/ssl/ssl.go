@@ -34,7 +34,7 @@ func (c *client) Load(properties component.Properties) (err error) {
 		Keys:   keys.OrGlobalKeys(properties),
 		Policy: tlsconfig.Policy{IncludeProtocols: config.EnabledProtocols, IncludeCipherSuites: config.CipherSuites},
 	}
-	// Many files name TLSv1 here and mean "TLS". Java went on to newer versions then, too.
+	// Old files name TLSv1 here, which no broker of today accepts, so TLSv1.2 stays on offer.
 	if i := slices.Index(versions, config.Protocol); i >= 0 {
 		settings.Policy.ExcludeProtocols = versions[max(i, slices.Index(versions, "TLSv1.2"))+1:]
 	}

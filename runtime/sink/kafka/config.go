@@ -24,6 +24,9 @@ import (
 //flumec:warn kafka.producer.buffer.memory kafka.producer.metadata.max.idle.ms -- about 2 MB is buffered, and a topic is forgotten after five idle minutes
 //flumec:warn kafka.producer.key.serializer kafka.producer.value.serializer -- keys and values are written as they are
 //flumec:warn kafka.producer.transactional.id kafka.producer.transaction.timeout.ms -- Kafka's transactions are not used
+//flumec:refuse kafka.security.protocol=SSL kafka.security.protocol=SASL_SSL kafka.security.protocol=SASL_PLAINTEXT security.protocol=SSL security.protocol=SASL_SSL security.protocol=SASL_PLAINTEXT -- here it would secure nothing, so write it under kafka.producer
+//flumec:ignore kafka.producer.partitioner.class=org.apache.kafka.clients.producer.internals.DefaultPartitioner -- it is what the agent does
+//flumec:refuse kafka.producer.partitioner.class -- a Java class cannot be loaded, and keys would land in other partitions
 type Config struct {
 	// Some of the brokers, as host:port.
 	Servers []string `key:"kafka.bootstrap.servers brokerList" sep:"," flags:"required"`

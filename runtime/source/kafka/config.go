@@ -25,6 +25,7 @@ import (
 //flumec:ignore kafka.consumer.max.poll.records kafka.consumer.default.api.timeout.ms -- they bound calls of the Java client
 //flumec:warn kafka.consumer.key.deserializer kafka.consumer.value.deserializer -- keys and values are read as they are
 //flumec:warn kafka.consumer.client.rack -- records are fetched from the leader
+//flumec:refuse kafka.security.protocol=SSL kafka.security.protocol=SASL_SSL kafka.security.protocol=SASL_PLAINTEXT security.protocol=SSL security.protocol=SASL_SSL security.protocol=SASL_PLAINTEXT -- here it would secure nothing, so write it under kafka.consumer
 type Config struct {
 	// Some of the brokers, as host:port.
 	Servers []string `key:"kafka.bootstrap.servers" sep:","`

@@ -55,7 +55,7 @@ func NewCluster(env *component.Env, servers []string, zooKeeper client.ZooKeeper
 		}
 	}
 	if settings.SASL != nil {
-		if err := settings.SASL.Load(env.Properties); err != nil {
+		if err := settings.SASL.Load(settings.Login, env.Properties); err != nil {
 			return nil, err
 		}
 	}

@@ -78,14 +78,17 @@ func byTurns(members []*member, sizes map[string]int) {
 // Subscriptions and assignments are written in version 0. Later versions only
 // add fields at the end.
 
-func encodeSubscription(topics []string) []byte {
+// The number of partitions goes in as user data, which these assignors ignore. A
+// follower can start a rebalance only by joining with a subscription that differs.
+func encodeSubscription(topics []string, partitions int) []byte {
 	var w broker.Writer
 	w.Int16(0)
 	w.Count(len(topics))
 	for _, topic := range topics {
 		w.Text(topic)
 	}
-	w.Int32(-1) // no user data
+	w.Count(4)
+	w.Count(partitions)
 	return w
 }
 

@@ -104,9 +104,6 @@ func (f *fetcher) release() (caughtUp bool) {
 		if k.offset != k.fetched {
 			k.fetched, k.served = k.offset, now
 		}
-		if k.latest != unknown {
-			k.end, k.endSeen = k.latest, now
-		}
 		k.busy, caughtUp = false, caughtUp && k.offset >= k.latest
 		switch {
 		case f.ctx.Err() != nil:
@@ -221,7 +218,7 @@ func (f *fetcher) read(r *broker.Reader, version int16) error {
 		}
 		r.Int32() // session
 	}
-	empty, next := true, 0
+	answered, empty, next := time.Now(), true, 0
 	for range r.Count() {
 		topic := r.Text()
 		for range r.Count() {
@@ -246,10 +243,10 @@ func (f *fetcher) read(r *broker.Reader, version int16) error {
 			if k.latest = end; f.isolation() == 1 && stableEnd >= 0 {
 				k.latest = stableEnd
 			}
+			f.mu.Lock()
+			k.sawEnd(k.latest, answered)
+			f.mu.Unlock()
 			if len(data) > 0 {
-				f.mu.Lock()
-				k.end = k.latest // The receiver may keep us waiting.
-				f.mu.Unlock()
 				k.offset, k.fault = f.delivery.read(k.partition, data, k.offset, aborted)
 				empty = false
 			}

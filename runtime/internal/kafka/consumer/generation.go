@@ -36,13 +36,23 @@ func (c *Consumer) serveGeneration(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := c.migrate(ctx, view); err != nil {
-		return err
-	}
-	assigned, err := c.join(ctx, topics)
+	old, err := c.oldOffsets(ctx, view)
 	if err != nil {
 		return err
 	}
+	generation, assigned, err := c.join(ctx, view, topics)
+	if err != nil {
+		return err
+	}
+	if err := c.migrate(ctx, generation, old); err != nil {
+		return err
+	}
+	committed, err := c.fetchOffsets(ctx, assigned)
+	if err != nil {
+		return err
+	}
+	c.adopt(committed)
+	c.group.generation = generation
 	c.env.Log.Info("joined the group", "group", c.settings.Group, "generation", c.group.generation,
 		"partitions", fmt.Sprintf("%.500s", fmt.Sprint(assigned)))
 
@@ -166,7 +176,7 @@ func (c *Consumer) beatEvery() time.Duration {
 	return min(c.settings.Client.Heartbeat, c.settings.Client.SessionTimeout/3)
 }
 
-// changed reports whether our subscription, or what we divided as the leader, is out of date.
+// changed reports whether our subscription, or the division of partitions, is out of date.
 func (c *Consumer) changed(view map[string]broker.Topic, topics []string) bool {
 	for name, size := range c.group.sizes {
 		if topic := view[name]; len(topic.Leaders) != size && !errors.Is(topic.Err, broker.LeaderNotAvailable) {

@@ -23,7 +23,7 @@ type membership struct {
 	generation  int32 // in which we got our partitions, or 0 if they may be another's
 
 	topics []string       // that we subscribed to
-	sizes  map[string]int // that we divided, if we are the leader
+	sizes  map[string]int // of those, and as the leader of all that we divided
 }
 
 // recover forgets what an error has put in doubt.
@@ -63,22 +63,27 @@ func (c *Consumer) locate(ctx context.Context) error {
 	})
 }
 
-// join takes part in a rebalance, and returns our partitions.
-func (c *Consumer) join(ctx context.Context, topics []string) ([]Partition, error) {
+// join takes part in a rebalance, and returns the generation and our partitions.
+func (c *Consumer) join(ctx context.Context, view map[string]broker.Topic, topics []string) (int32, []Partition, error) {
 	g, s := &c.group, &c.settings.Client
 	request := &joingroup.Request{
 		GroupID: c.settings.Group, GroupInstanceID: s.InstanceID, ProtocolType: "consumer",
 		SessionTimeoutMS: broker.Millis(s.SessionTimeout), RebalanceTimeoutMS: broker.Millis(s.RebalanceTimeout),
 	}
+	sizes, total := map[string]int{}, 0
+	for _, name := range topics {
+		sizes[name] = len(view[name].Leaders)
+		total += sizes[name]
+	}
 	for _, a := range c.assignors {
-		request.Protocols = append(request.Protocols, joingroup.RequestProtocol{Name: a.protocol, Metadata: encodeSubscription(topics)})
+		request.Protocols = append(request.Protocols, joingroup.RequestProtocol{Name: a.protocol, Metadata: encodeSubscription(topics, total)})
 	}
 	var joined *joingroup.Response
 	for range 2 {
 		var err error
 		request.MemberID = g.id
 		if joined, err = broker.Call[*joingroup.Response](ctx, g.coordinator, request, s.RebalanceTimeout); err != nil {
-			return nil, err
+			return 0, nil, err
 		}
 		if broker.Error(joined.ErrorCode) != broker.MemberIDRequired {
 			break
@@ -86,34 +91,25 @@ func (c *Consumer) join(ctx context.Context, topics []string) ([]Partition, erro
 		g.id = joined.MemberID
 	}
 	if joined.ErrorCode != 0 {
-		return nil, c.groupError(joined.ErrorCode)
+		return 0, nil, c.groupError(joined.ErrorCode)
 	}
-	g.id, g.generation, g.topics, g.sizes = joined.MemberID, 0, topics, nil
+	g.id, g.generation, g.topics, g.sizes = joined.MemberID, 0, topics, sizes
 
 	sync := &syncgroup.Request{GroupID: c.settings.Group, GenerationID: joined.GenerationID, MemberID: g.id, GroupInstanceID: s.InstanceID}
 	if joined.LeaderID == g.id {
 		var err error
 		if sync.Assignments, err = c.lead(ctx, joined); err != nil {
-			return nil, err
+			return 0, nil, err
 		}
 	}
 	synced, err := broker.Call[*syncgroup.Response](ctx, g.coordinator, sync, s.RebalanceTimeout)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	} else if synced.ErrorCode != 0 {
-		return nil, c.groupError(synced.ErrorCode)
+		return 0, nil, c.groupError(synced.ErrorCode)
 	}
 	assigned, err := decodeAssignment(synced.Assignments)
-	if err != nil {
-		return nil, err
-	}
-	committed, err := c.fetchOffsets(ctx, assigned)
-	if err != nil {
-		return nil, err
-	}
-	c.adopt(committed)
-	g.generation = joined.GenerationID
-	return assigned, nil
+	return joined.GenerationID, assigned, err
 }
 
 // lead divides the partitions of every member's topics.

@@ -86,8 +86,7 @@ func (c *Consumer) commitIf(ctx context.Context, unmoved bool) error {
 	if err := c.locate(ctx); err != nil {
 		return err
 	}
-	g := &c.group
-	err := c.store(ctx, &offsetcommit.Request{GenerationID: g.generation, MemberID: g.id, GroupInstanceID: c.settings.Client.InstanceID}, offsets)
+	err := c.store(ctx, c.group.generation, offsets)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for name, offset := range offsets {
@@ -97,8 +96,10 @@ func (c *Consumer) commitIf(ctx context.Context, unmoved bool) error {
 }
 
 // store sends offsets to the coordinator, and leaves in the map those that it took.
-func (c *Consumer) store(ctx context.Context, request *offsetcommit.Request, offsets map[Partition]int64) error {
-	request.GroupID, request.RetentionTimeMs = c.settings.Group, -1
+func (c *Consumer) store(ctx context.Context, generation int32, offsets map[Partition]int64) error {
+	request := &offsetcommit.Request{
+		GroupID: c.settings.Group, GenerationID: generation, MemberID: c.group.id, GroupInstanceID: c.settings.Client.InstanceID, RetentionTimeMs: -1,
+	}
 	broker.ByTopic(slices.SortedFunc(maps.Keys(offsets), byName), topicOf, func(name string, run []Partition) {
 		topic := offsetcommit.RequestTopic{Name: name}
 		for _, p := range run {
@@ -127,49 +128,54 @@ func (c *Consumer) store(ctx context.Context, request *offsetcommit.Request, off
 	return err
 }
 
-// migrate copies the group's offsets from ZooKeeper, if Kafka has none for the topic.
-func (c *Consumer) migrate(ctx context.Context, view map[string]broker.Topic) error {
+// oldOffsets returns the group's offsets in ZooKeeper, if Kafka has none for the topic.
+func (c *Consumer) oldOffsets(ctx context.Context, view map[string]broker.Topic) (map[Partition]int64, error) {
 	if c.migrated {
-		return nil
+		return nil, nil
 	}
 	topic := c.settings.Topics[0]
 	var partitions []Partition
 	for i := range view[topic].Leaders {
 		partitions = append(partitions, Partition{topic, int32(i)})
 	}
-	if len(partitions) == 0 {
-		return nil
-	}
-	offsets, err := c.fetchOffsets(ctx, partitions)
-	if err != nil {
-		return err
-	}
-	if maps.DeleteFunc(offsets, func(_ Partition, offset int64) bool { return offset == unknown }); len(offsets) > 0 {
-		c.migrated = true
-		return nil
+	var err error
+	if c.migrated, err = c.anyCommitted(ctx, partitions); err != nil || c.migrated || len(partitions) == 0 {
+		return nil, err
 	}
 	old, err := c.settings.ZooKeeper.Offsets(ctx, c.settings.Group, topic)
 	if err != nil {
-		return fmt.Errorf("group %s has no offsets in Kafka, and its old ones cannot be read (set migrateZookeeperOffsets = false if there are none): %w",
+		return nil, fmt.Errorf("group %s has no offsets in Kafka, and its old ones cannot be read (set migrateZookeeperOffsets = false if there are none): %w",
 			c.settings.Group, err)
 	}
+	offsets := map[Partition]int64{}
 	for _, p := range partitions {
 		if offset, ok := old[p.Index]; ok && offset >= 0 {
 			offsets[p] = offset
 		}
 	}
-	if len(offsets) > 0 {
-		request := &offsetcommit.Request{GenerationID: -1}
-		if g := &c.group; g.generation != 0 {
-			request.GenerationID, request.MemberID = g.generation, g.id
-		}
-		if err := c.store(ctx, request, offsets); err != nil {
-			return fmt.Errorf("cannot copy offsets from ZooKeeper: %w", err)
-		}
-		c.env.Log.Info("copied offsets from ZooKeeper", "group", c.settings.Group, "topic", topic, "partitions", len(offsets))
+	c.migrated = len(offsets) == 0
+	return offsets, nil
+}
+
+func (c *Consumer) anyCommitted(ctx context.Context, partitions []Partition) (bool, error) {
+	offsets, err := c.fetchOffsets(ctx, partitions)
+	return slices.ContainsFunc(slices.Collect(maps.Values(offsets)), func(offset int64) bool { return offset != unknown }), err
+}
+
+// migrate commits what oldOffsets returned, unless another member just has. Only
+// a member may commit for a group that is in use, so this follows the join.
+func (c *Consumer) migrate(ctx context.Context, generation int32, offsets map[Partition]int64) error {
+	if len(offsets) == 0 {
+		return nil
 	}
-	c.migrated = true
-	return nil
+	done, err := c.anyCommitted(ctx, slices.SortedFunc(maps.Keys(offsets), byName))
+	if err == nil && !done {
+		if err = c.store(ctx, generation, offsets); err == nil {
+			c.env.Log.Info("copied offsets from ZooKeeper", "group", c.settings.Group, "topic", c.settings.Topics[0], "partitions", len(offsets))
+		}
+	}
+	c.migrated = err == nil
+	return err
 }
 
 // bound asks a leader for the earliest or the latest offset of some of its partitions.

@@ -31,6 +31,13 @@ func newPartition(name Partition, committed int64) *partition {
 	return &partition{Partition: name, fetched: committed, handed: committed, safe: committed, committed: committed, end: unknown}
 }
 
+// sawEnd records where the partition ended at some time, unless that is old news.
+func (p *partition) sawEnd(end int64, at time.Time) {
+	if at.After(p.endSeen) {
+		p.end, p.endSeen = end, at
+	}
+}
+
 // checkpoint says that a partition is safe up to an offset once a mark is.
 type checkpoint struct {
 	partition *partition

@@ -10,8 +10,8 @@ import (
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 )
 
-// When fetches have not told where a partition ends for this long, its leader is
-// asked, so that lag is seen to grow while the receiver is full.
+// While fetches do not tell where a partition ends, its leader is asked this
+// often, so that lag is seen to grow while the receiver is full.
 const endAge = 3 * time.Second
 
 // reading is the goroutines that read the partitions in one generation: a
@@ -77,7 +77,7 @@ func (r *reading) watchEnds() {
 		stale := map[string][]Partition{}
 		r.mu.Lock()
 		for name, p := range r.partitions {
-			if p.leader != "" && p.err == nil && time.Since(p.endSeen) > endAge {
+			if p.leader != "" && p.err == nil && time.Since(p.endSeen) > endAge/2 {
 				stale[p.leader] = append(stale[p.leader], name)
 			}
 		}
@@ -90,7 +90,7 @@ func (r *reading) watchEnds() {
 			r.mu.Lock()
 			for name, end := range ends {
 				if slices.Contains(names, name) {
-					r.partitions[name].end = end
+					r.partitions[name].sawEnd(end, time.Now())
 				}
 			}
 			r.mu.Unlock()

@@ -124,13 +124,12 @@ func (p *Producer) Add(ctx context.Context, t *Topic, id int, e *event.Event) er
 		s.load(e)
 	}
 	size := s.shape.Size(e.Body)
-	if s.err != nil {
-		p.refusals = append(p.refusals, Refusal{id, s.err})
-		return nil
-	} else if limit := p.settings.MaxRequestBytes; size+records.HeaderSize > limit {
-		reason := fmt.Errorf("its record would have %d bytes, and max.request.size is %d", size+records.HeaderSize, limit)
-		p.refusals = append(p.refusals, Refusal{id, reason})
-		return nil
+	refusal := s.err
+	if limit := p.settings.MaxRequestBytes; size+records.HeaderSize > limit {
+		refusal = fmt.Errorf("its record would have %d bytes, and max.request.size is %d", size+records.HeaderSize, limit)
+	}
+	if refusal != nil {
+		return p.refuse(id, refusal)
 	}
 
 	var to *partition
@@ -180,8 +179,13 @@ func (p *Producer) numbered(ctx context.Context, t *Topic, id int) (*partition, 
 		return nil, &TopicError{t.name, fmt.Errorf("it has %d partitions, and defaultPartitionId is %d", len(t.partitions), n)}
 	}
 	reason := fmt.Errorf("header %s names partition %d, and topic %s has %d", p.shaper.format.PartitionHeader, n, t.name, len(t.partitions))
+	return nil, p.refuse(id, reason)
+}
+
+// refuse records a refusal, which is no error to the caller of Add.
+func (p *Producer) refuse(id int, reason error) error {
 	p.refusals = append(p.refusals, Refusal{id, reason})
-	return nil, nil
+	return nil
 }
 
 // Refusals returns the events that were refused since it was last called.

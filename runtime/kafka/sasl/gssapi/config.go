@@ -12,37 +12,31 @@ import (
 	"github.com/flumec/flumec/runtime/kafka/internal/jaas"
 )
 
-// Config describes a login through Kerberos. Tickets are renewed, and a keytab
+// Config describes a login through Kerberos. It needs a Krb5LoginModule with
+// keyTab and principal, or with useTicketCache. Tickets are renewed, and a keytab
 // or ticket cache that changes is read again.
 //
 //flumec:component kafka-sasl GSSAPI
 //flumec:warn sasl.kerberos.kinit.cmd -- no command is run: use a keytab, or keep the ticket cache fresh from outside
 //flumec:warn sasl.kerberos.ticket.renew.* sasl.kerberos.min.time.before.relogin -- tickets are renewed when five sixths of their life has passed
-type Config struct {
-	// A Krb5LoginModule with keyTab and principal, or with useTicketCache. Without
-	// it: the KafkaClient section of the file that java.security.auth.login.config names.
-	JAAS string `key:"sasl.jaas.config" flags:"secret"`
-	// The first part of the brokers' principal. Without it: the login module's serviceName.
-	Service string `key:"sasl.kerberos.service.name"`
-}
+type Config struct{}
 
 type mechanism struct {
-	config  Config
 	service string
 	login   *kerberos.Login
 }
 
 // New returns the mechanism.
-func New(config Config) client.Mechanism { return &mechanism{config: config} }
+func New(Config) client.Mechanism { return &mechanism{} }
 
 func (m *mechanism) Name() string { return "GSSAPI" }
 
-func (m *mechanism) Load(properties component.Properties) error {
-	options, err := jaas.Load(m.config.JAAS, properties, "Krb5LoginModule")
+func (m *mechanism) Load(login client.Login, properties component.Properties) error {
+	options, err := jaas.Load(login.JAAS, properties, "Krb5LoginModule")
 	if err != nil {
 		return err
 	}
-	if m.service = cmp.Or(m.config.Service, options["serviceName"]); m.service == "" {
+	if m.service = cmp.Or(login.Service, options["serviceName"]); m.service == "" {
 		return errors.New("GSSAPI needs sasl.kerberos.service.name, which is usually kafka")
 	}
 	id := kerberos.Identity{Principal: options["principal"], TicketCache: options["ticketCache"]}

@@ -9,28 +9,23 @@ import (
 	"github.com/flumec/flumec/runtime/kafka/internal/jaas"
 )
 
-// Config describes a login that sends the password as it is, so use it with SASL_SSL.
+// Config describes a login that sends the password as it is, so use it with
+// SASL_SSL. It needs a PlainLoginModule with username and password.
 //
 //flumec:component kafka-sasl PLAIN
-//flumec:ignore sasl.kerberos.* -- only GSSAPI uses Kerberos
-type Config struct {
-	// A PlainLoginModule with username and password. Without it: the KafkaClient
-	// section of the file that java.security.auth.login.config names.
-	JAAS string `key:"sasl.jaas.config" flags:"secret"`
-}
+type Config struct{}
 
 type mechanism struct {
-	config  Config
 	options jaas.Options
 }
 
 // New returns the mechanism.
-func New(config Config) client.Mechanism { return &mechanism{config: config} }
+func New(Config) client.Mechanism { return &mechanism{} }
 
 func (m *mechanism) Name() string { return "PLAIN" }
 
-func (m *mechanism) Load(properties component.Properties) (err error) {
-	m.options, err = jaas.Password(m.config.JAAS, properties)
+func (m *mechanism) Load(login client.Login, properties component.Properties) (err error) {
+	m.options, err = jaas.Password(login.JAAS, properties)
 	return err
 }
 
