@@ -99,6 +99,7 @@ a1.channels.c1.capacity = 1000
 		return line
 	}},
 	{name: "durable", config: bigTail + fileChannel + bigToFile},
+	toKafka,
 }
 
 // feedFile makes a part appear, whole, in the folder "in".
