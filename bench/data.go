@@ -91,4 +91,3 @@ func writeLog(path string, first, events int) error {
 	}
 	return errors.Join(out.Flush(), file.Sync(), file.Close())
 }
-

@@ -69,7 +69,7 @@ func (s *session) tryIdle(ctx context.Context, c contender) (r idleResult, err e
 		n, err := fmt.Fprintln(log, "line", i)
 		if written += int64(n); err == nil && p == nil {
 			if p, err = t.start(c); err == nil {
-				defer p.stop() //nolint:gocritic // It starts once.
+				defer p.stop()
 			}
 		}
 		if err != nil {

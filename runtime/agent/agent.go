@@ -51,6 +51,8 @@ type Agent struct {
 	info     Info
 	options  Options
 	values   *late.Values
+	monitor  Monitor // or nil
+	started  time.Time
 	identity []string
 	state    stateRoot
 	errs     []error        // from wiring

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
@@ -25,6 +26,8 @@ type Channel struct {
 	watchers []nudge   // of the sources that put here
 	changed  broadcast // for those who wait for room or progress
 
+	refusing atomic.Bool // It has held up a source at some time.
+
 	putAttempts, puts, takeAttempts, takes *atomic.Int64
 }
 
@@ -36,6 +39,14 @@ func (a *Agent) Channel(name string, queue channel.Channel) *Channel {
 	c.takeAttempts, c.takes = env.Counter("EventTakeAttemptCount"), env.Counter("EventTakeSuccessCount")
 	env.Gauge("ChannelSize", func() int64 { return int64(queue.Len()) })
 	env.Gauge("ChannelCapacity", func() int64 { return int64(c.limits.Capacity) })
+	if aged, ok := queue.(channel.Aged); ok {
+		env.Gauge("OldestEventAgeMillis", func() int64 {
+			if oldest := aged.Oldest(); !oldest.IsZero() {
+				return max(time.Since(oldest).Milliseconds(), 0)
+			}
+			return 0
+		})
+	}
 	if housed, ok := queue.(channel.Housed); ok {
 		if err := housed.Locate(a.options.Properties); err != nil {
 			a.errs = append(a.errs, fmt.Errorf("channel %s: %w", name, err))
@@ -101,7 +112,10 @@ func count(leases []channel.Lease) (events int) {
 }
 
 // reportFull says that a source is held up, and whose fault that is.
-func (c *Channel) reportFull(cause error) {
+func (c *Channel) reportFull(cause error, required bool) {
+	if required {
+		c.refusing.Store(true)
+	}
 	c.env.Warn("full, so its sources wait or refuse",
 		slog.String("reason", cause.Error()), slog.Int("events", c.queue.Len()), slog.String("sinks", c.blame()))
 }

@@ -6,13 +6,18 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
 )
 
-// closeGrace is how long past the stop deadline components have to close.
-const closeGrace = 1500 * time.Millisecond
+const (
+	// closeGrace is how long past the stop deadline components have to close.
+	closeGrace = 1500 * time.Millisecond
+	// remindEvery is how often a stop or a drain says what it waits for.
+	remindEvery = 5 * time.Second
+)
 
 // Start opens the channels, the sinks and the sources, and sets them going. If
 // one cannot be opened, it closes the others again.
@@ -29,6 +34,7 @@ func (a *Agent) Start() error {
 		a.sources = nil
 	}
 	a.addReplays()
+	a.started = time.Now()
 	if err := a.open(); err != nil {
 		return err
 	}
@@ -68,6 +74,8 @@ func (a *Agent) open() (err error) {
 	for _, s := range a.sources {
 		step(s.env, func() error { return s.impl.Open(s.env, output{s}) }, s.impl.Close)
 	}
+	env := a.monitorEnv()
+	step(env, func() error { return a.openMonitor(env) }, a.closeMonitor)
 	if err != nil {
 		for _, undo := range slices.Backward(closers) {
 			err = errors.Join(err, undo())
@@ -95,9 +103,15 @@ func (a *Agent) Stop(ctx context.Context) error {
 		a.sourcesDone.Wait()
 		close(sourcesDone)
 	}()
-	select {
-	case <-sourcesDone:
-	case <-a.patience.Done():
+	for waiting := true; waiting; {
+		select {
+		case <-sourcesDone:
+			waiting = false
+		case <-a.patience.Done():
+			waiting = false
+		case <-time.After(remindEvery):
+			a.options.Log.Warn("waiting for the sources to put what they have read", "stuck", strings.Join(a.Status().Stuck, "; "))
+		}
 	}
 	a.waitEmpty(a.patience, (*Channel).volatile)
 
@@ -156,7 +170,7 @@ func (a *Agent) close() error {
 		}
 	}
 	a.state.close()
-	return errors.Join(errs...)
+	return errors.Join(append(errs, a.closeMonitor())...)
 }
 
 // WaitEmpty waits until every channel is empty. It fails if ctx ends first, or
@@ -173,6 +187,8 @@ func (a *Agent) WaitEmpty(ctx context.Context) error {
 }
 
 func (a *Agent) waitEmpty(ctx context.Context, left func(*Channel) int) {
+	remind := time.NewTicker(remindEvery)
+	defer remind.Stop()
 	for _, c := range a.channels {
 		for len(c.sinks) > 0 && ctx.Err() == nil {
 			changed := c.changed.next()
@@ -181,6 +197,8 @@ func (a *Agent) waitEmpty(ctx context.Context, left func(*Channel) int) {
 			}
 			select {
 			case <-changed:
+			case <-remind.C:
+				c.env.Log.Warn("waiting for its events to be delivered", "events", left(c), "sinks", c.blame())
 			case <-ctx.Done():
 			}
 		}
@@ -205,4 +223,15 @@ func (a *Agent) report() {
 		}
 	}
 	a.options.Log.Info("stopped", "agent", a.info.Name)
+}
+
+// Lost fails if a stopped agent has left events in a channel that is not durable.
+func (a *Agent) Lost() error {
+	var errs []error
+	for _, c := range a.channels {
+		if n := c.queue.Len(); n > 0 && !c.limits.Durable {
+			errs = append(errs, fmt.Errorf("channel %s: %d events were not delivered (%s)", c.env.Name, n, c.blame()))
+		}
+	}
+	return errors.Join(errs...)
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -39,15 +40,18 @@ func Main(info Info, wire func(*Agent)) {
 	}
 	line.setUpLog()
 
-	if line.command != nil {
+	if line.command != nil || line.check {
 		a := New(info, line.options)
-		wire(a)
-		exitOn(line.command.run(a, os.Stdout))
+		if wire(a); line.check {
+			exitOn(a.check(context.Background(), os.Stdout))
+		} else {
+			exitOn(line.command.run(a, os.Stdout))
+		}
 		return
 	}
 
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGTERM, os.Interrupt, syscall.SIGHUP)
+	signal.Notify(signals, syscall.SIGTERM, os.Interrupt, syscall.SIGHUP, handOver)
 	// A log pipe that closes must not end the agent with events in memory.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -66,13 +70,21 @@ func exitOn(err error) {
 }
 
 func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
-	first, stop := context.WithCancel(context.Background())
+	running, stop := context.WithCancel(context.Background())
 	defer stop()
-	second, hurry := context.WithCancel(context.Background())
+	draining, hurry := context.WithCancel(context.Background())
 	defer hurry()
+	var timed atomic.Bool
 	go func() {
-		a.options.Log.Info("stopping", "signal", <-signals, "deadline", stopTimeout)
+		received := <-signals
+		for ; received == handOver; received = <-signals {
+			a.options.Log.Info("stopping once all that is in memory is delivered")
+			stop()
+		}
+		a.options.Log.Info("stopping", "signal", received, "deadline", stopTimeout)
+		timed.Store(true)
 		stop()
+		time.AfterFunc(stopTimeout, hurry)
 		// A terminal and a wrapper may both pass on the one Ctrl-C.
 		for began := time.Now(); time.Since(began) < 500*time.Millisecond; {
 			<-signals
@@ -85,13 +97,16 @@ func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
 	}
 	var undrained error
 	if a.options.NoSources {
-		undrained = a.WaitEmpty(first)
+		undrained = a.WaitEmpty(running)
 	} else {
-		<-first.Done()
+		<-running.Done()
 	}
-	ctx, cancel := context.WithTimeout(second, stopTimeout)
-	defer cancel()
-	return errors.Join(a.Stop(ctx), undrained)
+	if timed.Load() {
+		var cancel context.CancelFunc
+		draining, cancel = context.WithTimeout(draining, stopTimeout)
+		defer cancel()
+	}
+	return errors.Join(a.Stop(draining), undrained)
 }
 
 type commandLine struct {
@@ -100,6 +115,7 @@ type commandLine struct {
 	logLevel    slog.Level
 	logJSON     bool
 	version     bool
+	check       bool
 	command     *channelCommand // or nil, to run
 }
 
@@ -111,6 +127,7 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 	flags := flag.NewFlagSet(info.Name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.BoolVar(&c.version, "version", false, "print flumec's version and the configuration's hash")
+	flags.BoolVar(&c.check, "check", false, "test this host's ports, folders, variables and destinations, and move no event")
 	flags.BoolVar(&c.options.NoSources, "drain", false, "start no source, and exit once the channels are empty")
 	flags.StringVar(&c.options.StateDir, "state-dir", "", "keep set-aside events and the sinks' state under this `folder`")
 	flags.Int64Var(&c.options.SetAsideLimit, "set-aside-limit", DefaultSetAsideLimit, "the most `bytes` that a sink may set aside")

@@ -176,7 +176,7 @@ func tryReserve(claims []claim) (*Channel, error) {
 }
 
 func (s *Source) reserve(ctx context.Context, claims []claim, impatient bool) error {
-	full, cause := tryReserve(claims)
+	full, _ := tryReserve(claims)
 	if full == nil {
 		return nil
 	}
@@ -189,6 +189,7 @@ func (s *Source) reserve(ctx context.Context, claims []claim, impatient bool) er
 	defer timer.Stop()
 	for {
 		watched, changed := full, full.changed.next()
+		var cause error
 		if full, cause = tryReserve(claims); full == nil {
 			return nil
 		} else if full != watched {
@@ -197,7 +198,7 @@ func (s *Source) reserve(ctx context.Context, claims []claim, impatient bool) er
 		select {
 		case <-changed:
 		case <-timer.C:
-			full.reportFull(cause)
+			full.reportFull(cause, !claims[0].optional)
 			if impatient {
 				return fmt.Errorf("%w: %s: %w", source.ErrFull, full.env.Name, cause)
 			}

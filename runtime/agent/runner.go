@@ -27,7 +27,7 @@ func (a *Agent) Group(p processor.Processor, sinks ...*Sink) {
 	r := &runner{agent: a, sinks: sinks, processor: p, tried: make([]bool, len(sinks)), work: newNudge(), done: make(chan struct{})}
 	names := make([]string, len(sinks))
 	for i, s := range sinks {
-		names[i], s.grouped = s.env.Name, true
+		names[i], s.grouped, s.hasPeers = s.env.Name, true, len(sinks) > 1
 		if !slices.Contains(s.channel.takers, r.work) {
 			s.channel.takers = append(s.channel.takers, r.work)
 		}

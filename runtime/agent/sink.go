@@ -24,12 +24,16 @@ const (
 
 // Sink is a sink of an agent. Only its runner touches it once it has started.
 type Sink struct {
-	keeper  *keeper
-	impl    sink.Sink
-	ticker  sink.Ticker // or nil
-	env     *component.Env
-	channel *Channel
-	grouped bool
+	keeper   *keeper
+	impl     sink.Sink
+	ticker   sink.Ticker // or nil
+	env      *component.Env
+	channel  *Channel
+	grouped  bool
+	hasPeers bool // in its group
+	suspects suspects
+	// busySince is when the open transaction began, as time since the start, or 0.
+	busySince atomic.Int64
 
 	// The open transaction. The batches' events, in order, are those of the leases.
 	leases   []channel.Lease
@@ -79,8 +83,12 @@ func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err err
 		s.empty.Add(1)
 		return false, nil
 	}
+	began := time.Now()
+	s.busySince.Store(max(int64(began.Sub(s.keeper.agent.started)), 1))
+	defer s.busySince.Store(0)
+	oneBatch = oneBatch || s.suspects.left > 0
 	err = guard(s.env, func() error {
-		for deadline, events := time.Now().Add(flushWindow), 0; b != nil; b = s.gather() {
+		for deadline, events := began.Add(flushWindow), 0; b != nil; b = s.gather() {
 			if err := s.impl.Write(ctx, b); err != nil {
 				return err
 			}
@@ -90,6 +98,7 @@ func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err err
 		}
 		return s.impl.Flush(ctx)
 	})
+	err = s.blame(err)
 	s.settle(err)
 	return true, err
 }
@@ -100,6 +109,9 @@ func (s *Sink) gather() *sink.Batch {
 		return nil
 	}
 	size, queue := max(s.impl.BatchSize(), 1), s.channel.queue
+	if s.suspects.left > 0 {
+		size = 1
+	}
 	lease, ok := queue.Take(size)
 	if !ok {
 		return nil

@@ -195,3 +195,33 @@ func TestAStopGivesUpOnASinkThatHangs(t *testing.T) {
 	r.expectLog("did not stop in time")
 	r.expectLog("channel=c events=7")
 }
+
+func TestAnEventThatMakesASinkPanicBlocksNoOther(t *testing.T) {
+	r := newRig(t)
+	out := &judge{verdict: func(b *sink.Batch, i int) error {
+		if string(b.Events[i].Body) == "poison" {
+			panic("cannot swallow that")
+		}
+		b.Settle(i)
+		return nil
+	}}
+	r.through(out)
+	r.put("1", "poison", "2", "3")
+	r.expect(&out.Capture, "1", "2", "3")
+	r.expectMetric("k", "EventSetAsideCount", 1)
+	r.expectMetric("c", "ChannelSize", 0)
+}
+
+func TestASinkThatAlwaysPanicsSetsNothingAside(t *testing.T) {
+	r, panics := newRig(t), 0
+	out := &judge{verdict: func(*sink.Batch, int) error {
+		if panics++; panics < 6 {
+			panic("no connection")
+		}
+		return nil
+	}}
+	r.through(out)
+	r.put("1")
+	r.expect(&out.Capture, "1")
+	r.expectMetric("k", "EventSetAsideCount", 0)
+}

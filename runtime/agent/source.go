@@ -50,6 +50,9 @@ func (a *Agent) addSource(env *component.Env, impl source.Source) *Source {
 	s := &Source{agent: a, impl: impl, env: env, progress: newNudge(), maxPut: maxPut}
 	s.received, s.accepted = env.Counter("EventReceivedCount"), env.Counter("EventAcceptedCount")
 	s.batchesReceived, s.batchesAccepted = env.Counter("AppendBatchReceivedCount"), env.Counter("AppendBatchAcceptedCount")
+	for _, name := range []string{"AppendReceivedCount", "AppendAcceptedCount"} {
+		env.Counter(name) // Sources whose senders append single events keep these.
+	}
 	s.refusals, s.failures = env.Counter("ChannelWriteFail"), env.Counter("EventReadFail")
 	s.faults = env.Counter("GenericProcessingFail")
 	s.filtered, s.unmatched = env.Counter("EventFilteredCount"), env.Counter("EventUnmatchedCount")
@@ -65,6 +68,10 @@ func (s *Source) SendAll(r *Route) { s.always = r }
 // Select has each event of s pass through choose, which may change it, and
 // returns its route, or nil to drop it. Calls never overlap.
 func (s *Source) Select(choose func(e *event.Draft) *Route) { s.choose = choose }
+
+// Output returns the way from s to its channels, for events that a program
+// gives the agent itself. Use it only between Start and Stop.
+func (s *Source) Output() source.Output { return output{s} }
 
 // run keeps the source running until it is finished or the agent stops.
 func (s *Source) run(ctx context.Context) {
@@ -97,7 +104,7 @@ func (s *Source) run(ctx context.Context) {
 func guard(env *component.Env, f func() error) (err error) {
 	defer func() {
 		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v", p)
+			err = panicError{fmt.Errorf("panic: %v", p)}
 			env.Warn("panic", component.Err(err), slog.String("stack", string(debug.Stack())))
 		}
 	}()

@@ -176,5 +176,8 @@ func (a *Agent) keepers() (all []*keeper) {
 	for _, s := range a.sinks {
 		all = append(all, s.keeper)
 	}
+	for _, c := range a.channels {
+		all = append(all, &keeper{agent: a, env: c.env}) // It may be a component.Rejecter.
+	}
 	return all
 }

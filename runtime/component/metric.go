@@ -4,9 +4,9 @@ import "sync/atomic"
 
 // Metric is the reading of a counter or a gauge.
 type Metric struct {
-	Name  string // in Flume's style, such as EventAcceptedCount
-	Value int64
-	Gauge bool // The value may fall as well as rise.
+	Name  string `json:"name"` // in Flume's style, such as EventAcceptedCount
+	Value int64  `json:"value"`
+	Gauge bool   `json:"gauge,omitempty"` // The value may fall as well as rise.
 }
 
 type metric struct {

@@ -2,6 +2,8 @@ package source
 
 import (
 	"context"
+	"errors"
+	"io"
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
@@ -26,7 +28,8 @@ type Pacing struct {
 	Max time.Duration `key:"maxBackoffSleep" default:"5000" unit:"ms" min:"0"`
 }
 
-// Poller is a source that must be asked for events.
+// Poller is a source that must be asked for events. If it has a method
+// Open(*component.Env) error, or is an io.Closer, those are called too.
 type Poller interface {
 	// Poll adds what events it has to b. They are put even if it fails.
 	Poll(ctx context.Context, b *event.Batch) (Status, error)
@@ -43,22 +46,21 @@ type polled struct {
 	out    Output
 }
 
-func (p *polled) Open(_ *component.Env, out Output) error {
+func (p *polled) Open(env *component.Env, out Output) error {
 	p.out = out
+	if opener, ok := p.poller.(interface{ Open(*component.Env) error }); ok {
+		return opener.Open(env)
+	}
 	return nil
 }
 
 func (p *polled) Run(ctx context.Context) error {
 	var sleep time.Duration
+	patient := context.WithoutCancel(ctx)
 	for ctx.Err() == nil {
-		b := p.out.NewBatch()
-		status, pollErr := p.poller.Poll(ctx, b)
-		if _, err := p.out.Put(context.WithoutCancel(ctx), b); err != nil {
+		switch status, err := p.poll(ctx, patient); {
+		case err != nil || status == Finished:
 			return err
-		}
-		switch {
-		case pollErr != nil || status == Finished:
-			return pollErr
 		case status == Backoff:
 			sleep = min(sleep+p.pacing.Increment, p.pacing.Max)
 			component.Sleep(ctx, sleep)
@@ -69,4 +71,19 @@ func (p *polled) Run(ctx context.Context) error {
 	return nil
 }
 
-func (p *polled) Close() error { return nil }
+// poll puts what the poller added, even if it panics.
+func (p *polled) poll(ctx, patient context.Context) (status Status, err error) {
+	b := p.out.NewBatch()
+	defer func() {
+		_, putErr := p.out.Put(patient, b)
+		err = errors.Join(err, putErr)
+	}()
+	return p.poller.Poll(ctx, b)
+}
+
+func (p *polled) Close() error {
+	if closer, ok := p.poller.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}

@@ -77,7 +77,7 @@ func Start(t testing.TB, program string, o Options) *Process {
 	p := &Process{Cmd: exec.Command(program, o.Args...), t: t, exited: make(chan struct{})}
 	p.Dir, p.Env = o.Dir, append(os.Environ(), o.Env...)
 	p.Stdout, p.Stderr, p.WaitDelay = &p.output, &p.output, time.Second
-	if err := p.Cmd.Start(); err != nil {
+	if err := p.Start(); err != nil {
 		t.Fatal(err)
 	}
 	go func() {

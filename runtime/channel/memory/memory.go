@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"sync"
+	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/event"
@@ -24,6 +25,7 @@ type queue struct {
 	size      int          // queued and leased
 	end       uint64
 	delivered channel.Spans
+	ages      channel.Ages
 }
 
 // New returns a memory channel.
@@ -81,6 +83,7 @@ func (q *queue) Put(_ channel.Room, events []event.Event, owner *event.Batch) ui
 	owner.Retain()
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.ages.Note(q.end, time.Now(), q.delivered.Gap(0).Start)
 	q.waiting.Push(channel.Lease{Events: events, Seq: q.end, Owner: owner})
 	q.size += len(events)
 	q.end += uint64(len(events))
@@ -126,4 +129,13 @@ func (q *queue) Len() int {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.size
+}
+
+func (q *queue) Oldest() (at time.Time) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.size > 0 {
+		at, _ = q.ages.Of(q.delivered.Gap(0).Start)
+	}
+	return at
 }

@@ -206,6 +206,14 @@ func (s *spillable) Rollback(leases []channel.Lease) {
 	s.divide(leases, channel.Channel.Rollback)
 }
 
+func (s *spillable) Oldest() time.Time {
+	onDisk, front := s.Journal.Oldest(), s.memory.(channel.Aged).Oldest()
+	if onDisk.IsZero() || !front.IsZero() && front.Before(onDisk) {
+		return front
+	}
+	return onDisk
+}
+
 func (s *spillable) InMemory() int { return s.memory.Len() }
 
 func (s *spillable) Len() int {

@@ -93,6 +93,10 @@ type Journal struct {
 	delivered           channel.Spans // what the checkpoint records
 	settled             channel.Spans // that, and what is lost to damage
 
+	// When this run's events were put, and those from before as they are read.
+	ages, earlierAges channel.Ages
+	opened            time.Time
+
 	ready      channel.Queue // all that is undelivered, unleased and before next
 	readyBytes int
 	next       place
@@ -152,13 +156,14 @@ func (j *Journal) Put(room channel.Room, events []event.Event, owner *event.Batc
 	w := &j.writer
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	before := len(w.queued.bytes)
-	w.queued.bytes = record.Append(w.queued.bytes, events, time.Now(), j.cipher)
+	before, now := len(w.queued.bytes), time.Now()
+	w.queued.bytes = record.Append(w.queued.bytes, events, now, j.cipher)
 	w.unwritten.Add(int64(len(w.queued.bytes) - before))
 	owner.Retain()
 
 	j.mu.Lock()
 	lease := channel.Lease{Events: events, Seq: j.end, Owner: owner}
+	j.ages.Note(j.end, now, j.unsettled())
 	j.end, j.size, j.reserved = lease.End(), j.size+len(events), j.reserved-room.Events
 	j.mu.Unlock()
 
@@ -229,4 +234,33 @@ func (j *Journal) Len() int {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.size
+}
+
+// unsettled returns the first position with an event to deliver, or about that.
+// The mutex is held.
+func (j *Journal) unsettled() uint64 {
+	if first := j.settled.Gap(0).Start; j.flume != nil && first < j.flume.end() {
+		return first
+	}
+	for _, s := range j.segments {
+		if first := j.settled.Gap(s.first).Start; first < s.end {
+			return first
+		}
+	}
+	return j.stored
+}
+
+// Oldest implements channel.Aged.
+func (j *Journal) Oldest() time.Time {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.size == 0 {
+		return time.Time{}
+	}
+	for _, ages := range []*channel.Ages{&j.ages, &j.earlierAges} {
+		if at, ok := ages.Of(j.unsettled()); ok {
+			return at
+		}
+	}
+	return j.opened
 }

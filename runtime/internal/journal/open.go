@@ -1,12 +1,14 @@
 package journal
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
@@ -84,12 +86,32 @@ func (j *Journal) Open(env channel.Env) (err error) {
 	for _, name := range []string{"EventPutErrorCount", "EventTakeErrorCount", "CheckpointWriteErrorCount", "EventLostCount"} {
 		env.Counter(name)
 	}
+	env.Counter("EventRecoveredCount").Add(int64(j.size) + env.Counter("EventLostCount").Load())
+	if j.opened = time.Now(); j.flume != nil && j.unsettled() < j.flume.end() {
+		j.opened = j.flume.Oldest()
+	}
 	if j.size > 0 {
 		env.Log.Info("has events from before", "events", j.size)
 	}
 	j.save()
 	j.writer.start()
 	return nil
+}
+
+// Check implements component.Checker.
+func (j *Journal) Check(_ context.Context, env *component.Env) error {
+	o := &j.options
+	for _, dir := range append([]string{o.CheckpointDir}, o.DataDirs...) {
+		if err := component.CheckWritable(dir); err != nil {
+			return err
+		}
+	}
+	contents, err := j.Inspect(env, func(err error) { env.Log.Warn("damage", component.Err(err)) })
+	if err != nil {
+		return err
+	}
+	_, _, err = contents.Next() // That needs the right key.
+	return errors.Join(err, contents.Close())
 }
 
 func (j *Journal) lock(dir string) error {

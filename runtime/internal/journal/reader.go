@@ -167,6 +167,9 @@ func (r *reader) offer(l channel.Lease, to place) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if l.Owner != nil {
+		if !r.putAt.IsZero() {
+			j.earlierAges.Note(l.Seq, r.putAt, j.unsettled())
+		}
 		end := min(l.End(), to.position)
 		for gap := j.settled.Gap(max(l.Seq, j.next.position)); gap.Start < end; gap = j.settled.Gap(gap.End) {
 			events := l.Events[gap.Start-l.Seq : min(gap.End, end)-l.Seq]

@@ -36,7 +36,7 @@ type node struct {
 	dropped [2]int
 }
 
-// ErrSkip, from a hook, makes a sync succeed and do nothing.
+// ErrSkip is what a hook returns to make a sync succeed and do nothing.
 var ErrSkip = errors.New("skip")
 
 // New returns an empty disk with no limit.
