@@ -1,0 +1,238 @@
+package dfs
+
+import (
+	"bufio"
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hmac"
+	"encoding/base64"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/flumec/flumec/runtime/internal/kerberos"
+	"github.com/flumec/flumec/runtime/internal/scratch"
+)
+
+const (
+	transferVersion = 28
+	opWrite         = 80
+	opRead          = 81
+
+	aesCTR = 2 // a CipherSuiteProto
+)
+
+// datanode is a DatanodeInfoProto.
+type datanode message
+
+func (d datanode) port() uint64 { return message(d).bytes(1).uint(4) }
+
+// address is by IP, or by name.
+func (d datanode) address(byName bool) string {
+	id := message(d).bytes(1)
+	if byName {
+		return id.text(2) + ":" + strconv.FormatUint(d.port(), 10)
+	}
+	return net.JoinHostPort(id.text(1), strconv.FormatUint(d.port(), 10))
+}
+
+func (d datanode) String() string { return d.address(false) }
+
+// located is a LocatedBlockProto.
+type located message
+
+func (b located) block() message { return message(b).bytes(1) }
+func (b located) token() message { return message(b).bytes(5) }
+
+func (b located) nodes() (nodes []datanode) {
+	for _, node := range message(b).all(3) {
+		nodes = append(nodes, datanode(node))
+	}
+	return nodes
+}
+
+// link is a connection to a datanode.
+type link struct {
+	conn net.Conn
+	in   *bufio.Reader
+	// protect appends what goes on the wire for p. It is nil if that is p itself.
+	protect func(dst, p []byte) []byte
+}
+
+func (l *link) send(parts *net.Buffers) error {
+	if l.protect == nil {
+		_, err := parts.WriteTo(l.conn)
+		return err
+	}
+	wire := scratch.Get()
+	defer wire.Release()
+	for _, p := range *parts {
+		wire.B = l.protect(wire.B, p)
+	}
+	_, err := l.conn.Write(wire.B)
+	return err
+}
+
+func (l *link) close() { _ = l.conn.Close() } // What matters has been acknowledged.
+
+func (c *Client) dial(ctx context.Context, node datanode, deadline time.Time) (net.Conn, error) {
+	dialer := net.Dialer{Deadline: deadline}
+	conn, err := dialer.DialContext(ctx, "tcp", node.address(c.conf.Is("dfs.client.use.datanode.hostname", "true")))
+	if err == nil {
+		err = conn.SetDeadline(deadline)
+	}
+	return conn, err
+}
+
+// credentials are what a datanode is to be shown. With no protections, nothing is.
+type credentials struct {
+	user, password string
+	protections    []kerberos.Protection
+}
+
+func (c *Client) credentials(ctx context.Context, b located, node datanode) (credentials, error) {
+	encode := base64.StdEncoding.EncodeToString
+	defaults, err := c.serverDefaults(ctx)
+	switch encrypts := defaults.uint(6) != 0; {
+	case err != nil:
+		return credentials{}, err
+	case encrypts:
+		key := c.wireKey.Load()
+		if key == nil || int64(key.uint(5)) < time.Now().Add(time.Minute).UnixMilli() {
+			reply, err := c.call(ctx, "getDataEncryptionKey", nil)
+			if err != nil {
+				return credentials{}, err
+			}
+			key = new(reply.bytes(1))
+			c.wireKey.Store(key)
+		}
+		user := fmt.Sprintf("%d %s %s", int32(key.uint(1)), key.text(2), encode(key.bytes(3)))
+		return credentials{user, encode(key.bytes(4)), []kerberos.Protection{kerberos.Privacy}}, nil
+	case c.user.login == nil, node.port() < 1024, len(b.token().bytes(1)) == 0:
+		return credentials{}, nil
+	}
+	return credentials{encode(b.token().bytes(1)), encode(b.token().bytes(2)), c.transfer}, nil
+}
+
+// request asks a datanode for an operation on a block, and returns its
+// BlockOpResponseProto, also with an error. The link's deadline is set.
+func (c *Client) request(ctx context.Context, node datanode, who credentials, op byte, b located, fields message) (*link, message, error) {
+	conn, err := c.dial(ctx, node, time.Now().Add(c.timeout))
+	if err != nil {
+		return nil, nil, err
+	}
+	defer interrupt(ctx, conn)()
+	l := &link{conn: conn, in: bufio.NewReaderSize(conn, 256)}
+	if who.protections != nil {
+		if err = l.authenticate(who); err != nil {
+			c.wireKey.Store(nil) // It may be one that the datanodes have dropped.
+		}
+	}
+	var response message
+	if err == nil {
+		header := message{}.putBytes(1, message{}.putBytes(1, b.block()).putBytes(2, b.token())).putText(2, c.name)
+		err = l.send(&net.Buffers{delimit([]byte{0, transferVersion, op}, append(message{}.putBytes(1, header), fields...))})
+	}
+	if err == nil {
+		response, err = readDelimited(l.in, nil)
+	}
+	if err == nil && response.uint(1) != 0 {
+		err = fmt.Errorf("status %d %s", response.uint(1), response.text(5))
+	}
+	if err != nil {
+		l.close()
+		return nil, response, err
+	}
+	return l, response, nil
+}
+
+// exchange sends a DataTransferEncryptorMessageProto and reads one.
+func (l *link) exchange(prefix string, fields message) (message, error) {
+	if _, err := l.conn.Write(delimit([]byte(prefix), append(message{}.putUint(1, 0), fields...))); err != nil {
+		return nil, err
+	}
+	reply, err := readDelimited(l.in, nil)
+	if err == nil && reply.uint(1) != 0 {
+		err = errors.New(reply.text(3))
+	}
+	return reply, err
+}
+
+func (l *link) authenticate(who credentials) error {
+	challenge, err := l.exchange("\xde\xad\xbe\xef", message{}.putBytes(2, nil))
+	if err != nil {
+		return err
+	}
+	d, response, err := answerDigest(challenge.text(2), who.user, who.password, who.protections)
+	if err != nil {
+		return err
+	}
+	last, err := l.exchange("", message{}.putText(2, response).putBytes(4, message{}.putUint(1, aesCTR)))
+	if err != nil {
+		return err
+	}
+	if !hmac.Equal([]byte(directives(last.text(2))["rspauth"]), []byte(d.proof)) {
+		return errors.New("it could not prove that it belongs to the cluster")
+	}
+	wire := l.in
+	if option := last.bytes(4); option != nil && d.protection == kerberos.Privacy {
+		var streams [2]cipher.Stream // to the datanode, and from it
+		for i := range streams {
+			key, err := d.unwrap(option.bytes(2 + 2*i))
+			if err == nil {
+				streams[i], err = newCTR(key, option.bytes(3+2*i), 0)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		l.protect = func(dst, p []byte) []byte { return appendXOR(dst, p, streams[0]) }
+		l.readFrom(cipher.StreamReader{S: streams[1], R: wire})
+	} else if d.protection != kerberos.Authentication {
+		l.protect = func(dst, p []byte) []byte {
+			for part := range slices.Chunk(p, 32<<10) {
+				dst = d.wrap(binary.BigEndian.AppendUint32(dst, uint32(len(part)+sealSize)), part)
+			}
+			return dst
+		}
+		l.readFrom(&pieces{next: func() ([]byte, error) {
+			token, err := readFrame(wire)
+			if err != nil {
+				return nil, err
+			}
+			return d.unwrap(token)
+		}})
+	}
+	return nil
+}
+
+func (l *link) readFrom(r io.Reader) { l.in = bufio.NewReaderSize(r, 256) }
+
+// newCTR returns the AES key stream from an offset on.
+func newCTR(key, iv []byte, offset int64) (cipher.Stream, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil || len(iv) != aes.BlockSize {
+		return nil, errMalformed
+	}
+	counter, carry := slices.Clone(iv), uint64(offset/aes.BlockSize)
+	for i := len(counter) - 1; i >= 0; i-- {
+		carry += uint64(counter[i])
+		counter[i], carry = byte(carry), carry>>8
+	}
+	stream, skipped := cipher.NewCTR(block, counter), make([]byte, offset%aes.BlockSize)
+	stream.XORKeyStream(skipped, skipped)
+	return stream, nil
+}
+
+func appendXOR(dst, p []byte, stream cipher.Stream) []byte {
+	start := len(dst)
+	dst = slices.Grow(dst, len(p))[:start+len(p)]
+	stream.XORKeyStream(dst[start:], p)
+	return dst
+}

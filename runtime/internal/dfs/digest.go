@@ -1,0 +1,122 @@
+package dfs
+
+import (
+	"crypto/hmac"
+	"crypto/md5"
+	"crypto/rand"
+	"crypto/rc4" //nolint:staticcheck // Datanodes demand it, unless they are set up for AES.
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash"
+	"slices"
+	"strings"
+
+	"github.com/flumec/flumec/runtime/internal/kerberos"
+)
+
+const (
+	digestURI = "hdfs/0"
+	macSize   = 10
+	sealSize  = macSize + 6
+)
+
+var qops = map[kerberos.Protection]string{kerberos.Authentication: "auth", kerberos.Integrity: "auth-int", kerberos.Privacy: "auth-conf"}
+
+// digest is the client's side of SASL DIGEST-MD5 (RFC 2831), with which
+// datanodes check a token that the namenode gave out.
+type digest struct {
+	protection kerberos.Protection
+	proof      string // that the server must give
+	out, in    direction
+}
+
+type direction struct {
+	mac    hash.Hash
+	cipher *rc4.Cipher // nil without privacy
+	number uint32
+}
+
+// directives reads name=value and name="value", between commas.
+func directives(text string) map[string]string {
+	found := map[string]string{}
+	for text != "" {
+		name, rest, _ := strings.Cut(strings.TrimLeft(text, ", "), "=")
+		end := ","
+		if strings.HasPrefix(rest, `"`) {
+			rest, end = rest[1:], `"`
+		}
+		found[name], text, _ = strings.Cut(rest, end)
+	}
+	return found
+}
+
+func sum(parts ...string) string {
+	s := md5.Sum([]byte(strings.Join(parts, ":")))
+	return string(s[:])
+}
+
+// answerDigest returns the response to a challenge.
+func answerDigest(challenge, user, password string, wanted []kerberos.Protection) (*digest, string, error) {
+	offer := directives(challenge)
+	i := slices.IndexFunc(wanted, func(p kerberos.Protection) bool { return slices.Contains(strings.Split(offer["qop"], ","), qops[p]) })
+	if i < 0 {
+		return nil, "", fmt.Errorf("it offers the protection %q, which dfs.data.transfer.protection does not allow", offer["qop"])
+	}
+	d := &digest{protection: wanted[i]}
+	qop, nonce, cnonce, tail := qops[d.protection], offer["nonce"], rand.Text(), digestURI
+	if d.protection != kerberos.Authentication {
+		tail += ":" + strings.Repeat("0", 32)
+	}
+	session := sum(sum(user, offer["realm"], password), nonce, cnonce)
+	sign := func(method string) string {
+		return fmt.Sprintf("%x", sum(fmt.Sprintf("%x:%s:00000001:%s:%s:%x", session, nonce, cnonce, qop, sum(method, tail))))
+	}
+	d.proof = sign("")
+	response := fmt.Sprintf(`charset=utf-8,username="%s",realm="%s",nonce="%s",nc=00000001,cnonce="%s",digest-uri="%s",maxbuf=65536,response=%s,qop=%s`,
+		user, offer["realm"], nonce, cnonce, digestURI, sign("AUTHENTICATE"), qop)
+	if d.protection == kerberos.Privacy {
+		response += `,cipher="rc4"`
+	}
+	for way, side := range map[string]*direction{"client-to-server": &d.out, "server-to-client": &d.in} {
+		side.mac = hmac.New(md5.New, []byte(sum(session+"Digest session key to "+way+" signing key magic constant")))
+		if d.protection == kerberos.Privacy {
+			side.cipher, _ = rc4.NewCipher([]byte(sum(session + "Digest H(A1) to " + way + " sealing key magic constant"))) // The size is valid.
+		}
+	}
+	return d, response, nil
+}
+
+func (d *direction) sign(p []byte) []byte {
+	d.mac.Reset()
+	d.mac.Write(binary.BigEndian.AppendUint32(nil, d.number))
+	d.mac.Write(p)
+	d.number++
+	return d.mac.Sum(nil)[:macSize]
+}
+
+// wrap appends p, its MAC, a version and its number.
+func (d *digest) wrap(dst, p []byte) []byte {
+	start, number := len(dst), d.out.number
+	dst = append(append(dst, p...), d.out.sign(p)...)
+	if d.out.cipher != nil {
+		d.out.cipher.XORKeyStream(dst[start:], dst[start:])
+	}
+	return binary.BigEndian.AppendUint32(append(dst, 0, 1), number)
+}
+
+// unwrap works in place.
+func (d *digest) unwrap(token []byte) ([]byte, error) {
+	size := len(token) - sealSize
+	if size < 0 {
+		return nil, errMalformed
+	}
+	signed := token[:size+macSize]
+	if d.in.cipher != nil {
+		d.in.cipher.XORKeyStream(signed, signed)
+	}
+	if !hmac.Equal(d.in.sign(signed[:size]), signed[size:]) {
+		return nil, errors.New("a message fails its integrity check")
+	}
+	return signed[:size], nil
+}
