@@ -35,12 +35,12 @@ func ReadFrame(r *bufio.Reader, buffer func(size int64) error) (serial uint32, e
 	const tlsHello, zlibHeader = 0x1603, 0x78
 	count, err := ReadUint32(r)
 	switch {
-	case count <= maxBuffers:
+	case count < 1<<16: // Real frames almost always are, and the openings below are not.
 	case serial>>16 == tlsHello:
 		return 0, fmt.Errorf("%w: the other end seems to use TLS", errFrame)
 	case serial>>24 == zlibHeader:
 		return 0, fmt.Errorf("%w: the other end seems to use compression-type = deflate", errFrame)
-	default:
+	case count > maxBuffers:
 		return 0, errFrame
 	}
 	for ; count > 0 && err == nil; count-- {

@@ -2,7 +2,6 @@ package intake
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -18,13 +17,10 @@ const (
 	MaxHeaders      = 2_000_000
 )
 
-// ErrTooMany is in each error that reports one of those limits.
-var ErrTooMany = errors.New("too many")
-
 var (
-	errEvents       = fmt.Errorf("%w events: the limit is %d in a request", ErrTooMany, MaxEvents)
-	errEventHeaders = fmt.Errorf("%w headers: the limit is %d in an event", ErrTooMany, MaxEventHeaders)
-	errHeaders      = fmt.Errorf("%w headers: the limit is %d in a request", ErrTooMany, MaxHeaders)
+	errEvents       = fmt.Errorf("the request has more than %d events", MaxEvents)
+	errEventHeaders = fmt.Errorf("an event has more than %d headers", MaxEventHeaders)
+	errHeaders      = fmt.Errorf("the request has more than %d headers", MaxHeaders)
 )
 
 // Tally holds a request to the limits. The zero value is ready.

@@ -1,0 +1,112 @@
+package httpsource
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/handler"
+	"github.com/flumec/flumec/runtime/handler/blob"
+	"github.com/flumec/flumec/runtime/handler/jsonhandler"
+	"github.com/flumec/flumec/runtime/handler/rawbody"
+	"github.com/flumec/flumec/runtime/internal/intake"
+	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+)
+
+func start(t *testing.T, h handler.Handler) *agenttest.Flow {
+	source := New(Config{Bind: "127.0.0.1", Handler: h, RequestHeaderSize: 1000})
+	return (&agenttest.Flow{Source: source, Channel: intaketest.SmallChannel(2)}).Start(t)
+}
+
+func post(path, contentType, body string) string {
+	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s", path, contentType, len(body), body)
+}
+
+// failing is a handler that adds an event, and then fails.
+type failing struct{ err error }
+
+func (f failing) Handle(_ *http.Request, body []byte, b *event.Batch) error {
+	b.Add(nil, body)
+	return f.err
+}
+
+// What the source does as Flume does is tested against Flume. These are the rest.
+func TestRequests(t *testing.T) {
+	json, small := jsonhandler.New(jsonhandler.Config{}), blob.New(blob.Config{MaxBlobLength: 4})
+	const chunked = "POST / HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\n"
+	for _, c := range []struct {
+		handler                 handler.Handler
+		request, status, events string
+	}{
+		{json, post("/", "text/plain", `[{"headers":{"a":null},"body":"é"}]`), "200", "[{} é]"},
+		{json, post("/", "text/plain; charset=UTF-16", "\xff\xfe[\x00{\x00b\x00o\x00d\x00y\x00:\x00a\x00}\x00]\x00"), "200", "[{} \xfe\xff\x00a]"},
+		{json, post("/", "text/plain; charset=GBK", "[]"), "400", "[]"},
+		{json, post("/", "", ""), "400", "[]"},
+		{json, post("/", "", "[{},]"), "400", "[]"},
+		{json, post("/", "", "[{},null]"), "400", "[]"},
+		{json, post("/", "", "[{a:"+strings.Repeat("[", 300)+strings.Repeat("]", 300)+"}]"), "400", "[]"},
+		{json, post("/", "", "[{},{},{}]"), "503", "[]"},
+		{json, post("/"+strings.Repeat("x", 10_000), "", "[{}]"), "431", "[]"},
+		{json, "POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 200000000\r\n\r\n", "413", "[]"},
+		{small, post("/", "", "1234"), "200", "[{} 1234]"},
+		{small, post("/", "", "12345"), "413", "[]"},
+		{small, chunked + "5\r\n12345\r\n0\r\n\r\n", "413", "[]"},
+		{small, chunked + "2\r\n12\r\n", "400", "[]"},
+		{small, post("/?a=%zz", "", ""), "400", "[]"},
+		{rawbody.New(rawbody.Config{}), post("/?a=1", "", "x"), "200", "[{a=1} x]"},
+		{rawbody.New(rawbody.Config{Mandatory: []string{"a", "b"}}), post("/?a=1", "", "x"), "400", "[]"},
+		{failing{handler.Refuse(http.StatusUnauthorized, "no\r\nX-Forged: 1")}, post("/", "", "x"), "401", "[]"},
+		{failing{errors.New("a bug")}, post("/", "", "x"), "500", "[]"},
+	} {
+		f := start(t, c.handler)
+		head, _, _ := strings.Cut(intaketest.Exchange(t, f, c.request, true), "\r\n\r\n")
+		f.Stop()
+		if !strings.HasPrefix(head, "HTTP/1.1 "+c.status) || fmt.Sprint(f.Events()) != c.events || strings.Contains(head+f.Log(), "\nX-Forged") {
+			t.Errorf("%.200q: the reply is %q and the events %q; want %s and %q", c.request, head, f.Events(), c.status, c.events)
+		}
+	}
+}
+
+func TestARequestInProgressSurvivesAStop(t *testing.T) {
+	f := start(t, rawbody.New(rawbody.Config{}))
+	conn := intaketest.Dial(t, "tcp", f)
+	fmt.Fprint(conn, "POST / HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: 4\r\n\r\n")
+	_, _ = conn.Read(make([]byte, 100))
+	go func() {
+		for { // until the stop has closed the port
+			probe, err := net.Dial("tcp", intaketest.Addresses(f)[0])
+			if err != nil {
+				break
+			}
+			_ = probe.Close()
+			time.Sleep(time.Millisecond)
+		}
+		fmt.Fprint(conn, "late")
+	}()
+	f.Stop()
+	if reply, _ := io.ReadAll(conn); !strings.HasPrefix(string(reply), "HTTP/1.1 200") || f.Count() != 1 {
+		t.Errorf("the reply is %q, and %d events arrived", reply, f.Count())
+	}
+}
+
+func FuzzParameters(f *testing.F) {
+	f.Add("a=1&a=2&b=%41+;&&c", "d=4")
+	f.Fuzz(func(t *testing.T, query, form string) {
+		out, w := &intaketest.Output{}, httptest.NewRecorder()
+		r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(form))
+		r.URL.RawQuery, r.Header["Content-Type"] = query, []string{"application/x-www-form-urlencoded"}
+		source := New(Config{Handler: blob.New(blob.Config{})}).(*httpSource)
+		source.intake = intake.New(intaketest.Env(), out)
+		if source.ServeHTTP(w, r); (out.Events == 1) != (w.Code == http.StatusOK) {
+			t.Errorf("%d events, and the status %d", out.Events, w.Code)
+		}
+	})
+}

@@ -1,0 +1,35 @@
+package scribe
+
+import (
+	"testing"
+
+	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/internal/intake"
+	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/thrift"
+)
+
+// request logs the bytes ff 00 in the category web.
+const request = "\x00\x00\x00\x29" + "\x00\x00\x00\x03Log\x01\x00\x00\x00\x01" + "\x0f\x00\x01\x0c\x00\x00\x00\x01" +
+	"\x0b\x00\x01\x00\x00\x00\x03web\x0b\x00\x02\x00\x00\x00\x02\xff\x00\x00\x00"
+
+func TestBinaryMessagesAndTheLimit(t *testing.T) {
+	f := (&agenttest.Flow{Source: New(Config{MaxReadBufferBytes: int64(len(request) - 4)})}).Start(t)
+	intaketest.Exchange(t, f, request, true)
+	if got := f.Take(1)[0].String(); got != "{category=web} \xff\x00" {
+		t.Errorf("the event is %q", got)
+	}
+	intaketest.Exchange(t, f, "\x00\x00\x00\x2a", false)
+	f.WaitLog("exceeds the limit of 41")
+}
+
+func FuzzConnection(f *testing.F) {
+	f.Add([]byte(request))
+	f.Fuzz(func(t *testing.T, input []byte) {
+		out, conn := &intaketest.Output{}, intaketest.NewConn(input)
+		service := thrift.Service{Batch: "Log", Event: readEntry, MaxFrame: 1 << 20}
+		if service.Serve(t.Context(), intake.New(intaketest.Env(), out), conn); out.Events > 0 && conn.Output.Len() == 0 {
+			t.Errorf("%d events were taken, and none was answered", out.Events)
+		}
+	})
+}
