@@ -1,0 +1,36 @@
+// Package jsonfilter is the interceptor that drops broken JSON.
+package jsonfilter
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/jsonscan"
+)
+
+// Config describes an interceptor that drops each event whose body is not one
+// valid JSON value. Flume has no such type.
+//
+//flumec:component interceptor json_filter
+type Config struct {
+	// Whether to drop arrays, strings, numbers, true, false and null too.
+	ObjectsOnly bool `key:"objectsOnly" default:"false"`
+}
+
+// Interceptor filters events.
+type Interceptor struct{ config Config }
+
+// New returns a json_filter interceptor.
+func New(c Config) *Interceptor { return &Interceptor{c} }
+
+var errTooDeep = fmt.Errorf("json_filter: %w", jsonscan.ErrTooDeep)
+
+// Intercept implements interceptor.Interceptor.
+func (i *Interceptor) Intercept(e *event.Draft) bool {
+	if err := jsonscan.Valid(e.Body); err != nil {
+		// A body that is too deep may be valid, so no rule says to drop it.
+		return errors.Is(err, jsonscan.ErrTooDeep) && e.Reject(errTooDeep)
+	}
+	return !i.config.ObjectsOnly || e.Body[jsonscan.Start(e.Body)] == '{'
+}

@@ -1,0 +1,199 @@
+// Package jsonscan checks and takes apart JSON text in place, without allocating.
+//
+// The grammar is that of RFC 8259. As in encoding/json, a string may hold bytes
+// that are not UTF-8.
+package jsonscan
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/bits"
+)
+
+// MaxDepth is how deep arrays and objects may nest.
+const MaxDepth = 1000
+
+// The reasons why text is refused.
+var (
+	ErrSyntax  = errors.New("the body is not valid JSON")
+	ErrTooDeep = errors.New("the body's JSON is nested more than 1000 deep")
+)
+
+// What a function that returns an offset returns in place of one.
+const (
+	Invalid = -1
+	TooDeep = -2
+)
+
+// Valid checks that data is one value, which a byte order mark may precede.
+func Valid(data []byte) error { return Finish(data, Value(data, Start(data), 0)) }
+
+// Start returns the offset of the first value.
+func Start(data []byte) int {
+	if len(data) >= 3 && string(data[:3]) == "\ufeff" {
+		return Space(data, 3)
+	}
+	return Space(data, 0)
+}
+
+// Finish checks that end is an offset, and that only white space follows it.
+func Finish(data []byte, end int) error {
+	switch {
+	case end == TooDeep:
+		return ErrTooDeep
+	case end < 0 || Space(data, end) != len(data):
+		return ErrSyntax
+	}
+	return nil
+}
+
+// Space returns the offset after the white space at i.
+func Space(data []byte, i int) int {
+	for uint(i) < uint(len(data)) && data[i] <= ' ' && (1<<' '|1<<'\t'|1<<'\n'|1<<'\r')>>data[i]&uint64(1) != 0 {
+		i++
+	}
+	return i
+}
+
+// At returns the byte at i, or 0 if there is none.
+func At(data []byte, i int) byte {
+	if uint(i) < uint(len(data)) {
+		return data[i]
+	}
+	return 0
+}
+
+// Value checks the value that starts at i, inside depth arrays and objects, and returns its end.
+func Value(data []byte, i, depth int) int {
+	switch At(data, i) {
+	case '"':
+		return String(data, i)
+	case '{':
+		return object(data, i, depth+1)
+	case '[':
+		return array(data, i, depth+1)
+	case 't':
+		return word(data, i, "true")
+	case 'f':
+		return word(data, i, "false")
+	case 'n':
+		return word(data, i, "null")
+	}
+	return number(data, i)
+}
+
+func object(data []byte, i, depth int) int {
+	if depth > MaxDepth {
+		return TooDeep
+	}
+	if i = Space(data, i+1); At(data, i) == '}' {
+		return i + 1
+	}
+	for At(data, i) == '"' {
+		if i = Space(data, String(data, i)); At(data, i) != ':' {
+			break
+		}
+		if i = Space(data, i+1); At(data, i) == '"' {
+			i = String(data, i) // Most values are, and this saves a call.
+		} else if i = Value(data, i, depth); i < 0 {
+			return i
+		}
+		if i = Space(data, i); At(data, i) == '}' {
+			return i + 1
+		} else if At(data, i) != ',' {
+			break
+		}
+		i = Space(data, i+1)
+	}
+	return Invalid
+}
+
+func array(data []byte, i, depth int) int {
+	if depth > MaxDepth {
+		return TooDeep
+	}
+	if i = Space(data, i+1); At(data, i) == ']' {
+		return i + 1
+	}
+	for {
+		if i = Value(data, i, depth); i < 0 {
+			return i
+		}
+		if i = Space(data, i); At(data, i) == ']' {
+			return i + 1
+		} else if At(data, i) != ',' {
+			return Invalid
+		}
+		i = Space(data, i+1)
+	}
+}
+
+// String checks the string whose opening quote is at i, and returns its end.
+func String(data []byte, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for i++; i < len(data); i++ {
+		for ; i+8 <= len(data); i += 8 {
+			// Flipping bit 1 makes the quote 0x20 and leaves control characters below
+			// it, so one subtraction finds both. The lowest byte flagged is exact.
+			w := binary.LittleEndian.Uint64(data[i : i+8])
+			if found := ((w ^ 2*ones - 0x21*ones) | (w ^ '\\'*ones - ones)) &^ w & highs; found != 0 {
+				i += bits.TrailingZeros64(found) >> 3
+				break
+			}
+		}
+		switch c := At(data, i); {
+		case c == '"':
+			return i + 1
+		case c < ' ':
+			return Invalid
+		case c != '\\':
+		case unescaped[At(data, i+1)] != 0:
+			i++
+		case At(data, i+1) == 'u' && hex4(data, i+2) >= 0:
+			i += 5
+		default:
+			return Invalid
+		}
+	}
+	return Invalid
+}
+
+func word(data []byte, i int, want string) int {
+	if end := i + len(want); end <= len(data) && string(data[i:end]) == want {
+		return end
+	}
+	return Invalid
+}
+
+func number(data []byte, i int) int {
+	if At(data, i) == '-' {
+		i++
+	}
+	if At(data, i) == '0' {
+		i++
+	} else {
+		i = digits(data, i)
+	}
+	if At(data, i) == '.' {
+		i = digits(data, i+1)
+	}
+	if At(data, i)|0x20 == 'e' {
+		if i++; At(data, i) == '+' || At(data, i) == '-' {
+			i++
+		}
+		i = digits(data, i)
+	}
+	return i
+}
+
+// digits reads one or more.
+func digits(data []byte, start int) int {
+	i := start
+	for At(data, i)-'0' <= 9 {
+		i++
+	}
+	if i == start {
+		return Invalid
+	}
+	return i
+}
