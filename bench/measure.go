@@ -61,6 +61,12 @@ func (s *session) parts(w workload) ([]part, error) {
 	parts := slices.Clone(s.input)
 	var want digest
 	for i := range parts {
+		if w.write != nil {
+			parts[i].path += "." + w.name
+			if err := w.write(parts[i].path, i*s.warm, parts[i].events); err != nil {
+				return nil, err
+			}
+		}
 		err := eachLineOf(parts[i].path, func(line []byte) {
 			if w.expect != nil {
 				line = w.expect(line)

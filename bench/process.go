@@ -30,7 +30,7 @@ type contender struct {
 // contenders returns flumec's agent for a workload, and then its peers.
 func (s *session) contenders(ctx context.Context, w workload) ([]contender, error) {
 	file, binary := filepath.Join(s.dir, w.name+".properties"), filepath.Join(s.dir, w.name)
-	report, err := compiler.Check([]compiler.File{{Name: file, Data: []byte(w.config)}}, compiler.Options{})
+	report, err := compiler.Check([]compiler.File{{Name: file, Data: []byte(w.config)}}, compiler.Options{Types: w.types})
 	if err != nil {
 		return nil, err
 	}

@@ -16,9 +16,13 @@ type workload struct {
 	config string
 	// jars names a pom in test/servers whose jars Flume needs beside its own.
 	jars string
+	// types is the built-in that stands in for each Java class of the file.
+	types map[string]string
 
 	// The rest may be nil, for input in the folder "in" and text in the folder "out".
 
+	// write makes a file of input, of lines numbered from first.
+	write func(path string, first, events int) error
 	// servers starts what all runs share, and returns properties for the agents.
 	servers func(ctx context.Context, dir string) (properties map[string]string, stop func() error, err error)
 	// prepare comes before each agent starts. It may add properties.
@@ -98,7 +102,10 @@ a1.channels.c1.capacity = 1000
 		}
 		return line
 	}},
+	jsonEvents,
+	syslog,
 	{name: "durable", config: bigTail + fileChannel + bigToFile},
+	hop,
 	toKafka,
 }
 
