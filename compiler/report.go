@@ -9,10 +9,14 @@ import (
 	"github.com/flumec/flumec/compiler/internal/plan"
 )
 
+// MaxDiagnostics is how many errors a report holds, and how many warnings. It
+// keeps a file that is no configuration from flooding a terminal.
+const MaxDiagnostics = 200
+
 // Report is what Check found.
 type Report struct {
 	Diagnostics      []Diagnostic // in the order of their places
-	Errors, Warnings int
+	Errors, Warnings int          // with those past MaxDiagnostics
 
 	agents []*plan.Agent
 }
@@ -55,6 +59,13 @@ func position(at diag.Span, offset int) Position {
 func newReport(found []*diag.Diagnostic, agents []*plan.Agent) *Report {
 	r := &Report{agents: agents}
 	for _, d := range found {
+		count := &r.Errors
+		if d.Warning != "" {
+			count = &r.Warnings
+		}
+		if *count++; *count > MaxDiagnostics {
+			continue
+		}
 		public := Diagnostic{
 			Warning: string(d.Warning), Start: position(d.Span, d.Span.Start), End: position(d.Span, d.Span.End),
 			Message: d.Text, Fix: d.Hint, printed: d.String(),
@@ -62,11 +73,7 @@ func newReport(found []*diag.Diagnostic, agents []*plan.Agent) *Report {
 		for _, note := range d.Notes {
 			public.Notes = append(public.Notes, Note{position(note.Span, note.Span.Start), note.Text})
 		}
-		if r.Diagnostics = append(r.Diagnostics, public); d.Warning == "" {
-			r.Errors++
-		} else {
-			r.Warnings++
-		}
+		r.Diagnostics = append(r.Diagnostics, public)
 	}
 	return r
 }

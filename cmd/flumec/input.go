@@ -13,9 +13,6 @@ import (
 	"github.com/flumec/flumec/compiler"
 )
 
-// maxPrinted keeps a file that is no configuration from flooding the terminal.
-const maxPrinted = 200
-
 // input is the flags of every command that reads a configuration.
 type input struct {
 	options    compiler.Options
@@ -33,8 +30,8 @@ func (in *input) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&in.maps, "map", nil, "stand a type in for a Java class, as `CLASS=TYPE`")
 	flags.StringArrayVarP(&in.properties, "define", "D", nil, "a `name=value` that the agent will be given; its value is not built in")
 	flags.BoolVar(&in.strict, "strict", false, "fail on warnings too")
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) == 0 {
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 || cmd.Name() == "run" && cmd.ArgsLenAtDash() == 0 {
 			return errors.New("name a properties file")
 		}
 		return nil
@@ -84,23 +81,12 @@ func readFile(path string) ([]byte, error) {
 
 // print writes the diagnostics, and fails if they should end the command.
 func (in *input) print(w io.Writer, report *compiler.Report) error {
-	warnings, errs := 0, 0
 	for _, d := range report.Diagnostics {
-		shown := &errs // Warnings must not crowd out the errors.
-		if d.Warning != "" {
-			shown = &warnings
-		}
-		if *shown++; *shown <= maxPrinted {
-			fmt.Fprint(w, d)
-		}
+		fmt.Fprint(w, d)
 	}
-	if max(warnings, errs) > maxPrinted {
-		fmt.Fprintf(w, "flumec: only the first %d errors and warnings are shown\n", maxPrinted)
+	if more := report.Errors + report.Warnings - len(report.Diagnostics); more > 0 {
+		fmt.Fprintf(w, "flumec: %d more errors and warnings are not shown\n", more)
 	}
-	return in.verdict(report)
-}
-
-func (in *input) verdict(report *compiler.Report) error {
 	if report.Errors > 0 || in.strict && report.Warnings > 0 {
 		return exitError(exitFailed)
 	}

@@ -31,6 +31,7 @@ type workError struct{ error }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends work that takes no context.
 	cmd, err := rootCommand().ExecuteContextC(ctx)
 	stop()
 	if status, ok := errors.AsType[exitError](err); ok {

@@ -44,14 +44,14 @@ type Value struct {
 	values *Values
 	key    string
 	text   string
-	failed bool
+	quiet  bool // It has had its one fault, or is empty and may be.
 }
 
 func (v *Value) fail(err error) {
-	if !v.failed {
+	if !v.quiet {
 		v.values.errs = append(v.values.errs, fmt.Errorf("%s: %w", v.key, err))
 	}
-	v.failed = true
+	v.quiet = true
 }
 
 func (v *Value) check(err error) {
@@ -74,6 +74,20 @@ func (v Value) Required() Value {
 		v.fail(errors.New("the value is empty"))
 	}
 	return v
+}
+
+// Optional lets an empty value convert to the zero value.
+func (v Value) Optional() Value {
+	v.quiet = v.quiet || v.String() == ""
+	return v
+}
+
+// Pointer returns what read makes of v, or nil if v is empty.
+func Pointer[T any](v Value, read func(Value) T) *T {
+	if v.String() == "" {
+		return nil
+	}
+	return new(read(v))
 }
 
 // Exact returns the text untrimmed, as Flume leaves what a config filter yields.

@@ -44,8 +44,11 @@ func Int(text string, low, high int64) (int64, error) {
 	return n, nil
 }
 
-// Float reads a finite decimal number.
+// Float reads a finite decimal number, which may end in Java's f or d.
 func Float(text string) (float64, error) {
+	if last := len(text) - 1; last > 0 && strings.IndexByte("fFdD", text[last]) >= 0 {
+		text = text[:last]
+	}
 	f, err := strconv.ParseFloat(text, 64)
 	if err != nil || math.IsInf(f, 0) || math.IsNaN(f) {
 		return 0, errors.New("is not a number")

@@ -92,13 +92,17 @@ func (c *checker) selectors() {
 		}
 		header, hasDefault := s.Selector.Get("Header"), s.Selector.Get("Default").Given
 		name, known := plan.As[plan.String](header)
+		fix := "add an interceptor that sets it"
+		if !header.Given {
+			fix = "name the header to route by in " + header.Key
+		}
 		switch {
 		case known && !maySet(s, string(name)) && !hasDefault:
 			c.log.Warnf(diag.MissingHeader, header.Span, "nothing sets the header %q for %s, so its events match no channel and are all discarded", name, s).
-				Fix("add an interceptor that sets it")
+				Fix("%s", fix)
 		case known && !maySet(s, string(name)):
 			c.log.Warnf(diag.MissingHeader, header.Span, "nothing sets the header %q for %s, so its events all go to the default", name, s).
-				Fix("add an interceptor that sets it")
+				Fix("%s", fix)
 		case !hasDefault:
 			c.log.Warnf(diag.UnmatchedEvents, s.Selector.Span, "%s discards the events that have no mapping", s).
 				Fix("set %sdefault to keep them", s.Selector.Prefix)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Diagnostic is an error or a warning.
@@ -63,8 +62,15 @@ func (l *Log) Warnf(name Warning, at Span, format string, args ...any) *Diagnost
 // Sorted returns the diagnostics in the order of their places, each once. It
 // leaves out warnings that are silenced, here or by a comment in the file.
 func (l *Log) Sorted(silenced []Warning) []*Diagnostic {
+	type identity struct {
+		at   Span
+		text string
+	}
+	seen := map[identity]bool{}
 	kept := slices.DeleteFunc(slices.Clone(l.all), func(d *Diagnostic) bool {
-		return d.Warning != "" && (slices.Contains(silenced, d.Warning) || silencedAbove(d))
+		repeated := seen[identity{d.Span, d.Text}]
+		seen[identity{d.Span, d.Text}] = true
+		return repeated || d.Warning != "" && (slices.Contains(silenced, d.Warning) || d.Span.silences(d.Warning))
 	})
 	order := func(s Span) int {
 		if s.File == nil {
@@ -75,20 +81,5 @@ func (l *Log) Sorted(silenced []Warning) []*Diagnostic {
 	slices.SortStableFunc(kept, func(a, b *Diagnostic) int {
 		return cmp.Or(order(a.Span)-order(b.Span), a.Span.Start-b.Span.Start)
 	})
-	return slices.CompactFunc(kept, func(a, b *Diagnostic) bool { return a.Span == b.Span && a.Text == b.Text })
-}
-
-// silencedAbove reports whether the line above d's entry is "# flumec:no-warn NAME...".
-func silencedAbove(d *Diagnostic) bool {
-	if d.Span.File == nil {
-		return false
-	}
-	for n := d.Span.Line() - 1; n >= 1; n-- {
-		line := strings.TrimSpace(d.Span.File.Line(n).Text())
-		if !strings.HasSuffix(line, `\`) {
-			words := strings.Fields(strings.NewReplacer("#", " ", ",", " ").Replace(line))
-			return strings.HasPrefix(line, "#") && len(words) > 1 && words[0] == "flumec:no-warn" && slices.Contains(words, string(d.Warning))
-		}
-	}
-	return false
+	return kept
 }

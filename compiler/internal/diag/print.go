@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 )
@@ -44,11 +45,14 @@ func write(out *strings.Builder, at Span, severity, text, hint string) {
 		fmt.Fprintf(out, "flumec: %s: %s\n", severity, printable(text))
 		return
 	}
-	fmt.Fprintf(out, "%s: %s: %s\n", at, severity, printable(text))
+	fmt.Fprintf(out, "%s: %s: %s\n", printable(at.String()), severity, printable(text))
 
 	line := at.File.Line(at.Line())
 	start := min(at.Start, line.End)
 	end := max(min(at.End, line.End), start)
+	// What is cut here would not be shown, even with the character that the cut spoils.
+	line.Start, line.End = max(line.Start, start-utf8.UTFMax*(shownBefore+1)), min(line.End, start+utf8.UTFMax*(shownAfter+1))
+	end = min(end, line.End)
 	before := []rune(printable(Span{at.File, line.Start, start}.shown()))
 	marked := []rune(printable(Span{at.File, start, end}.shown()))
 	rest := []rune(string(marked) + printable(Span{at.File, end, line.End}.shown()))

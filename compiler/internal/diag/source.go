@@ -2,6 +2,7 @@ package diag
 
 import (
 	"fmt"
+	"slices"
 	"sort"
 	"strings"
 	"unicode/utf8"
@@ -15,11 +16,12 @@ type File struct {
 
 	starts []int // of each line
 	hidden []Span
+	quiet  map[int][]string // by line: the warnings that a comment silences
 }
 
 // NewFile indexes text, whose lines end in LF, CR or CRLF.
 func NewFile(name, text string, order int) *File {
-	f := &File{Name: name, Text: text, Order: order, starts: []int{0}}
+	f := &File{Name: name, Text: text, Order: order, starts: []int{0}, quiet: map[int][]string{}}
 	for i := range len(text) {
 		if text[i] == '\n' || text[i] == '\r' && !strings.HasPrefix(text[i+1:], "\n") {
 			f.starts = append(f.starts, i+1)
@@ -64,6 +66,13 @@ func (s Span) String() string { return fmt.Sprintf("%s:%d:%d", s.File.Name, s.Li
 
 // Hide keeps the span, which holds a secret, out of every excerpt.
 func (s Span) Hide() { s.File.hidden = append(s.File.hidden, s) }
+
+// Silence leaves out the named warnings that start on line n.
+func (f *File) Silence(n int, names []string) { f.quiet[n] = names }
+
+func (s Span) silences(name Warning) bool {
+	return s.File != nil && slices.Contains(s.File.quiet[s.Line()], string(name))
+}
 
 // shown returns the span's text with a star for each hidden character.
 func (s Span) shown() string {

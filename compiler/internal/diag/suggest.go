@@ -15,15 +15,16 @@ var punctuation = strings.NewReplacer("-", "", "_", "", ".", "")
 func Fold(s string) string { return punctuation.Replace(strings.ToLower(s)) }
 
 // Nearest returns the first of the candidates that got is most likely a slip for.
+// A short name that is as near to several, as c7 is to c1 and c2, has none.
 func Nearest(got string, candidates []string) (nearest string, ok bool) {
 	if len(got) > maxWord {
 		return "", false
 	}
 	folded := Fold(got)
-	best := min(1+len(folded)/6, 3) + 1
+	best, tied := min(1+len(folded)/6, 3)+1, false
 	for _, candidate := range candidates {
 		other := Fold(candidate)
-		if candidate == got || max(len(other)-len(folded), len(folded)-len(other)) >= best {
+		if candidate == got || max(len(other)-len(folded), len(folded)-len(other)) > best {
 			continue
 		}
 		distance := levenshtein.ComputeDistance(folded, other)
@@ -31,10 +32,15 @@ func Nearest(got string, candidates []string) (nearest string, ok bool) {
 			distance = 1
 		}
 		if distance < best {
-			nearest, best, ok = candidate, distance, true
+			nearest, best, tied = candidate, distance, false
+		} else if distance == best && distance > 0 && other != Fold(nearest) {
+			tied = true
 		}
 	}
-	return nearest, ok
+	if nearest == "" || tied && len(folded) <= 3 {
+		return "", false
+	}
+	return nearest, true
 }
 
 // swapped reports whether a is b with two neighbouring bytes exchanged.

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/dave/jennifer/jen"
@@ -14,6 +13,41 @@ import (
 func (e *emitter) latePlain(s *plan.Setting) *jen.Statement {
 	f := s.Field
 	value := withDefault(e.late(s, s.Text), f)
+	mayBeUnset := f.Default == "" && !f.Has(spec.Required)
+	switch {
+	case mayBeUnset && f.Pointer:
+		read := jen.Func().Params(jen.Id("v").Qual(latePackage, "Value")).Add(goType(f)).Block(jen.Return(named(f, convert(jen.Id("v"), s))))
+		return jen.Qual(latePackage, "Pointer").Call(value, read)
+	case f.Pointer:
+		return jen.New(named(f, convert(value, s)))
+	case mayBeUnset && f.Type != spec.List && (f.Type != spec.String || len(f.OneOf) > 0):
+		value.Dot("Optional").Call()
+	}
+	return named(f, convert(value, s))
+}
+
+// goType returns the type of a plain field, or what it points to.
+func goType(f *spec.Field) jen.Code {
+	if f.Named != nil {
+		return jen.Qual(f.Named.Path, f.Named.Name)
+	}
+	return map[spec.Type]jen.Code{
+		spec.String: jen.String(), spec.Bool: jen.Bool(), spec.Int: jen.Int(), spec.Int64: jen.Int64(),
+		spec.Float: jen.Float64(), spec.Duration: jen.Qual("time", "Duration"), spec.List: jen.Index().String(),
+	}[f.Type]
+}
+
+// named converts code to the field's type, if that has a name of its own.
+func named(f *spec.Field, code *jen.Statement) *jen.Statement {
+	if f.Named == nil {
+		return code
+	}
+	return jen.Add(goType(f)).Call(code)
+}
+
+// convert returns the call that gives a late.Value the setting's type.
+func convert(value *jen.Statement, s *plan.Setting) *jen.Statement {
+	f := s.Field
 	switch {
 	case f.Type == spec.Bool:
 		return value.Dot("Bool").Call()
@@ -59,23 +93,18 @@ func (e *emitter) late(s *plan.Setting, text plan.Text) *jen.Statement {
 
 // identify adds the late values that tell the agent from others of its name.
 func (e *emitter) identify() {
-	for s := range identifying(e.agent) {
-		e.add(jen.Id("a").Dot("Identify").Call(e.expr(s.Text, true)))
-	}
-}
-
-func identifying(a *plan.Agent) iter.Seq[*plan.Setting] {
-	return func(yield func(*plan.Setting) bool) {
-		for c := range a.Components() {
-			for s := range c.All() {
-				// A date would give the agent a new identity at each start.
-				dated := slices.ContainsFunc(s.Text.Lates(), func(l *plan.Late) bool { return l.Origin == plan.Date })
-				if s.Field.Has(spec.Identity) && s.Text.IsLate() && !dated && !yield(s) {
-					return
-				}
+	for c := range e.agent.Components() {
+		for s := range c.All() {
+			// A date would give the agent a new identity at each start.
+			if s.Field.Has(spec.Identity) && s.Text.IsLate() && !isDated(s.Text) {
+				e.add(jen.Id("a").Dot("Identify").Call(e.expr(s.Text, true)))
 			}
 		}
 	}
+}
+
+func isDated(text plan.Text) bool {
+	return slices.ContainsFunc(text.Lates(), func(l *plan.Late) bool { return l.Origin == plan.Date })
 }
 
 func (e *emitter) expr(text plan.Text, lenient bool) *jen.Statement {
@@ -102,6 +131,9 @@ func (e *emitter) expr(text plan.Text, lenient bool) *jen.Statement {
 	case plan.Sys:
 		code = call("Sys", jen.Lit(late.Name))
 	case plan.Filter:
+		if e.filters[late.Filter] == "" {
+			e.filters[late.Filter] = e.names.variable(late.Filter, "filter")
+		}
 		code = call("From", jen.Id(e.filters[late.Filter]), jen.Lit(late.Name))
 	case plan.Date:
 		e.hasPatterns = true

@@ -141,10 +141,9 @@ func (e *emitter) template(s *plan.Setting, name string) jen.Code {
 
 func (e *emitter) plain(s *plan.Setting) jen.Code {
 	var code *jen.Statement
-	typed := false
 	switch v := s.Value.(type) {
 	case plan.Text:
-		code, typed = e.latePlain(s), true
+		return e.latePlain(s)
 	case plan.String:
 		code = jen.Lit(string(v))
 	case plan.Bool:
@@ -163,15 +162,12 @@ func (e *emitter) plain(s *plan.Setting) jen.Code {
 		})
 	}
 	switch f := s.Field; {
-	case f.Named != nil && (typed || f.Pointer):
-		code = jen.Qual(f.Named.Path, f.Named.Name).Call(code)
-	case f.Pointer && f.Type == spec.Int64 && !typed:
-		code = jen.Int64().Call(code)
+	case !f.Pointer:
+		return code
+	case f.Named != nil || f.Type == spec.Int64:
+		code = jen.Add(goType(f)).Call(code)
 	}
-	if s.Field.Pointer {
-		return jen.New(code)
-	}
-	return code
+	return jen.New(code)
 }
 
 func number(n int64) *jen.Statement {

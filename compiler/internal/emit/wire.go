@@ -11,16 +11,26 @@ import (
 
 // wire writes the body of the function that reads like the topology.
 func (e *emitter) wire() {
-	zone, filters := e.needs()
-	if zone {
+	e.topology()
+
+	// Only now is it known which config filters the code uses.
+	topology := e.body
+	if e.body = nil; e.needsZone() {
 		e.add(jen.Id("a").Dot("UseZone").Call(jen.Qual(spec.Runtime+"zone", "Default")))
 	}
 	for _, f := range e.agent.Filters {
-		if filters[f.Name] {
+		if name := e.filters[f.Name]; name != "" {
 			e.begin("Config filter", f)
-			e.filters[f.Name] = e.declare(f, e.construct(f))
+			e.add(jen.Id(name).Op(":=").Add(e.construct(f)))
 		}
 	}
+	if len(e.body) > 0 {
+		e.add(jen.Empty())
+	}
+	e.add(topology...)
+}
+
+func (e *emitter) topology() {
 	e.identify()
 	for _, c := range e.agent.Channels {
 		// As in Flume, a channel that nothing uses is left out.
@@ -53,14 +63,8 @@ func (e *emitter) isWired(c *plan.Component) bool {
 		slices.ContainsFunc(e.agent.Feeders(c), func(s *plan.Source) bool { return slices.ContainsFunc(s.Routes(), in) })
 }
 
-// needs reports whether anything uses local time, and which config filters are used.
-func (e *emitter) needs() (zone bool, filters map[string]bool) {
-	filters = map[string]bool{}
-	for s := range identifying(e.agent) {
-		for _, late := range s.Text.Lates() {
-			filters[late.Filter] = true
-		}
-	}
+// needsZone reports whether anything uses local time.
+func (e *emitter) needsZone() (zone bool) {
 	for c := range e.agent.Components() {
 		if e.omits(c) {
 			continue
@@ -75,15 +79,10 @@ func (e *emitter) needs() (zone bool, filters map[string]bool) {
 			case plan.Template:
 				zone = zone || v.NeedsTimestamp()
 			}
-			for _, late := range s.Text.Lates() {
-				zone = zone || late.Origin == plan.Date
-				if _, chooses := s.Value.(*plan.Component); !chooses && s.Value != nil {
-					filters[late.Filter] = true
-				}
-			}
+			zone = zone || isDated(s.Text)
 		}
 	}
-	return zone, filters
+	return zone
 }
 
 func (e *emitter) source(s *plan.Source) {

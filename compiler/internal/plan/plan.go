@@ -6,6 +6,7 @@ package plan
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/diag"
@@ -129,10 +130,8 @@ func (a *Agent) Components() iter.Seq[*Component] {
 // Feeders returns the sources that put events in a channel.
 func (a *Agent) Feeders(channel *Component) (sources []*Source) {
 	for _, s := range a.Sources {
-		for _, c := range s.Channels {
-			if c == channel {
-				sources = append(sources, s)
-			}
+		if slices.Contains(s.Channels, channel) {
+			sources = append(sources, s)
 		}
 	}
 	return sources

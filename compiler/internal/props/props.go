@@ -7,7 +7,8 @@ package props
 
 import (
 	"bytes"
-	"regexp"
+	"cmp"
+	"errors"
 	"sort"
 	"strconv"
 	"strings"
@@ -75,14 +76,35 @@ func Parse(name string, order int, data []byte, encoding charset.Charset, log *d
 		return nil
 	}
 
-	var entries []*Entry
+	var (
+		entries  []*Entry
+		silenced []string // by the comments just above
+	)
 	for n := 1; n <= file.Lines(); {
-		var l line
-		if l, n = logicalLine(file, n); l.text != "" {
+		l, next := logicalLine(file, n)
+		if l.text != "" {
 			entries = append(entries, l.entry(encoding, log))
 		}
+		if comment, ok := strings.CutPrefix(setting.Trim(file.Line(n).Text()), "#"); ok {
+			silenced = append(silenced, noWarn(comment)...)
+		} else {
+			for ; n < next && silenced != nil; n++ {
+				file.Silence(n, silenced)
+			}
+			silenced = nil
+		}
+		n = next
 	}
 	return entries
+}
+
+// noWarn returns the names in a comment of the form "flumec:no-warn NAME...".
+func noWarn(comment string) []string {
+	names, ok := strings.CutPrefix(setting.Trim(comment), "flumec:no-warn")
+	if !ok {
+		return nil
+	}
+	return setting.List(strings.ReplaceAll(names, ",", " "), "")
 }
 
 // line is a logical line: one or more of the file's, joined.
@@ -149,8 +171,6 @@ func (l *line) split() (keyEnd, valueStart int) {
 	return keyEnd, len(l.text) - len(rest)
 }
 
-var secretKey = regexp.MustCompile(`(?i)(passw(or)?d|secret|secret.?key|token|jaas\.config)$`)
-
 func (l *line) entry(encoding charset.Charset, log *diag.Log) *Entry {
 	keyEnd, start := l.split()
 	end := start + len(strings.TrimRightFunc(l.text[start:], setting.IsBlank))
@@ -160,6 +180,7 @@ func (l *line) entry(encoding charset.Charset, log *diag.Log) *Entry {
 		end--
 	}
 	e := &Entry{KeySpan: l.span(0, keyEnd), ValueSpan: l.span(start, end)}
+	l.hideSecrets(keyEnd, start)
 
 	key, value := l.scan(0, keyEnd, log), l.scan(start, end, log)
 	if bad := strings.IndexRune(l.text[start:end], utf8.RuneError); bad >= 0 {
@@ -167,26 +188,35 @@ func (l *line) entry(encoding charset.Charset, log *diag.Log) *Entry {
 			Fix("save the file as UTF-8, or name its encoding, as in --encoding GBK")
 		value.broken = true
 	}
-	// The letter lets an empty key parse.
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	parsed, err := loader.LoadBytes([]byte("k" + key.text + "=" + value.text))
-	if err != nil || parsed.Len() != 1 {
+	var err error
+	if e.Key, e.Value, err = unescape(key.text, value.text); err != nil {
 		log.Errorf(e.KeySpan, "cannot read this line: %v", err)
 		e.Broken = true
 		return e
 	}
-	e.Key = parsed.Keys()[0]
-	e.Value, _ = parsed.Get(e.Key)
-	e.Key, e.Dropped, e.Broken = JavaTrim(e.Key[1:]), value.dropped, key.broken || value.broken
+	e.Key, e.Dropped, e.Broken = JavaTrim(e.Key), value.dropped, key.broken || value.broken
 
 	lead := len(e.Value) - len(strings.TrimLeftFunc(e.Value, javaBlank))
 	if len(value.offsets) == len(e.Value)+1 {
 		e.offsets = value.offsets[lead : lead+len(JavaTrim(e.Value))+1]
 	}
-	if e.Value = JavaTrim(e.Value); secretKey.MatchString(e.Key) && !strings.HasPrefix(e.Value, "${") {
-		e.ValueSpan.Hide()
-	}
+	e.Value = JavaTrim(e.Value)
 	return e
+}
+
+func unescape(key, value string) (string, string, error) {
+	if !strings.Contains(key, `\`) && !strings.Contains(value, `\`) {
+		return key, value, nil
+	}
+	// The letter lets an empty key parse.
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	parsed, err := loader.LoadBytes([]byte("k" + key + "=" + value))
+	if err != nil || parsed.Len() != 1 {
+		return "", "", cmp.Or(err, errors.New("it is not one entry"))
+	}
+	key = parsed.Keys()[0]
+	value, _ = parsed.Get(key)
+	return key[1:], value, nil
 }
 
 // JavaTrim removes what Java's String.trim does.
@@ -204,6 +234,8 @@ type scanned struct {
 
 func (l *line) scan(start, end int, log *diag.Log) (s scanned) {
 	var text strings.Builder
+	text.Grow(end - start)
+	s.offsets = make([]int32, 0, end-start+1)
 	for i := start; i < end; {
 		rest := l.text[i:end]
 		r, size := utf8.DecodeRuneInString(rest)

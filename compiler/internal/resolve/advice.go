@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -10,6 +11,11 @@ import (
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
 	"github.com/flumec/flumec/runtime/setting"
+)
+
+const (
+	wideSeparators = "＝："
+	wideAdvice     = "the = must be a plain one, not the wide form"
 )
 
 var (
@@ -28,6 +34,10 @@ func explainText(d *diag.Diagnostic, text string) {
 	switch {
 	case trailingComment.MatchString(text):
 		d.Fix("a comment after a value is part of the value: move it to a line of its own")
+	case strings.IndexAny(text, wideSeparators) == 0:
+		d.Fix(wideAdvice)
+	case variableName.MatchString(text):
+		d.Fix("no key supplies %s", text)
 	case isQuoted(text):
 		d.Fix("quotes are part of the value: remove them")
 	case strings.HasSuffix(text, ";") || strings.HasSuffix(text, ","):
@@ -39,7 +49,7 @@ func explainText(d *diag.Diagnostic, text string) {
 func (c conversion) advise() {
 	f, v := c.Field, c.from
 	if f.Has(spec.Secret) {
-		if !c.Text.IsLate() {
+		if holdsLiteral(c.Text) {
 			v.ValueSpan.Hide()
 			c.log.Warnf(diag.LiteralSecret, c.Span, "%s is a secret, and will be in the binary", c.Name).Fix("write ${env:NAME}, or use a config filter")
 		}
@@ -49,7 +59,10 @@ func (c conversion) advise() {
 	for _, at := range v.Dropped {
 		r, _ := utf8.DecodeLastRuneInString(at.Text())
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || isPattern && strings.ContainsRune(`.^$|?*+()[]{}`, r) || f.Type == spec.Replacement && r == '$' {
-			c.log.Warnf(diag.LostBackslash, at, `a properties file drops this backslash, so \%c is read as %[1]c`, r).Fix(`write \\%c to keep it`, r)
+			d := c.log.Warnf(diag.LostBackslash, at, `a properties file drops this backslash, so \%c is read as %[1]c`, r).Fix(`write \\%c to keep it`, r)
+			if r == '.' && strings.HasPrefix(at.File.Text[at.End:], "*") {
+				d.Fix("remove it: .* is any text") // Kept, it would match only dots.
+			}
 			break
 		}
 	}
@@ -67,6 +80,9 @@ func (c conversion) advise() {
 		span.Start, span.End = span.Start+at, span.Start+at+size
 		c.log.Warnf(diag.InvisibleCharacter, span, "%s holds %U, which is not a plain space", c.Name, r).Fix(`retype it, or write \u%04x if it is meant`, r)
 	}
+	if strings.IndexAny(v.Value, wideSeparators) == 0 && !strings.ContainsAny(v.KeySpan.File.Text[v.KeySpan.End:v.ValueSpan.Start], "=:") {
+		c.log.Warnf(diag.BadValue, v.Within(0, len("＝")), "this is part of the value of %s", c.Name).Fix(wideAdvice)
+	}
 	if f.Has(spec.Shell) {
 		return
 	}
@@ -75,6 +91,13 @@ func (c conversion) advise() {
 	} else if isQuoted(v.Value) && !isPattern {
 		c.log.Warnf(diag.QuotedValue, c.Span, "the quotes are part of the value of %s", c.Name).Fix("remove them")
 	}
+}
+
+// holdsLiteral reports whether text, or the fallback that it may come to, has no late value.
+func holdsLiteral(text plan.Text) bool {
+	return !text.IsLate() || slices.ContainsFunc(text, func(p plan.Part) bool {
+		return p.Late != nil && len(p.Late.Fallback) > 0 && holdsLiteral(p.Late.Fallback)
+	})
 }
 
 func (c conversion) adviseReferences() {

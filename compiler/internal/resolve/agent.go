@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,9 +11,6 @@ import (
 	"github.com/flumec/flumec/compiler/internal/spec"
 	"github.com/flumec/flumec/runtime/setting"
 )
-
-// maxNames bounds every list of names.
-const maxNames = 5000
 
 var nouns = map[string]string{
 	sources: spec.Source, channels: spec.Channel, sinks: spec.Sink, sinkgroups: "sink group", filters: "config filter",
@@ -24,6 +22,9 @@ type builder struct {
 	plan     *plan.Agent
 	settings map[string]map[string][]*props.Entry // by list and component
 	declared map[string][]word                    // by list
+	names    map[string][]string                  // those of declared
+	listed   map[path]bool                        // the same, by list and component
+	faulty   map[string]bool                      // the lists that could not be read
 	channels map[string]*plan.Component
 	groupOf  map[string]word // by sink: its place in the list of its group
 }
@@ -45,20 +46,29 @@ func namesOf(words []word) []string {
 func (r *resolver) agent(name string) *plan.Agent {
 	b := &builder{
 		resolver: r,
-		plan:     &plan.Agent{Name: name, Span: r.declaration(name), Hash: r.hash(name)},
+		plan:     &plan.Agent{Name: name, Span: r.declaration(name)},
 		settings: map[string]map[string][]*props.Entry{},
 		declared: map[string][]word{},
+		names:    map[string][]string{},
+		listed:   map[path]bool{},
+		faulty:   map[string]bool{},
 		channels: map[string]*plan.Component{},
 		groupOf:  map[string]word{},
 	}
 	for _, list := range lists {
 		b.settings[list] = map[string][]*props.Entry{}
 		if e := r.entries[name+"."+list]; e != nil {
-			b.declared[list] = unique(r.words(e))
+			words, ok := r.words(e)
+			b.declared[list], b.faulty[list] = unique(words), !ok
+			b.plan.Incomplete = b.plan.Incomplete || !ok
+		}
+		b.names[list] = namesOf(b.declared[list])
+		for _, component := range b.names[list] {
+			b.listed[path{list: list, component: component}] = true
 		}
 	}
-	for _, e := range r.ordered {
-		if p := cut(e.Key); p.agent == name && p.rest != "" && b.settings[p.list] != nil {
+	for _, e := range r.owned[name] {
+		if p := cut(e.Key); p.rest != "" && b.settings[p.list] != nil {
 			b.settings[p.list][p.component] = append(b.settings[p.list][p.component], e)
 		}
 	}
@@ -80,28 +90,38 @@ func (r *resolver) agent(name string) *plan.Agent {
 	if len(b.plan.Sources) < len(b.declared[sources]) || len(b.plan.Sinks) < len(b.declared[sinks]) {
 		b.plan.Incomplete = true
 	}
-	if len(b.declared[channels]) == 0 {
+	switch {
+	case b.faulty[channels] || b.faulty[sources] || b.faulty[sinks]:
+	case len(b.declared[channels]) == 0:
 		b.log.Errorf(b.plan.Span, "agent %q declares no channel", name).Fix("list its channels in %s.channels", name)
-	} else if len(b.declared[sources])+len(b.declared[sinks]) == 0 {
+	case len(b.declared[sources])+len(b.declared[sinks]) == 0:
 		b.log.Errorf(b.plan.Span, "agent %q declares neither a source nor a sink", name).Fix("list them in %s.sources and %[1]s.sinks", name)
 	}
 	return b.plan
 }
 
+// lacks reports whether a list is known not to have a name.
+func (b *builder) lacks(list, name string) bool {
+	return !b.listed[path{list: list, component: name}] && !b.faulty[list]
+}
+
 // each resolves the components of a list, and reports settings for other names.
 func (b *builder) each(list string, resolve func(*keys)) {
-	declared := namesOf(b.declared[list])
 	var others []string
-	for _, e := range b.ordered {
+	unset := slices.DeleteFunc(slices.Clone(b.names[list]), func(name string) bool { return len(b.settings[list][name]) > 0 })
+	for _, e := range b.owned[b.plan.Name] {
 		p := cut(e.Key)
-		if entries := b.settings[list][p.component]; len(entries) > 0 && entries[0] == e && !slices.Contains(declared, p.component) {
+		if entries := b.settings[list][p.component]; len(entries) > 0 && entries[0] == e && b.lacks(list, p.component) {
 			others = append(others, p.component)
 			start := len(p.agent) + len(list) + 2
 			d := b.log.Warnf(diag.UndeclaredComponent, e.KeyFrom(start, start+len(p.component)),
 				"%s %q is not listed in %s.%s, so %s not used", nouns[list], p.component, p.agent, list, itsSettings(len(entries))).
 				Fix("add it to the list, or remove these lines")
-			if !slices.ContainsFunc(entries, func(e *props.Entry) bool { return cut(e.Key).rest == "type" }) {
-				d.Suggest(p.component, declared)
+			// With a type it is a whole component, and no stray line of another.
+			if slices.ContainsFunc(entries, func(e *props.Entry) bool { return cut(e.Key).rest == "type" }) {
+				b.suggest(d, p.component, unset)
+			} else {
+				b.suggest(d, p.component, b.names[list])
 			}
 		}
 	}
@@ -111,8 +131,11 @@ func (b *builder) each(list string, resolve func(*keys)) {
 		case strings.Contains(w.name, "."):
 			b.log.Errorf(w.span, "the name of a %s cannot contain a dot", nouns[list])
 		case len(entries) == 0:
-			b.log.Errorf(w.span, "%s %q is declared but has no settings", nouns[list], w.name).
-				Fix("set %s.%s.%s.type, or remove it from this list", b.plan.Name, list, w.name).Suggest(w.name, others)
+			d := b.log.Errorf(w.span, "%s %q is declared but has no settings", nouns[list], w.name).
+				Fix("set %s.%s.%s.type, or remove it from this list", b.plan.Name, list, w.name)
+			b.suggest(d, w.name, others)
+		case len(entries) > maxKeys:
+			b.log.Errorf(w.span, "a %s may have at most %d keys", nouns[list], maxKeys)
 		default:
 			k := b.newKeys(list, w, entries)
 			resolve(k)
@@ -128,40 +151,49 @@ func itsSettings(n int) string {
 	return "its settings are"
 }
 
-// words returns the names in a list, in order.
-func (r *resolver) words(e *props.Entry) (words []word) {
-	text, ok := r.fixed(e)
-	if !ok {
-		return nil
+var listComment = regexp.MustCompile(`(?:^|\s)(#|//)`)
+
+// words returns the names in a list, in order, and whether those are all.
+func (r *resolver) words(e *props.Entry) (words []word, complete bool) {
+	text, complete := r.fixed(e)
+	if !complete {
+		return nil, false
 	}
+	substituted := text != e.Value
 	place := func(start, end int) diag.Span {
-		if text != e.Value {
+		if substituted {
 			return e.ValueSpan
 		}
 		return e.Within(start, end)
 	}
-	if at := strings.IndexAny(text, "#"); at >= 0 && (at == 0 || text[at-1] <= ' ') {
+	if found := listComment.FindStringSubmatchIndex(text); found != nil {
+		at := found[2]
 		r.log.Errorf(place(at, len(text)), "this is part of the list, not a comment").Fix("move it to a line of its own")
 		text = text[:at] + strings.Repeat(" ", len(text)-at)
 	}
 	isComma := func(r rune) bool { return r == ',' || r == '，' || r == ';' }
 	if at := strings.IndexFunc(text, isComma); at >= 0 {
-		r.log.Errorf(e.Within(at, at+1), "only blanks separate the names in a list").Fix("write a space here")
+		r.log.Errorf(place(at, at+1), "only blanks separate the names in a list").Fix("write a space here")
 	}
 	at := 0
 	for name := range strings.FieldsFuncSeq(text, func(r rune) bool { return setting.IsBlank(r) || isComma(r) }) {
 		if len(words) == maxNames {
 			r.log.Errorf(e.KeySpan, "a list may hold at most %d names", maxNames)
-			return nil
+			return nil, false
 		}
 		at += strings.Index(text[at:], name)
 		span := e.ValueSpan
 		if strings.HasPrefix(e.Value[min(at, len(e.Value)):], name) {
 			span = e.Within(at, at+len(name))
 		}
-		words, at = append(words, word{name, span}), at+len(name)
+		if at += len(name); variableName.MatchString(name) {
+			r.log.Errorf(span, "no key supplies %s", name).Fix("write the names here, or set that key in a second file")
+			complete = false
+		} else {
+			words = append(words, word{name, span})
+		}
 	}
-	return words
+	return words, complete
 }
 
 // fixed returns a value that shapes the code, and so may not be a late one.

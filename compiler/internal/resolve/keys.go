@@ -24,6 +24,7 @@ type ledger struct {
 	prefix string // such as "a1.sources.r1."
 	values []*value
 	byName map[string]*value
+	empty  []*value // which count as absent
 
 	asked   []asked
 	missing []missing
@@ -80,22 +81,12 @@ func (b *builder) newKeys(list string, w word, entries []*props.Entry) *keys {
 	for _, e := range entries {
 		v := &value{Entry: e, name: strings.TrimPrefix(e.Key, l.prefix)}
 		if v.text, v.ok = b.substitute(e, b.filtersOf(e)); v.ok && len(v.text) == 0 {
-			b.log.Warnf(diag.EmptyValue, e.KeySpan, "%s has no value, so it counts as absent", v.name).Fix("%s", emptyAdvice(e))
+			l.empty = append(l.empty, v)
 			continue
 		}
 		l.values, l.byName[v.name] = append(l.values, v), v
 	}
 	return &keys{l, nouns[list], w.name, w.span}
-}
-
-func emptyAdvice(e *props.Entry) string {
-	switch {
-	case strings.ContainsAny(e.Key, "＝："):
-		return "the = must be a plain one, not the wide form"
-	case strings.Contains(e.ValueSpan.Text(), `\`):
-		return "Flume trims tabs, spaces and control characters even when they are escaped"
-	}
-	return "give it a value, or remove the line"
 }
 
 func (k *keys) String() string { return fmt.Sprintf("%s %q", k.noun, k.name) }
@@ -133,21 +124,26 @@ func (k *keys) requiredWords(name, what string) []word {
 		k.need(nil, name, what)
 		return nil
 	}
-	return k.wordsOf(v)
+	words, _ := k.wordsOf(v)
+	return words
 }
 
-func (k *keys) wordsOf(v *value) []word {
+func (k *keys) wordsOf(v *value) (words []word, complete bool) {
 	if v == nil || !v.ok {
-		return nil
+		return nil, v == nil
 	}
 	return k.words(v.Entry)
 }
 
-// list returns the names of the parts whose keys begin with a prefix and the name.
-func (k *keys) list(name, noun string, prefixes ...string) []word {
-	words := k.wordsOf(k.take(nil, name))
-	k.lists = append(k.lists, listing{name, noun, prefixes, namesOf(words)})
-	return words
+// list returns the names in v, which may be nil, and notes that l has them.
+func (k *keys) list(v *value, l listing) (words []word, complete bool) {
+	if words, complete = k.wordsOf(v); complete {
+		l.names = namesOf(words)
+		k.lists = append(k.lists, l)
+	} else {
+		k.excused = append(k.excused, l.prefixes...)
+	}
+	return words, complete
 }
 
 // unreadUnder returns the values that nothing has read, whose names begin with a prefix.

@@ -130,7 +130,6 @@ func (k *keys) condition(when string, in scope) (idle string, certain bool) {
 
 // listed reads an element for each word of a key.
 func (k *keys) listed(s *plan.Setting, v *value, in scope) plan.Value {
-	words := k.wordsOf(v)
 	var prefixes []string
 	for _, f := range s.Field.Struct.Fields {
 		for _, pattern := range f.Keys {
@@ -139,7 +138,7 @@ func (k *keys) listed(s *plan.Setting, v *value, in scope) plan.Value {
 			}
 		}
 	}
-	k.lists = append(k.lists, listing{key: s.Name, prefixes: prefixes, names: namesOf(words)})
+	words, _ := k.list(v, listing{key: s.Name, prefixes: prefixes})
 
 	var (
 		elements plan.Elements

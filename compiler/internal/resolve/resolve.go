@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/diag"
@@ -34,6 +35,32 @@ type resolver struct {
 	entries map[string]*props.Entry
 	ordered []*props.Entry // those of entries
 	agents  []string
+
+	owned    map[string][]*props.Entry // by agent; under "", those of none
+	effort   int                       // spent on guessing fixes
+	expanded int                       // bytes that references have produced
+}
+
+// Limits that keep a check quick, whatever the file.
+const (
+	maxAgents = 200
+	maxNames  = 5000   // in a list
+	maxKeys   = 10_000 // of a component
+	maxEffort = 500_000
+)
+
+// afford reports whether there is time left to compare a word with n others. A
+// file with thousands of mistakes gets them all reported, but not all with a fix.
+func (r *resolver) afford(n int) bool {
+	r.effort += n
+	return r.effort <= maxEffort
+}
+
+// suggest is Diagnostic.Suggest, while that can be afforded.
+func (r *resolver) suggest(d *diag.Diagnostic, got string, candidates []string) {
+	if r.afford(len(candidates)) {
+		d.Suggest(got, candidates)
+	}
 }
 
 // The words that may follow an agent's name.
@@ -76,18 +103,31 @@ func Resolve(entries []*props.Entry, options Options, log *diag.Log) []*plan.Age
 		}
 		log.Errorf(at, "no agent is declared").Fix("an agent lists its components, as in a1.sources = r1, a1.channels = c1 and a1.sinks = k1")
 		return nil
+	case len(r.agents) > maxAgents:
+		log.Errorf(r.declaration(r.agents[maxAgents]), "a configuration may have at most %d agents", maxAgents)
+		return nil
 	case options.Agent != "" && !slices.Contains(r.agents, options.Agent):
 		log.Errorf(r.declaration(r.agents[0]), "there is no agent %q, only %s", options.Agent, quoted(r.agents)).Suggest(options.Agent, r.agents)
 		return nil
 	case options.Agent != "":
 		chosen = []string{options.Agent}
 	}
+	r.owned = map[string][]*props.Entry{}
+	for _, e := range r.ordered {
+		owner := cut(e.Key).agent
+		if !slices.Contains(r.agents, owner) {
+			owner = ""
+		}
+		r.owned[owner] = append(r.owned[owner], e)
+	}
 	r.reportRepeats(entries, chosen)
 	r.reportStrays(entries, chosen)
 
+	shared := hash(r.owned[""], "")
 	agents := make([]*plan.Agent, len(chosen))
 	for i, name := range chosen {
 		agents[i] = r.agent(name)
+		agents[i].Hash = hash(r.owned[name], shared)
 	}
 	return agents
 }
@@ -154,12 +194,12 @@ func (r *resolver) reportStrays(entries []*props.Entry, chosen []string) {
 		ours, isList := slices.Contains(chosen, p.agent), slices.Contains(lists, p.list)
 		switch {
 		case referenced[e.Key] || !ours && slices.Contains(r.agents, p.agent):
-		case !ours && isList && p.agent != "":
+		case !ours && isList && p.agent != "" && !strings.HasPrefix(p.agent, "//") && p.agent[0] != ';':
 			d := r.log.Warnf(diag.UnknownAgent, e.KeyFrom(0, len(p.agent)), "there is no agent %q, so this line is not used", p.agent)
 			if len(r.agents) == 1 {
 				d.Fix("the agent is called %q", r.agents[0])
 			}
-			d.Suggest(p.agent, r.agents)
+			r.suggest(d, p.agent, r.agents)
 		case !ours:
 			r.log.Warnf(diag.StrayLine, e.KeySpan, "this line is no setting of an agent, and is not used").Fix("a comment begins with #")
 		case !isList:
@@ -173,13 +213,11 @@ func (r *resolver) reportStrays(entries []*props.Entry, chosen []string) {
 	}
 }
 
-// hash identifies an agent's configuration, with the keys that it can refer to.
-func (r *resolver) hash(agent string) string {
-	var lines []string
-	for _, e := range r.ordered {
-		if owner := cut(e.Key).agent; owner == agent || !slices.Contains(r.agents, owner) {
-			lines = append(lines, fmt.Sprintf("%q=%q", e.Key, e.Value))
-		}
+// hash identifies entries in any order, together with an earlier hash.
+func hash(entries []*props.Entry, earlier string) string {
+	lines := []string{earlier}
+	for _, e := range entries {
+		lines = append(lines, strconv.Quote(e.Key)+strconv.Quote(e.Value))
 	}
 	slices.Sort(lines)
 	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))

@@ -17,6 +17,9 @@ const (
 	maxDepth      = 32
 	maxReferences = 1000 // followed for one value
 	maxExpanded   = 1 << 20
+	// maxAllExpanded is for all values together. A reference counts as referenceCost bytes more.
+	maxAllExpanded = 16 << 20
+	referenceCost  = 64
 )
 
 var (
@@ -58,21 +61,31 @@ func (x *expansion) expand(s string, depth int) (text plan.Text, err error) {
 	if x.size += len(s); depth > maxDepth || x.references > maxReferences || x.size > maxExpanded {
 		return nil, fmt.Errorf("this value is past a limit: references nested %d deep, %d references, or %d MB", maxDepth, maxReferences, maxExpanded>>20)
 	}
+	if depth > 0 {
+		if x.expanded += len(s) + referenceCost; x.expanded > maxAllExpanded {
+			return nil, fmt.Errorf("references are past a limit: together they may produce %d MB", maxAllExpanded>>20)
+		}
+	}
 	for {
 		at := opening.FindStringIndex(s)
 		if at == nil {
 			return text.Append(plan.Part{Text: s}), nil
 		}
-		if x.references++; x.references > maxReferences {
+		if x.references++; x.references > maxReferences || x.size > maxExpanded {
 			return x.expand("", depth)
 		}
 		found := s[at[0]:at[1]]
 		text, s = text.Append(plan.Part{Text: s[:at[0]]}), s[at[1]:]
-		end := closing(s)
+		end := -1
+		if found == "${" {
+			if end = closing(s); end < 0 {
+				x.size += len(s) // It was all searched.
+			}
+		}
 		switch {
 		case !strings.HasSuffix(found, "{"): // Cloudera Manager's placeholders
 			text = text.Append(plan.Part{Text: found, Late: &plan.Late{Origin: plan.Env, Name: found[1:]}})
-		case found == "$${" || end < 0:
+		case end < 0:
 			text = text.Append(plan.Part{Text: "${"})
 		default:
 			value, err := x.reference(s[:end], depth+1)

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,6 +58,9 @@ func (k *keys) instance(found *spec.Component, name string, at diag.Span, prefix
 	return nil
 }
 
+// javaClass matches a name with a package, and one like MySource or Mine$Builder.
+var javaClass = regexp.MustCompile(`^[\pL\d_$-]+(\.[\pL\d_$-]+)+$|^[A-Z]\w*(\$|[a-z][A-Z]|[A-Z][a-z])[\w$]*$`)
+
 // findType looks a type up, and says exactly why if there is none. The field,
 // which may be nil, is the one that chooses it.
 func (k *keys) findType(kind, name string, at diag.Span, field *spec.Field) *spec.Component {
@@ -89,7 +93,7 @@ func (k *keys) findType(kind, name string, at diag.Span, field *spec.Field) *spe
 		}
 	}
 	meant, isSlip := slip(name, kind, names)
-	if strings.Contains(name, ".") && !isSlip && !isMapped && !strings.ContainsAny(name, " \t\"'") {
+	if javaClass.MatchString(name) && !isSlip && !isMapped {
 		k.reportForeign(kind, name, at)
 		return nil
 	}

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -21,10 +22,38 @@ func (k *keys) reportUnread() {
 	}
 	reported := map[string]bool{}
 	for _, v := range k.unreadUnder("") {
-		if !k.reportUnlisted(v, reported) && !slices.ContainsFunc(k.excused, func(prefix string) bool { return strings.HasPrefix(v.name, prefix) }) {
+		if !k.reportUnlisted(v, reported) && !k.isExcused(v) {
 			k.reportUnknown(v)
 		}
 	}
+	k.reportEmpty()
+}
+
+func (k *keys) isExcused(v *value) bool {
+	return slices.ContainsFunc(k.excused, func(prefix string) bool { return strings.HasPrefix(v.name, prefix) })
+}
+
+// reportEmpty passes over a key for which nothing and absent are the same, such
+// as an empty replaceString.
+func (k *keys) reportEmpty() {
+	for _, v := range k.empty {
+		harmless := v.ValueSpan.Start == v.ValueSpan.End &&
+			slices.ContainsFunc(k.asked, func(a asked) bool { return a.name == v.name && (a.field == nil || a.field.Default == "") })
+		if !v.read && !harmless && !k.isExcused(v) {
+			k.log.Warnf(diag.EmptyValue, v.KeySpan, "%s has no value, so it counts as absent", v.name).
+				Fix("%s", emptyAdvice(v, "give it a value, or remove the line"))
+		}
+	}
+}
+
+func emptyAdvice(v *value, usual string) string {
+	switch {
+	case strings.ContainsAny(v.Key, wideSeparators):
+		return wideAdvice
+	case strings.Contains(v.ValueSpan.Text(), `\`):
+		return "Flume trims tabs, spaces and control characters even when they are escaped"
+	}
+	return usual
 }
 
 func (k *keys) recordUnused() {
@@ -61,7 +90,17 @@ func (k *keys) applyRules(v *value) {
 func clause(sentence string) string { return strings.TrimSuffix(sentence, ".") }
 
 func (k *keys) reportMissing(m missing) {
-	for _, v := range k.unreadUnder("") {
+	for _, v := range k.empty {
+		if rest, ok := strings.CutPrefix(v.name, m.name); ok && (rest == "" || strings.IndexAny(rest, wideSeparators) == 0) {
+			v.read = true
+			k.log.Errorf(v.KeySpan, "%s has no %s", m.owner, m.what).Fix("%s", emptyAdvice(v, "give this key a value"))
+			return
+		}
+	}
+	for _, v := range k.values {
+		if v.read || !k.afford(1) {
+			continue
+		}
 		if meant, ok := k.meant(v.name); ok && meant.name == m.name {
 			v.read = true
 			k.log.Errorf(k.place(v), "%s has no %s", m.owner, m.what).Fix("write %q", m.name)
@@ -75,6 +114,9 @@ func (k *keys) reportMissing(m missing) {
 		}
 	}
 	d := k.log.Errorf(at, "%s has no %s", m.owner, m.what).Fix("set %s%s", k.prefix, m.name)
+	if !k.afford(len(k.ordered) / 10) {
+		return
+	}
 	// The line may be there, under a misspelt agent, list or component.
 	var elsewhere []string
 	for _, e := range k.ordered {
@@ -82,7 +124,7 @@ func (k *keys) reportMissing(m missing) {
 		if p.rest != m.name {
 			continue
 		}
-		if !slices.Contains(k.agents, p.agent) || p.agent == k.plan.Name && !slices.Contains(namesOf(k.declared[p.list]), p.component) {
+		if !slices.Contains(k.agents, p.agent) || p.agent == k.plan.Name && k.lacks(p.list, p.component) {
 			elsewhere = append(elsewhere, e.Key)
 		}
 	}
@@ -124,24 +166,48 @@ func (k *keys) reportUnknown(v *value) {
 		k.log.Warnf(diag.NoEffect, k.place(v), "%s is not used unless %s %s", v.name, c.key, condition).Fix("set that, or remove this line")
 		return
 	}
-	d := k.log.Warnf(diag.UnknownKey, k.place(v), "%s has no key %q, so this line is not used", k, v.name)
+	owner, prefix := k.ownerOf(v.name)
+	d := k.log.Warnf(diag.UnknownKey, v.KeyFrom(len(k.prefix)+len(prefix), len(v.Key)),
+		"%s has no key %q, so this line is not used", owner, v.name[len(prefix):])
 	meant, ok := k.meant(v.name)
+	shown := strings.TrimPrefix(meant.name, prefix)
 	switch {
 	case !ok:
 		d.Fix("remove it")
 	case k.byName[meant.name] != nil:
-		d.Fix("remove it: %q is already set", meant.name)
+		d.Fix("remove it: %q is already set", shown)
 	case meant.field != nil && meant.field.Has(spec.State):
 		d.Fix("did you mean %q? That changes the consumer group or the state path in use today,"+
-			" so events may be repeated or left behind; to keep it, remove this line", meant.name)
+			" so events may be repeated or left behind; to keep it, remove this line", shown)
 	default:
-		d.Fix("did you mean %q?", meant.name)
+		d.Fix("did you mean %q?", shown)
 	}
 }
 
+// ownerOf returns the interceptor that a key belongs to, with the prefix of its
+// keys, or else the component itself.
+func (k *keys) ownerOf(name string) (owner, prefix string) {
+	for _, l := range k.lists {
+		if l.noun == "" {
+			continue
+		}
+		rest, under := strings.CutPrefix(name, l.prefixes[0])
+		if part, key, _ := strings.Cut(rest, "."); under && key != "" {
+			return fmt.Sprintf("%s %q", l.noun, part), l.prefixes[0] + part + "."
+		}
+	}
+	return k.String(), ""
+}
+
 // meant returns the key that name is most likely a slip for: one that differs
-// in case or punctuation, by a prefix, or by a few letters.
+// in case or punctuation, by a prefix, or by a few letters. A key of one
+// interceptor is never a slip for that of another.
 func (k *keys) meant(name string) (asked, bool) {
+	if !k.afford(len(k.asked)) {
+		return asked{}, false
+	}
+	_, prefix := k.ownerOf(name)
+	name = name[len(prefix):]
 	endsWith := func(long, short string) bool {
 		for i := range len(long) {
 			if long[i] == '.' && diag.Fold(long[i:]) == diag.Fold(short) {
@@ -153,7 +219,9 @@ func (k *keys) meant(name string) (asked, bool) {
 	last := name[strings.LastIndex(name, ".")+1:]
 	names := make([]string, len(k.asked))
 	for i, a := range k.asked {
-		names[i] = a.name
+		if rest, ok := strings.CutPrefix(a.name, prefix); ok {
+			names[i] = rest
+		}
 	}
 	nearest, near := diag.Nearest(name, names)
 	for _, alike := range []func(string) bool{
@@ -163,7 +231,7 @@ func (k *keys) meant(name string) (asked, bool) {
 		func(other string) bool { return last != "type" && endsWith(name, other) },
 		func(other string) bool { return last != "type" && len(last) > 4 && endsWith(other, last) },
 	} {
-		if i := slices.IndexFunc(names, alike); i >= 0 {
+		if i := slices.IndexFunc(names, func(other string) bool { return other != "" && alike(other) }); i >= 0 {
 			return k.asked[i], true
 		}
 	}

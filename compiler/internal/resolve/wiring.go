@@ -11,8 +11,8 @@ import (
 
 // member reports whether the agent declares a name in a list, and says so if not.
 func (b *builder) member(k *keys, verb, list string, w word) bool {
-	names := namesOf(b.declared[list])
-	if slices.Contains(names, w.name) {
+	names := b.names[list]
+	if !b.lacks(list, w.name) {
 		return true
 	}
 	d := b.log.Errorf(w.span, "%s %s %s %q, which agent %q does not declare", k, verb, nouns[list], w.name, b.plan.Name)
@@ -22,7 +22,7 @@ func (b *builder) member(k *keys, verb, list string, w word) bool {
 	if len(b.settings[list][w.name]) > 0 {
 		d.Fix("add it to %s.%s", b.plan.Name, list)
 	} else {
-		d.Suggest(w.name, names)
+		b.suggest(d, w.name, names)
 	}
 	if e := b.entries[b.plan.Name+"."+list]; e != nil {
 		d.Note(e.ValueSpan, "the agent's %s are listed here", list)
@@ -42,7 +42,9 @@ func (b *builder) source(k *keys) {
 	b.plan.Incomplete = b.plan.Incomplete || len(s.Channels) < max(len(listed), 1)
 
 	made := map[string]*plan.Component{}
-	for _, w := range k.list("interceptors", "interceptor", "interceptors.") {
+	interceptors, complete := k.list(k.take(nil, "interceptors"), listing{key: "interceptors", noun: "interceptor", prefixes: []string{"interceptors."}})
+	s.Opaque = !complete
+	for _, w := range interceptors {
 		c, repeated := made[w.name]
 		if prefix := "interceptors." + w.name + "."; !repeated {
 			c = k.within(spec.Interceptor, w).component(spec.Interceptor, w.name, prefix+"type", prefix)
@@ -69,9 +71,13 @@ func (b *builder) routes(k *keys, s *plan.Source, listed []string) {
 		if setting.Value == nil {
 			return nil
 		}
-		for _, w := range unique(b.words(b.entries[setting.Key])) {
-			if !slices.Contains(listed, w.name) {
-				b.log.Errorf(w.span, "%q is not one of the channels of %s", w.name, k).Fix("add it to %schannels", k.prefix).Suggest(w.name, listed)
+		words, _ := b.words(b.entries[setting.Key])
+		for _, w := range unique(words) {
+			if len(listed) > 0 && !slices.Contains(listed, w.name) {
+				d := b.log.Errorf(w.span, "%q is not one of the channels of %s", w.name, k).Fix("add it to %schannels", k.prefix)
+				if b.lacks(channels, w.name) {
+					b.suggest(d, w.name, listed)
+				}
 			} else if c := b.channels[w.name]; c != nil {
 				picked = append(picked, c)
 			}
@@ -150,10 +156,11 @@ func (b *builder) group(k *keys) {
 		b.log.Errorf(g.Processor.Span, "load_balance needs two sinks or more, and %s has one", k).Fix("add a sink, or remove the group")
 	}
 	priorities, _ := plan.As[plan.Elements](g.Processor.Get("Priorities"))
+	names := namesOf(listed)
 	for _, p := range priorities {
-		if name := p.Get("Sink"); !slices.Contains(namesOf(listed), name.Text.String()) {
-			b.log.Warnf(diag.NoEffect, name.Span, "%s has no sink %q, so this priority is not used", k, name.Text.String()).
-				Suggest(name.Text.String(), namesOf(listed))
+		if name := p.Get("Sink"); len(names) > 0 && !slices.Contains(names, name.Text.String()) {
+			d := b.log.Warnf(diag.NoEffect, name.Span, "%s has no sink %q, so this priority is not used", k, name.Text.String())
+			b.suggest(d, name.Text.String(), names)
 		}
 	}
 }

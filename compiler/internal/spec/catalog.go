@@ -96,7 +96,7 @@ func (c *Component) readDoc(file *ast.File) error {
 		c.Names = []string{c.Path}
 	}
 	if c.Kind == "" || len(c.Names) == 0 {
-		return errors.New("Config needs //flumec:component KIND NAME") //nolint:staticcheck // Config is a name.
+		return errors.New("Config needs //flumec:component KIND NAME")
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func (l *logger) Write(_ context.Context, b *sink.Batch) error {
 }
 
 func (l *logger) format(e *event.Event) string {
-	line := append(l.line[:0], "Event: { headers:"...)
+	line := l.line[:0]
+	line = append(line, "Event: { headers:"...)
 	l.headers = e.AppendHeaders(l.headers[:0])
 	for _, c := range l.headers {
 		if c >= ' ' && c != 0x7f {
@@ -49,8 +50,8 @@ func (l *logger) format(e *event.Event) string {
 	}
 	line = append(line, " body:"...)
 	line = appendDump(line, e.Body[:min(len(e.Body), l.config.MaxBytesToLog)])
-	l.line = append(line, " }"...)
-	return string(l.line)
+	l.line = line
+	return string(line) + " }"
 }
 
 // appendDump appends rows of hex and text. All but the first show their offset.

@@ -54,7 +54,7 @@ func (l *lineReader) read(ctx context.Context, r io.Reader) (lost int) {
 		buffer = slices.Grow(buffer, readSize)
 		n, err := r.Read(buffer[scanned:cap(buffer)])
 		rest := l.cut(buffer[:scanned+n], scanned, emit)
-		if len(rest) >= maxLine {
+		if len(rest) > maxLine {
 			l.env.Warn("a line is too long for one event, and was split", slog.Int("limit", maxLine))
 			emit(rest[:maxLine])
 			rest = rest[maxLine:]

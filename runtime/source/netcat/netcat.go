@@ -101,7 +101,7 @@ func (s *session) takeLines(ctx context.Context, text []byte) (rest []byte, tooL
 		end, size := s.encoding.IndexNewline(text)
 		if end < 0 {
 			// The last character may be incomplete, so it is not counted yet.
-			return text, s.exceeds(text[:max(len(text)-charset.MaxCharLen, 0)]) || s.encoding.IsUTF8() && isASCII(text) && s.exceeds(text)
+			return text, s.exceeds(text[:max(len(text)-charset.MaxCharLen, 0)]) || s.encoding.IsUTF8() && s.exceeds(text) && isASCII(text)
 		}
 		if s.exceeds(text[:end]) {
 			return text, true

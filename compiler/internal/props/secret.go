@@ -1,0 +1,41 @@
+package props
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/flumec/flumec/compiler/internal/diag"
+)
+
+// The ends of keys, folded, whose values are secret whatever reads them.
+var secretEndings = []string{
+	"password", "passwd", "pwd", "passphrase", "secret", "secretkey", "accesskey", "apikey",
+	"token", "credential", "credentials", "authorization", "jaasconfig",
+}
+
+var (
+	onlyReference = regexp.MustCompile(`^\$\{(\w+:)?[^:{}]+\}\s*$`)
+	// As in a URL's user:password@host and password=text.
+	embeddedSecret = regexp.MustCompile(`//[^/:@\s]+:([^/\s]+)@|(?i:passw(?:or)?d|pwd|secret|token)\s*=\s*("[^"]*"|[^&;\s]+)`)
+)
+
+// hideSecrets keeps what looks like a secret out of excerpts. It goes by the
+// look of the line, since a line with a mistake may never reach its component.
+func (l *line) hideSecrets(keyEnd, valueStart int) {
+	key, value := diag.Fold(l.text[:keyEnd]), l.text[valueStart:]
+	if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(key, ending) }) {
+		if !onlyReference.MatchString(value) {
+			l.span(valueStart, len(l.text)).Hide()
+		}
+		return
+	}
+	if !strings.ContainsAny(value, "@=") {
+		return
+	}
+	for _, m := range embeddedSecret.FindAllStringSubmatchIndex(value, -1) {
+		if start, end := max(m[2], m[4]), max(m[3], m[5]); !onlyReference.MatchString(strings.Trim(value[start:end], `"`)) {
+			l.span(valueStart+start, valueStart+end).Hide()
+		}
+	}
+}
