@@ -23,6 +23,8 @@
     <dependency><groupId>org.apache.flume.flume-ng-sources</groupId><artifactId>flume-kafka-source</artifactId><version>${flume}</version></dependency>
     <dependency><groupId>org.apache.flume.flume-ng-channels</groupId><artifactId>flume-kafka-channel</artifactId><version>${flume}</version></dependency>
     <dependency><groupId>org.apache.flume.flume-ng-sinks</groupId><artifactId>flume-ng-kafka-sink</artifactId><version>${flume}</version></dependency>
+    <dependency><groupId>org.apache.flume</groupId><artifactId>flume-ng-environment-variable-config-filter</artifactId><version>${flume}</version></dependency>
+    <dependency><groupId>org.apache.flume</groupId><artifactId>flume-ng-external-process-config-filter</artifactId><version>${flume}</version></dependency>
     <!-- Holds the UUID interceptor and the blob deserializer, which need nothing of Solr's. -->
     <dependency>
       <groupId>org.apache.flume.flume-ng-sinks</groupId><artifactId>flume-ng-morphline-solr-sink</artifactId><version>${flume}</version>
