@@ -131,9 +131,19 @@ func (e *emitter) source(s *plan.Source) {
 		if header.Text.IsLate() {
 			name = let("header", name)
 		}
+		// Values with the same channels share a route, so a batch of them is not split.
 		var cases []jen.Code
-		for _, c := range s.Cases {
-			cases = append(cases, jen.Case(jen.Lit(c.Value)).Block(jen.Return(let("if "+c.Value, route(c.Route)))))
+		for rest := slices.Clone(s.Cases); len(rest) > 0; {
+			first := rest[0]
+			var values []jen.Code
+			rest = slices.DeleteFunc(rest, func(c plan.Case) bool {
+				same := slices.Equal(c.Route.Required, first.Route.Required) && slices.Equal(c.Route.Optional, first.Route.Optional)
+				if same {
+					values = append(values, jen.Lit(c.Value))
+				}
+				return same
+			})
+			cases = append(cases, jen.Case(values...).Block(jen.Return(let("if "+first.Value, route(first.Route)))))
 		}
 		cases = append(cases, jen.Default().Block(jen.Return(let("otherwise", route(*s.Route)))))
 		steps = append(steps, jen.Switch(jen.String().Call(jen.Id("e").Dot("Value").Call(name))).Block(cases...))

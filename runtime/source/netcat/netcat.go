@@ -100,8 +100,7 @@ func (s *session) takeLines(ctx context.Context, text []byte) (rest []byte, tooL
 	for {
 		end, size := s.encoding.IndexNewline(text)
 		if end < 0 {
-			// The last character may be incomplete, so it is not counted yet.
-			return text, s.exceeds(text[:max(len(text)-charset.MaxCharLen, 0)]) || s.encoding.IsUTF8() && s.exceeds(text) && isASCII(text)
+			return text, s.exceeds(text)
 		}
 		if s.exceeds(text[:end]) {
 			return text, true
@@ -111,18 +110,15 @@ func (s *session) takeLines(ctx context.Context, text []byte) (rest []byte, tooL
 	}
 }
 
-func isASCII(text []byte) bool {
-	return !slices.ContainsFunc(text, func(b byte) bool { return b >= 0x80 })
-}
-
-// exceeds reports whether line leaves no room for its newline.
+// exceeds reports whether line leaves no room for its newline. A character that
+// is still incomplete does not count.
 func (s *session) exceeds(line []byte) bool {
 	limit := s.config.MaxLineLength
 	if len(line) < limit {
 		return false
 	}
-	size, _ := s.encoding.Prefix(line, limit-1)
-	return size < len(line)
+	_, units := s.encoding.Prefix(line, min(limit, len(line)-1)+1) // The last may be a pair.
+	return units >= limit
 }
 
 func (s *session) take(ctx context.Context, line []byte) {

@@ -1,0 +1,85 @@
+//go:build unix
+
+package exec
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/channel/memory"
+	"github.com/flumec/flumec/runtime/charset"
+)
+
+func shell(command string) Config {
+	return Config{Command: command, Shell: []string{"/bin/sh", "-c"}, BatchSize: 20}
+}
+
+func TestLines(t *testing.T) {
+	wide := shell(`printf 'N\n\000\n\000b'`)
+	wide.Charset = charset.UTF16BE()
+	for name, c := range map[string]struct {
+		config Config
+		want   []string
+	}{
+		"endings":    {shell(`printf 'a\nb\r\nc\r\r\n\n\377'`), []string{"a", "b", "c", "", "", "\xff"}},
+		"split CRLF": {shell(`printf 'a\r'; sleep 0.05; printf '\nb\r'; sleep 0.05; printf c; sleep 0.05; printf '\n'`), []string{"a", "b", "c"}},
+		"no shell":   {Config{Command: `echo  "a  b" $HOME`, BatchSize: 1}, []string{`"a b" $HOME`}},
+		"UTF-16":     {wide, []string{"N\n", "\x00b"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := (&agenttest.Flow{Source: New(c.config)}).Start(t)
+			f.WaitLog("the command has finished")
+			f.Stop()
+			if got := agenttest.Bodies(f.Events()); !slices.Equal(got, c.want) {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestOnlyALinePastTheLimitIsSplit(t *testing.T) {
+	zeros := "head -c " + strconv.Itoa(maxLine) + " /dev/zero"
+	f := (&agenttest.Flow{Source: New(shell(zeros + "; sleep 0.1; echo; " + zeros + "; printf x; sleep 0.1; echo y"))}).Start(t)
+	if got := f.Take(3); len(got[0].Body) != maxLine || len(got[1].Body) != maxLine || string(got[2].Body) != "xy" {
+		t.Errorf("the bodies have %d, %d and %d bytes", len(got[0].Body), len(got[1].Body), len(got[2].Body))
+	}
+}
+
+func TestAFullChannelPausesTheCommand(t *testing.T) {
+	f := &agenttest.Flow{Source: New(shell("seq 0 999")), Channel: memory.New(memory.Config{Capacity: 20, TransactionCapacity: 20})}
+	f.SetDown(true)
+	f.Start(t).WaitLog(agenttest.ErrDown.Error())
+	f.SetDown(false)
+	for i, body := range agenttest.Bodies(f.Take(1000)) {
+		if body != strconv.Itoa(i) {
+			t.Fatalf("event %d is %q", i, body)
+		}
+	}
+}
+
+func TestRestartFollowsAFailure(t *testing.T) {
+	c := shell("echo out; echo oops >&2; exit 3")
+	c.Restart, c.RestartThrottle, c.LogStdErr = true, time.Millisecond, true
+	f := (&agenttest.Flow{Source: New(c)}).Start(t)
+	f.Take(3)
+	f.WaitLog("exit status 3")
+	f.WaitLog("line=oops")
+}
+
+func TestAMissingCommandIsAnOutage(t *testing.T) {
+	f := (&agenttest.Flow{Source: New(Config{Command: t.TempDir() + "/missing", BatchSize: 1})}).Start(t)
+	f.WaitLog("cannot run the command")
+}
+
+func TestAStopReachesThePipelineAndKeepsItsLastWords(t *testing.T) {
+	f := (&agenttest.Flow{Source: New(shell(`(trap 'echo bye; exit' TERM; echo hello; while :; do sleep 0.05; done) & wait`))}).Start(t)
+	f.Take(1)
+	f.Stop()
+	if got := agenttest.Bodies(f.Events()); !slices.Equal(got, []string{"bye"}) || strings.Contains(f.Log(), "failed") {
+		t.Errorf("got %q", got)
+	}
+}
