@@ -25,6 +25,7 @@ type topic struct {
 	reader
 
 	consumer    *consumer.Consumer // nil if no sink takes from the channel
+	join        func()             // has it begin, once
 	stopReading context.CancelFunc
 	reading     sync.WaitGroup
 
@@ -58,7 +59,7 @@ func (t *topic) Open(env channel.Env) error {
 	}
 	t.openReader(env, c.ParseAsFlumeEvent)
 	if env.Consumed {
-		if err := t.startReading(); err != nil {
+		if err := t.prepareReading(); err != nil {
 			return err
 		}
 	}
@@ -66,7 +67,7 @@ func (t *topic) Open(env channel.Env) error {
 	return nil
 }
 
-func (t *topic) startReading() (err error) {
+func (t *topic) prepareReading() (err error) {
 	c, reset := &t.config, "earliest"
 	if c.ReadSmallestOffset != nil && !*c.ReadSmallestOffset {
 		reset = "latest"
@@ -81,8 +82,23 @@ func (t *topic) startReading() (err error) {
 	}
 	var ctx context.Context
 	ctx, t.stopReading = context.WithCancel(context.Background())
-	t.reading.Go(func() { t.consumer.Run(ctx) })
+	t.join = sync.OnceFunc(func() { t.reading.Go(func() { t.consumer.Run(ctx) }) })
 	return nil
+}
+
+// Take joins the group when a sink first asks, so that an agent that only checks
+// its settings, or fails to start, disturbs no other member.
+func (t *topic) Take(limit int) (channel.Lease, bool) {
+	t.join()
+	return t.take(limit)
+}
+
+// Probe tests the side that the sinks use or, if there are none, that of the sources.
+func (t *topic) Probe(ctx context.Context) error {
+	if t.consumer != nil {
+		return t.consumer.Probe(ctx)
+	}
+	return t.producer.Probe(ctx, t.config.Topic)
 }
 
 // reporter returns how one side tells of its trouble. The channel works when both do.

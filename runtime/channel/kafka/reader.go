@@ -54,7 +54,7 @@ func weigh(events []event.Event) (bytes int) {
 	return bytes
 }
 
-func (r *reader) Take(limit int) (channel.Lease, bool) {
+func (r *reader) take(limit int) (channel.Lease, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	lease, ok := r.waiting.Take(limit)

@@ -52,6 +52,13 @@ func (s *kafkaSink) Open(env sink.Env) (err error) {
 	return err
 }
 
+func (s *kafkaSink) Probe(ctx context.Context) error {
+	if topic := s.config.Topic; topic.IsConstant() {
+		return s.producer.Probe(ctx, topic.Prefix)
+	}
+	return s.producer.Probe(ctx)
+}
+
 func (s *kafkaSink) BatchSize() int { return s.config.BatchSize }
 
 func (s *kafkaSink) Write(ctx context.Context, b *sink.Batch) error {

@@ -48,6 +48,8 @@ func (s *kafkaSource) Open(env *component.Env, out source.Output) (err error) {
 	return err
 }
 
+func (s *kafkaSource) Probe(ctx context.Context) error { return s.consumer.Probe(ctx) }
+
 func (s *kafkaSource) Run(ctx context.Context) error {
 	s.consumer.Run(ctx)
 	return nil

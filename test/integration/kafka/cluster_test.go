@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -65,6 +66,24 @@ func (c cluster) grow(topic string, partitions int32) {
 		}
 		return answer.Errors[topic]
 	})
+}
+
+// allowLarge lifts the topics' limit on the size of a record.
+func (c cluster) allowLarge(topics ...string) {
+	request := new(kafkago.AlterConfigsRequest)
+	for _, topic := range topics {
+		request.Resources = append(request.Resources, kafkago.AlterConfigRequestResource{
+			ResourceType: kafkago.ResourceTypeTopic, ResourceName: topic, Configs: []kafkago.AlterConfigRequestConfig{{Name: "max.message.bytes", Value: "1000000"}},
+		})
+	}
+	c.retry("changing topics", func(k *kafkago.Client) error {
+		answer, err := k.AlterConfigs(c.t.Context(), request)
+		if err != nil {
+			return err
+		}
+		return errors.Join(slices.Collect(maps.Values(answer.Errors))...)
+	})
+	time.Sleep(time.Second) // The broker learns of it from the controller.
 }
 
 func (c cluster) partitions(topic string) (partitions []kafkago.Partition) {

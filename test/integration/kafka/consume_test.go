@@ -130,6 +130,10 @@ func TestTransactionsRetentionAndBadRecords(t *testing.T) {
 		consume("expired", common, "topic=expired", "groupId=expired").
 		consume("source", common, "topic=undecodable", "groupId=source", "useFlumeEventFormat=true").
 		add("channels", "c", kafkaChannel, common, "topic=undecodable", "groupId=channel").roll("channel", "c").String())
+	check := harness.Start(t, binary, harness.Options{Args: []string{"--check"}, Env: []string{"HOME=" + t.TempDir()}})
+	if check.Wait() != 0 || strings.Contains(check.Log(), "joined") {
+		t.Error("--check failed, or joined a group")
+	}
 	r := newRun(t).agent(binary)
 	b.waitCommitted("all", "transacted", 8)
 	b.waitCommitted("committed", "transacted", 8)

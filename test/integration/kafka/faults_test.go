@@ -35,9 +35,20 @@ func TestBadEventsAreSetAsideAndTheRestFlowOnce(t *testing.T) {
 	if sink, channel := r.counter("sink=k", "EventSetAsideCount"), r.counter("channel=c", "EventSetAsideCount"); sink != 6 || channel != 4 {
 		t.Errorf("the sink set aside %d and the channel %d, want 6 and 4", sink, channel)
 	}
+
+	b.allowLarge("small", "small-channel")
+	if replay := harness.Start(t, r.Path, harness.Options{Dir: r.dir, Args: []string{"channel", "replay"}, Env: []string{"HOME=" + r.dir}}); replay.Wait() != 0 {
+		t.Fatal("replay failed")
+	}
+	r.agent(r.Path)
+	for topic, n := range map[string]int{"small": len(good), "small-channel": len(good) + len(routed)} {
+		equal(t, "replayed to "+topic, values(b.waitRecords(topic, n+1)[n:]), input[3000:3001])
+	}
 }
 
-func TestLeaderOfThreeBrokersIsKilled(t *testing.T) {
+func TestLeaderOfThreeBrokersIsKilled(t *testing.T) { loseLeaderOfThree(t, syscall.SIGKILL) }
+
+func loseLeaderOfThree(t *testing.T, signal syscall.Signal) {
 	t.Parallel()
 	c, nodes := threeBrokers(t)
 	c.create("ledger", 3)
@@ -56,7 +67,7 @@ func TestLeaderOfThreeBrokersIsKilled(t *testing.T) {
 
 	// This one leads a partition of each topic, and coordinates both groups.
 	victim := nodes[c.partitions("__consumer_offsets")[0].Leader.ID-1]
-	victim.Kill()
+	victim.Signal(signal)
 	flowing()
 	n := load.end()
 	if repeats := audit(t, n, func() []string { return bodies(r.out("r")) }); repeats != 0 {

@@ -135,7 +135,11 @@ func TestAFailedLoginNamesItsCause(t *testing.T) {
 			t.Errorf("%s: want %q in: %s", name, c[0], line)
 		}
 	}
-	if strings.Contains(r.Log(), "wrong-secret") {
+	check := harness.Start(t, r.Path, harness.Options{Args: []string{"--check", b.krb5()}, Env: []string{"HOME=" + t.TempDir()}})
+	if status, failed := check.Wait(), strings.Count(check.Log(), "FAILED  sink"); status != 1 || failed != len(cases) {
+		t.Errorf("--check gave status %d, and failed %d sinks of %d", status, failed, len(cases))
+	}
+	if strings.Contains(r.Log()+check.Log(), "wrong-secret") {
 		t.Error("the log shows a password")
 	}
 }

@@ -188,5 +188,19 @@ func (c *Cluster) Metadata(ctx context.Context, conn *Conn, topics []string, cre
 	return view, nil
 }
 
+// Probe logs in to some broker, and fails if one of the topics is forbidden. It
+// creates none, and one that does not exist yet is no fault.
+func (c *Cluster) Probe(ctx context.Context, topics ...string) error {
+	return c.Any(ctx, func(conn *Conn) error {
+		view, err := c.Metadata(ctx, conn, append([]string{}, topics...), false)
+		for name, topic := range view {
+			if errors.Is(topic.Err, TopicAuthorizationFailed) {
+				return fmt.Errorf("topic %s: %w", name, topic.Err)
+			}
+		}
+		return err
+	})
+}
+
 // Address joins a host and a port.
 func Address(host string, port int32) string { return net.JoinHostPort(host, strconv.Itoa(int(port))) }

@@ -122,6 +122,11 @@ func New(env *component.Env, s Settings, receiver Receiver) (*Consumer, error) {
 	return c, nil
 }
 
+// Probe tests the way to the cluster and to the topics, and does not join the group.
+func (c *Consumer) Probe(ctx context.Context) error {
+	return c.cluster.Probe(ctx, c.settings.Topics...)
+}
+
 // Run consumes until ctx ends, through any outage. When it returns, nothing more
 // will be put, though offsets are still committed until Close.
 func (c *Consumer) Run(ctx context.Context) {

@@ -112,6 +112,11 @@ func (p *Producer) Close() {
 	}
 }
 
+// Probe tests the way to the cluster and to some topics, and sends nothing.
+func (p *Producer) Probe(ctx context.Context, topics ...string) error {
+	return p.cluster.Probe(ctx, topics...)
+}
+
 // Full reports whether it is time to Send.
 func (p *Producer) Full() bool { return p.queued >= fullAt }
 
