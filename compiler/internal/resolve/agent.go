@@ -171,6 +171,10 @@ func (r *resolver) words(e *props.Entry) (words []word, complete bool) {
 		r.log.Errorf(place(at, len(text)), "this is part of the list, not a comment").Fix("move it to a line of its own")
 		text = text[:at] + strings.Repeat(" ", len(text)-at)
 	}
+	if isQuoted(text) {
+		r.log.Errorf(e.ValueSpan, "the quotes are part of the names in this list").Fix("remove them")
+		text = strings.Trim(text, `"'“”`)
+	}
 	isComma := func(r rune) bool { return r == ',' || r == '，' || r == ';' }
 	if at := strings.IndexFunc(text, isComma); at >= 0 {
 		r.log.Errorf(place(at, at+1), "only blanks separate the names in a list").Fix("write a space here")
