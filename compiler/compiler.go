@@ -46,6 +46,8 @@ type Options struct {
 	NoWarn []string
 	// Types stands a type in for each class name.
 	Types map[string]string
+	// Plugins are the users' own components that the files may name.
+	Plugins []*Plugin
 	// BareEnvironment says that the agent will be told to read ${NAME} from the
 	// environment, so that such a reference draws no warning.
 	BareEnvironment bool
@@ -86,7 +88,7 @@ func Check(files []File, o Options) (*Report, error) {
 		}
 		silenced = append(silenced, diag.Warning(name))
 	}
-	catalog, err := stockCatalog()
+	catalog, err := catalogWith(o.Plugins)
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +110,9 @@ func Check(files []File, o Options) (*Report, error) {
 	for _, a := range agents {
 		check.Agent(a, &log)
 	}
-	return newReport(log.Sorted(silenced), agents), nil
+	report := newReport(log.Sorted(silenced), agents)
+	report.plugins = o.Plugins
+	return report, nil
 }
 
 func stockCatalog() (*spec.Catalog, error) {

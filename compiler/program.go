@@ -2,6 +2,9 @@ package compiler
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"go/token"
 
 	"github.com/flumec/flumec/compiler/internal/emit"
 	"github.com/flumec/flumec/compiler/internal/gobuild"
@@ -10,8 +13,9 @@ import (
 
 // Program is an agent that has passed its checks.
 type Program struct {
-	agent *plan.Agent
-	emit  emit.Options
+	agent   *plan.Agent
+	plugins []*Plugin
+	emit    emit.Options
 }
 
 // BuildOptions says how to build. The zero value is usable.
@@ -24,12 +28,21 @@ type BuildOptions struct {
 // Name returns the agent's name.
 func (p *Program) Name() string { return p.agent.Name }
 
+// LinkMetrics adds monitoring to the agent. Defaults are -Dflume.monitoring
+// settings, as name=value, that the agent's own arguments override.
+func (p *Program) LinkMetrics(defaults ...string) {
+	p.emit.Metrics, p.emit.MetricsDefaults = true, defaults
+}
+
 func (p *Program) module() (*gobuild.Module, error) {
+	if inlet := p.agent.Inlet(); inlet != nil && inlet.Spec.Is("source/embedded") && !p.emit.StateOnly {
+		return nil, errors.New("this agent gets its events from a Go program; write it with flumec gen --package NAME")
+	}
 	files, err := emit.Files(p.agent, p.emit)
 	if err != nil {
 		return nil, err
 	}
-	return gobuild.NewModule("agent", emit.Marker, files)
+	return gobuild.NewModule("agent", emit.Marker, files, modulesOf(p.plugins))
 }
 
 // Write writes a self-contained Go module, which plain go build builds. It
@@ -40,6 +53,41 @@ func (p *Program) Write(dir string) error {
 		return err
 	}
 	return m.Write(dir)
+}
+
+// WriteVendored is Write, with a copy of every library, so that the module builds
+// offline. It needs the go command.
+func (p *Program) WriteVendored(ctx context.Context, dir string) error {
+	m, err := p.module()
+	if err == nil {
+		err = m.Write(dir)
+	}
+	if err != nil {
+		return err
+	}
+	return m.Vendor(ctx, dir)
+}
+
+// WritePackage writes a Go package that runs the agent inside a program. It
+// returns each MODULE@VERSION that the module around dir must still go get.
+func (p *Program) WritePackage(name, dir string) (missing []string, err error) {
+	if !token.IsIdentifier(name) || name == "_" {
+		return nil, optionError{fmt.Errorf("%q cannot be the name of a Go package", name)}
+	}
+	if p.agent.Inlet() == nil {
+		return nil, errors.New("this agent has no source for Put to feed; declare one of type embedded")
+	}
+	options := p.emit
+	options.Package = name
+	files, err := emit.Files(p.agent, options)
+	if err != nil {
+		return nil, err
+	}
+	m, missing, err := gobuild.NewPackage(name, dir, emit.Marker, files, modulesOf(p.plugins))
+	if err != nil {
+		return nil, err
+	}
+	return missing, m.Write(dir)
 }
 
 // Build writes a static binary. It needs the go command.

@@ -18,7 +18,8 @@ type Report struct {
 	Diagnostics      []Diagnostic // in the order of their places
 	Errors, Warnings int          // with those past MaxDiagnostics
 
-	agents []*plan.Agent
+	agents  []*plan.Agent
+	plugins []*Plugin
 }
 
 // Position is a place in a file. Lines and columns count from 1, and columns
@@ -95,5 +96,5 @@ func (r *Report) Program() (*Program, error) {
 	case r.Errors > 0:
 		return nil, errors.New("the configuration has errors")
 	}
-	return &Program{agent: r.agents[0]}, nil
+	return &Program{agent: r.agents[0], plugins: r.plugins}, nil
 }

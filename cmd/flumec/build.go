@@ -44,32 +44,8 @@ func buildCommand() *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 	}
 	in.register(cmd)
+	in.registerMetrics(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `file` to write")
 	cmd.Flags().StringVar(&options.Target, "target", "", "the `os/arch` to build for, such as linux/arm64")
-	return cmd
-}
-
-func genCommand() *cobra.Command {
-	var (
-		in     input
-		output string
-	)
-	cmd := &cobra.Command{
-		Use:     "gen FILE... -o DIR",
-		Short:   "Write the agent as a Go module that plain go build builds",
-		Example: "  flumec gen agent.properties -o agent-src && cd agent-src && go build",
-		RunE: work(func(cmd *cobra.Command, args []string) error {
-			if output == "" {
-				return usagef("name the folder to write with -o")
-			}
-			program, err := in.program(cmd, args)
-			if err != nil {
-				return err
-			}
-			return program.Write(output)
-		}),
-	}
-	in.register(cmd)
-	cmd.Flags().StringVarP(&output, "output", "o", "", "the `folder` to write")
 	return cmd
 }

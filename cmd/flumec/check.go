@@ -10,7 +10,7 @@ func checkCommand() *cobra.Command {
 		Long:    "Check reports every mistake in the files' agents. It needs no Go and no network.",
 		Example: "  flumec check agent.properties\n  flumec check --strict --no-warn exec-tail agent.properties",
 		RunE: work(func(cmd *cobra.Command, args []string) error {
-			report, err := in.check(args)
+			report, err := in.check(cmd.Context(), args)
 			if err != nil {
 				return err
 			}

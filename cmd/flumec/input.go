@@ -1,10 +1,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -18,7 +21,9 @@ type input struct {
 	options    compiler.Options
 	maps       []string
 	properties []string
+	with       []string
 	strict     bool
+	metrics    bool
 }
 
 func (in *input) register(cmd *cobra.Command) {
@@ -28,7 +33,8 @@ func (in *input) register(cmd *cobra.Command) {
 	flags.StringVar(&in.options.FlumeVersion, "flume", "1.11", "the `version` of Flume whose meaning applies where they differ")
 	flags.StringSliceVar(&in.options.NoWarn, "no-warn", nil, "leave out the warning with this `name`")
 	flags.StringArrayVar(&in.maps, "map", nil, "stand a type in for a Java class, as `CLASS=TYPE`")
-	flags.StringArrayVarP(&in.properties, "define", "D", nil, "a `name=value` that the agent will be given; its value is not built in")
+	flags.StringArrayVar(&in.with, "with", nil, "link the plug-ins in a `folder`, or in MODULE@VERSION")
+	flags.StringArrayVarP(&in.properties, "define", "D", nil, "a `name=value` that the agent will be given; only flume.monitoring.* is built in")
 	flags.BoolVar(&in.strict, "strict", false, "fail on warnings too")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 || cmd.Name() == "run" && cmd.ArgsLenAtDash() == 0 {
@@ -38,18 +44,49 @@ func (in *input) register(cmd *cobra.Command) {
 	}
 }
 
-// check reads and checks the files.
-func (in *input) check(paths []string) (*compiler.Report, error) {
-	in.options.Types = map[string]string{}
+// registerMetrics adds the flag of the commands that make an agent.
+func (in *input) registerMetrics(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&in.metrics, "metrics", false, "link monitoring, for -Dflume.monitoring.type=http or ganglia")
+}
+
+// settings returns what the file beside the first of paths says, with the flags added.
+func (in *input) settings(ctx context.Context, paths []string) (compiler.Options, error) {
+	o, dir := in.options, filepath.Dir(paths[0])
+	file := compiler.File{Name: filepath.Join(dir, compiler.SettingsName)}
+	var err error
+	if file.Data, err = readFile(file.Name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return o, err
+	}
+	kept, err := compiler.ParseSettings(file)
+	if err != nil {
+		return o, err
+	}
+	o.Types, o.NoWarn = kept.Types, append(kept.NoWarn, o.NoWarn...)
+	for i, source := range kept.Plugins {
+		if !filepath.IsAbs(source) && !strings.Contains(source, "@") {
+			kept.Plugins[i] = filepath.Join(dir, source)
+		}
+	}
+	for _, source := range append(kept.Plugins, in.with...) {
+		plugin, err := compiler.LoadPlugin(ctx, source)
+		if err != nil {
+			return o, err
+		}
+		o.Plugins = append(o.Plugins, plugin)
+	}
 	for _, m := range in.maps {
 		class, standIn, _ := strings.Cut(m, "=")
 		if class, standIn = strings.TrimSpace(class), strings.TrimSpace(standIn); class == "" || standIn == "" {
-			return nil, usagef("--map takes CLASS=TYPE, not %q", m)
+			return o, usagef("--map takes CLASS=TYPE, not %q", m)
 		}
-		in.options.Types[class] = standIn
+		o.Types[class] = standIn
 	}
-	in.options.BareEnvironment = slices.Contains(in.properties, "propertiesImplementation=org.apache.flume.node.EnvVarResolverProperties")
+	o.BareEnvironment = slices.Contains(in.properties, "propertiesImplementation=org.apache.flume.node.EnvVarResolverProperties")
+	return o, nil
+}
 
+// check reads and checks the files.
+func (in *input) check(ctx context.Context, paths []string) (*compiler.Report, error) {
 	files := make([]compiler.File, len(paths))
 	for i, path := range paths {
 		data, err := readFile(path)
@@ -58,7 +95,11 @@ func (in *input) check(paths []string) (*compiler.Report, error) {
 		}
 		files[i] = compiler.File{Name: path, Data: data}
 	}
-	return compiler.Check(files, in.options)
+	options, err := in.settings(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	return compiler.Check(files, options)
 }
 
 // defines returns the -D flags, for an agent.
@@ -95,7 +136,7 @@ func (in *input) print(w io.Writer, report *compiler.Report) error {
 
 // program checks the files, prints what is wrong, and returns their one agent.
 func (in *input) program(cmd *cobra.Command, paths []string) (*compiler.Program, error) {
-	report, err := in.check(paths)
+	report, err := in.check(cmd.Context(), paths)
 	if err != nil {
 		return nil, err
 	}
@@ -104,5 +145,10 @@ func (in *input) program(cmd *cobra.Command, paths []string) (*compiler.Program,
 			return nil, err
 		}
 	}
-	return report.Program()
+	program, err := report.Program()
+	monitoring := slices.DeleteFunc(slices.Clone(in.properties), func(p string) bool { return !strings.HasPrefix(p, "flume.monitoring.") })
+	if err == nil && (in.metrics || len(monitoring) > 0) {
+		program.LinkMetrics(monitoring...)
+	}
+	return program, err
 }

@@ -50,7 +50,8 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := buildCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = flumec.Version, true, true
-	root.AddCommand(checkCommand(), genCommand(), runCommand(), channelCommand(), componentsCommand(), avroClientCommand())
+	root.AddCommand(checkCommand(), genCommand(), runCommand(), channelCommand(), componentsCommand(), initCommand(), statusCommand(),
+		avroClientCommand())
 	return root
 }
 

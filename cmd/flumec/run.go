@@ -34,6 +34,7 @@ func runCommand() *cobra.Command {
 		}),
 	}
 	in.register(cmd)
+	in.registerMetrics(cmd)
 	return cmd
 }
 

@@ -83,3 +83,10 @@ func (l *Log) Sorted(silenced []Warning) []*Diagnostic {
 	})
 	return kept
 }
+
+// Reword changes the text of every diagnostic so far.
+func (l *Log) Reword(change func(string) string) {
+	for _, d := range l.all {
+		d.Text, d.Hint = change(d.Text), change(d.Hint)
+	}
+}

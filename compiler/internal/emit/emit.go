@@ -5,6 +5,7 @@ package emit
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
@@ -32,6 +33,11 @@ type Options struct {
 	// StateOnly leaves out all but the channels on disk. The program cannot run
 	// the agent, but finds its stored state, and needs no library to build.
 	StateOnly bool
+	// Package, if set, names a package that embeds the agent, in place of a command.
+	Package string
+	// Metrics links monitoring, and MetricsDefaults are its -D settings, as name=value.
+	Metrics         bool
+	MetricsDefaults []string
 }
 
 type emitter struct {
@@ -49,8 +55,9 @@ type emitter struct {
 
 // Files returns the Go files of an agent's main package, by name.
 func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
+	name := cmp.Or(options.Package, "main")
 	e := &emitter{
-		options: options, agent: a, main: jen.NewFile("main"), patterns: jen.NewFile("main"),
+		options: options, agent: a, main: jen.NewFile(name), patterns: jen.NewFile(name),
 		variables: map[*plan.Component]string{}, filters: map[string]string{},
 	}
 	e.names = newNames(e.main, a)
@@ -58,21 +65,27 @@ func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
 	e.patterns.HeaderComment(Marker)
 	e.wire()
 
-	e.main.PackageComment(fmt.Sprintf("This command is the Flume agent %s.", safe(a.Name)))
-	e.main.Func().Id("main").Params().Block(
-		jen.Qual(agentPackage, "Main").Call(jen.Qual(agentPackage, "Info").Add(fields(
-			field("Name", jen.Lit(a.Name)),
-			field("Identity", jen.Lit(Identity(a))),
-			field("Version", jen.Lit(flumec.Version)),
-			field("Hash", jen.Lit(a.Hash)),
-		)), jen.Id("wire")),
-	)
-	e.main.Line()
-	e.main.Func().Id("wire").Params(jen.Id("a").Op("*").Qual(agentPackage, "Agent")).Block(e.body...)
+	info := jen.Qual(agentPackage, "Info").Add(fields(
+		field("Name", jen.Lit(a.Name)),
+		field("Identity", jen.Lit(Identity(a))),
+		field("Version", jen.Lit(flumec.Version)),
+		field("Hash", jen.Lit(a.Hash)),
+	))
+	mainFile, patternsFile := "main.go", "patterns.go"
+	if options.Package != "" {
+		// The package may have files of the user's too.
+		mainFile, patternsFile = "flumec_agent.go", "flumec_patterns.go"
+		e.embed(info)
+	} else {
+		e.main.PackageComment(fmt.Sprintf("This command is the Flume agent %s.", safe(a.Name)))
+		e.main.Func().Id("main").Params().Block(jen.Qual(agentPackage, "Main").Call(info, jen.Id("wire")))
+		e.main.Line()
+		e.main.Func().Id("wire").Params(jen.Id("a").Op("*").Qual(agentPackage, "Agent")).Block(e.body...)
+	}
 
-	sources := map[string]*jen.File{"main.go": e.main}
+	sources := map[string]*jen.File{mainFile: e.main}
 	if e.hasPatterns {
-		sources["patterns.go"] = e.patterns
+		sources[patternsFile] = e.patterns
 	}
 	files := map[string][]byte{}
 	for name, file := range sources {

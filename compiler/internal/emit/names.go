@@ -20,6 +20,7 @@ const maxNameLength = 40
 // The runtime packages that code may mention without a component naming them.
 var supportPackages = []string{
 	"agent", "event", "late", "zone", "source", "regex", "datetime", "regex/fallback", "escape", "charset", "channel/memory",
+	"serializer", "deserializer", "monitor", "embedded",
 	"charset/singlebyte", "charset/chinese", "charset/big5", "charset/japanese", "charset/korean",
 }
 

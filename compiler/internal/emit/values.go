@@ -28,7 +28,11 @@ func (e *emitter) construct(c *plan.Component) jen.Code {
 
 // constructIn does so for one that is, or is nested in, the component called owner.
 func (e *emitter) constructIn(c *plan.Component, owner string) jen.Code {
-	return jen.Qual(c.Spec.Path, "New").Call(jen.Qual(c.Spec.Path, "Config").Add(fields(e.lines(c.Record, owner)...)))
+	call := jen.Qual(c.Spec.Path, "New").Call(jen.Qual(c.Spec.Path, "Config").Add(fields(e.lines(c.Record, owner)...)))
+	if kind := c.Spec.Kind; c.Spec.IsPlugin() && (kind == "serializer" || kind == "deserializer") {
+		return jen.Qual(spec.Runtime+kind, "Guard").Call(call)
+	}
+	return call
 }
 
 // lines returns the lines of a struct literal. Fields that are zero by default have none.

@@ -15,8 +15,15 @@ func (e *emitter) wire() {
 
 	// Only now is it known which config filters the code uses.
 	topology := e.body
-	if e.body = nil; e.needsZone() {
+	if e.body = nil; e.needsZone() && e.options.Package == "" {
 		e.add(jen.Id("a").Dot("UseZone").Call(jen.Qual(spec.Runtime+"zone", "Default")))
+	}
+	if e.options.Metrics {
+		e.add(jen.Id("a").Dot("Watch").Call(jen.Qual(spec.Runtime+"monitor", "New").CallFunc(func(g *jen.Group) {
+			for _, property := range e.options.MetricsDefaults {
+				g.Lit(property)
+			}
+		})))
 	}
 	for _, f := range e.agent.Filters {
 		if name := e.filters[f.Name]; name != "" {

@@ -49,6 +49,9 @@ func (m *Module) Build(ctx context.Context, output string, options Options) erro
 	if system, arch, ok := strings.Cut(options.Target, "/"); ok {
 		g.env = []string{"GOOS=" + system, "GOARCH=" + arch}
 	}
+	if m.merged {
+		g.env = append(g.env, "GOFLAGS=-mod=mod")
+	}
 	if err := m.Write(dir); err != nil {
 		return err
 	}
@@ -57,7 +60,8 @@ func (m *Module) Build(ctx context.Context, output string, options Options) erro
 	}
 	_, err = g.run(ctx, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", output, ".")
 	if keep = err != nil && ctx.Err() == nil; keep {
-		return fmt.Errorf("%w\nThe generated source is in %s", err, dir)
+		// A plug-in's errors point at its own files, not at the copies.
+		return fmt.Errorf("%s\nThe generated source is in %s", strings.NewReplacer(m.origins...).Replace(err.Error()), dir)
 	}
 	return err
 }
@@ -68,12 +72,16 @@ type goTool struct {
 	env []string
 }
 
-func (g goTool) run(ctx context.Context, args ...string) (string, error) {
+func (g goTool) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = g.dir
 	// An empty GOFLAGS would let the user's go env file speak.
 	cmd.Env = append(append(cmd.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GO111MODULE=on", "GOFLAGS=-mod=readonly"), g.env...)
-	output, err := cmd.CombinedOutput()
+	return cmd
+}
+
+func (g goTool) run(ctx context.Context, args ...string) (string, error) {
+	output, err := g.command(ctx, args...).CombinedOutput()
 	if output = bytes.TrimSpace(output); err != nil {
 		return "", fmt.Errorf("go %s: %w\n%s", args[0], err, output)
 	}
@@ -100,4 +108,14 @@ func (g goTool) checkVersion(ctx context.Context) error {
 		return fmt.Errorf("%w\nIf this Go does not work, %s", err, installGo)
 	}
 	return nil
+}
+
+// Vendor copies the libraries of a module that Write has put in dir into it.
+func (m *Module) Vendor(ctx context.Context, dir string) error {
+	g := goTool{dir: dir, env: []string{"GOFLAGS=-mod=mod"}}
+	if err := g.checkVersion(ctx); err != nil {
+		return err
+	}
+	_, err := g.run(ctx, "mod", "vendor")
+	return err
 }

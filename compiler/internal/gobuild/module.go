@@ -5,18 +5,15 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"go/parser"
-	"go/token"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/semver"
 
 	"github.com/flumec/flumec"
 )
@@ -26,114 +23,142 @@ const (
 	// packages that it uses, in the folder runtimeDir.
 	flumecModule = "github.com/flumec/flumec"
 	runtimeDir   = "flumec"
+	pluginDir    = "flumec-plugins"
 )
 
 // Module is the files of a self-contained Go module, by slash-separated path.
 type Module struct {
-	Files  map[string][]byte
+	Files map[string][]byte
+
 	marker string
+	// owned is what Write may replace, each with the file whose marker shows that
+	// flumec wrote it.
+	owned map[string]string
+	// origins are pairs of a plug-in's folder here and where it came from.
+	origins []string
+	// merged is set if the requirements have several sources, and may need mending.
+	merged bool
 }
 
-// NewModule returns a module of the generated files, and of the runtime
-// packages that they import. Its go.mod begins with a comment of marker.
-func NewModule(name, marker string, generated map[string][]byte) (*Module, error) {
-	m := &Module{Files: maps.Clone(generated), marker: marker}
-	c := closure{module: m, seen: map[string]bool{}}
-	for name, source := range generated {
-		if err := c.addImports(name, source); err != nil {
-			return nil, err
-		}
-	}
-
+func ownMod() (*modfile.File, error) {
 	text, err := flumec.Source.ReadFile("go.mod")
 	if err != nil {
 		return nil, err
 	}
-	own, err := modfile.Parse("go.mod", text, nil)
-	if err != nil {
+	return modfile.Parse("go.mod", text, nil)
+}
+
+// requirements is the version of each module.
+type requirements map[string]string
+
+func (r requirements) add(mod *modfile.File) {
+	for _, need := range mod.Require {
+		if semver.Compare(need.Mod.Version, r[need.Mod.Path]) > 0 {
+			r[need.Mod.Path] = need.Mod.Version
+		}
+	}
+}
+
+func (r requirements) String() string {
+	if len(r) == 0 {
+		return ""
+	}
+	var text strings.Builder
+	for _, path := range slices.Sorted(maps.Keys(r)) {
+		fmt.Fprintf(&text, "\t%s %s // indirect\n", path, r[path])
+	}
+	return "\nrequire (\n" + text.String() + ")\n"
+}
+
+// libraries returns what a tree requires, and the checksums. One that imports
+// only the standard library requires nothing, so that it builds offline.
+func (c *closure) libraries(t *tree) (mod *modfile.File, needs requirements, sums []byte, err error) {
+	if needs = (requirements{}); t.plugin != nil {
+		mod = t.plugin.mod
+	} else if mod, err = ownMod(); err != nil {
+		return nil, nil, nil, err
+	}
+	if len(t.libraries) > 0 {
+		needs.add(mod)
+		for _, other := range c.trees {
+			delete(needs, other.path)
+		}
+		if sums, err = fs.ReadFile(t.fsys, "go.sum"); errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%s imports %s, and has no go.sum; run go mod tidy there", t.path, t.libraries[0])
+		}
+	}
+	return mod, needs, sums, err
+}
+
+// NewModule returns a module of the generated files, and of the packages of the
+// runtime and of plug-ins that they import. Its go.mod begins with a comment of marker.
+func NewModule(name, marker string, generated map[string][]byte, plugins []*Plugin) (*Module, error) {
+	c := newClosure(plugins, runtimeDir, pluginDir)
+	if err := c.addFiles(generated); err != nil {
 		return nil, err
 	}
-	// An agent of the standard library alone requires nothing, so it builds offline.
-	var requirements strings.Builder
-	if c.thirdParty {
-		requirements.WriteString("\nrequire (\n")
-		for _, r := range own.Require {
-			fmt.Fprintf(&requirements, "\t%s %s // indirect\n", r.Mod.Path, r.Mod.Version)
-		}
-		requirements.WriteString(")\n")
-		if m.Files["go.sum"], err = flumec.Source.ReadFile("go.sum"); err != nil {
+	m := &Module{Files: c.copies, marker: marker, owned: map[string]string{
+		runtimeDir: runtimeDir + "/go.mod", "go.mod": "go.mod", "go.sum": "go.mod", "vendor": "go.mod", pluginDir: "go.mod", "patterns.go": "patterns.go",
+	}}
+	m.add(generated)
+
+	var (
+		goVersion, local string
+		all              = requirements{}
+		sums             []string
+	)
+	for _, t := range slices.DeleteFunc(slices.Clone(c.trees), func(t *tree) bool { return !t.used }) {
+		mod, needs, sum, err := c.libraries(t)
+		if err != nil {
 			return nil, err
 		}
+		version := "v" + flumec.Version
+		if t.plugin == nil {
+			goVersion = mod.Go.Version
+		} else {
+			version, m.merged = anyVersion(t.path), m.merged || len(needs) > 0
+			m.origins = append(m.origins, filepath.FromSlash(t.folder+"/"), filepath.Clean(t.plugin.root)+string(filepath.Separator))
+		}
+		for path, version := range needs {
+			all[path] = slices.MaxFunc([]string{all[path], version}, semver.Compare)
+		}
+		sums = append(sums, slices.Collect(strings.Lines(string(sum)))...)
+		local += fmt.Sprintf("\nrequire %s %s\n\nreplace %[1]s => ./%[3]s\n", t.path, version, t.folder)
+		m.Files[t.folder+"/go.mod"] = fmt.Appendf(nil, "// %s\n\nmodule %s\n\ngo %s\n%s", marker, t.path, goVersion, needs)
 	}
-	m.Files["go.mod"] = fmt.Appendf(nil, "// %s\n\nmodule %s\n\ngo %s\n\nrequire %s v%s\n\nreplace %[4]s => ./%[6]s\n%s",
-		marker, name, own.Go.Version, flumecModule, flumec.Version, runtimeDir, &requirements)
-	m.Files[runtimeDir+"/go.mod"] = fmt.Appendf(nil, "// %s\n\nmodule %s\n\ngo %s\n%s", marker, flumecModule, own.Go.Version, &requirements)
+	m.Files["go.mod"] = fmt.Appendf(nil, "// %s\n\nmodule %s\n\ngo %s\n%s%s", marker, name, goVersion, local, all)
+	if slices.Sort(sums); len(sums) > 0 {
+		m.Files["go.sum"] = []byte(strings.Join(slices.Compact(sums), ""))
+	}
 	return m, nil
 }
 
-// closure copies runtime packages into a module, with all that they import.
-type closure struct {
-	module     *Module
-	seen       map[string]bool
-	thirdParty bool
+// anyVersion returns a version that suits a module's path, for one that is replaced.
+func anyVersion(path string) string {
+	if major := path[strings.LastIndex(path, "/")+1:]; semver.IsValid(major) && semver.Major(major) == major {
+		return major + ".0.0"
+	}
+	return "v0.0.0"
 }
 
-func (c *closure) addImports(name string, source []byte) error {
-	file, err := parser.ParseFile(token.NewFileSet(), name, source, parser.ImportsOnly)
-	if err != nil {
-		return err
+// add adds generated files, each of which begins with the marker.
+func (m *Module) add(generated map[string][]byte) {
+	for name, text := range generated {
+		m.Files[name], m.owned[name] = text, name
 	}
-	for _, imported := range file.Imports {
-		importPath, _ := strconv.Unquote(imported.Path.Value) // It has been parsed as a literal.
-		host, _, _ := strings.Cut(importPath, "/")
-		if dir, ours := strings.CutPrefix(importPath, flumecModule+"/"); ours {
-			err = errors.Join(err, c.addPackage(dir))
-		} else if strings.Contains(host, ".") {
-			c.thirdParty = true
-		}
-	}
-	return err
-}
-
-// addPackage takes the files of every system, so that the module cross-compiles.
-func (c *closure) addPackage(dir string) error {
-	if c.seen[dir] {
-		return nil
-	}
-	c.seen[dir] = true
-	entries, err := flumec.Source.ReadDir(dir)
-	for _, entry := range entries {
-		if err != nil || entry.IsDir() || strings.HasSuffix(entry.Name(), "_test.go") {
-			continue
-		}
-		name := path.Join(dir, entry.Name())
-		var source []byte
-		if source, err = flumec.Source.ReadFile(name); err == nil && path.Ext(name) == ".go" {
-			err = c.addImports(name, source)
-		}
-		c.module.Files[path.Join(runtimeDir, name)] = source
-	}
-	return err
 }
 
 // Write puts the module in a folder, in place of an earlier one. It refuses to
 // replace anything that flumec did not write.
 func (m *Module) Write(dir string) error {
-	// Each of these, if it is there, must be or hold a file with the marker.
-	owned := map[string]string{runtimeDir: runtimeDir + "/go.mod", "go.sum": "go.mod", "patterns.go": "patterns.go"}
-	for name := range m.Files {
-		if !strings.Contains(name, "/") && owned[name] == "" {
-			owned[name] = name
-		}
-	}
-	names := slices.Sorted(maps.Keys(owned))
+	names := slices.Sorted(maps.Keys(m.owned))
 	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(dir, name)); errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
 			return err
 		}
-		if text, _ := os.ReadFile(filepath.Join(dir, owned[name])); !bytes.HasPrefix(text, []byte("// "+m.marker)) {
+		if !m.wrote(filepath.Join(dir, m.owned[name])) {
 			return fmt.Errorf("%s is in the way, and flumec did not write it; choose another folder", filepath.Join(dir, name))
 		}
 	}
@@ -149,4 +174,9 @@ func (m *Module) Write(dir string) error {
 		}
 	}
 	return nil
+}
+
+func (m *Module) wrote(path string) bool {
+	text, _ := os.ReadFile(path) // One that cannot be read is not ours to delete.
+	return bytes.HasPrefix(text, []byte("// "+m.marker))
 }

@@ -179,3 +179,16 @@ func (r *Record) walk(yield func(*Setting) bool) bool {
 	}
 	return true
 }
+
+// Inlet returns the source that takes the events of a program which embeds the
+// agent: the one of type embedded, or else the first. It is nil if there is none.
+func (a *Agent) Inlet() (inlet *Source) {
+	for _, s := range a.Sources {
+		if s.Spec.Is("source/embedded") {
+			return s
+		} else if inlet == nil {
+			inlet = s
+		}
+	}
+	return inlet
+}

@@ -3,6 +3,7 @@
 package resolve
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"regexp"
@@ -87,6 +88,10 @@ func cut(key string) (p path) {
 // Resolve returns the agents of entries, in which a later one replaces an
 // earlier one with the same key.
 func Resolve(entries []*props.Entry, options Options, log *diag.Log) []*plan.Agent {
+	if isEmbedded(entries) {
+		defer log.Reword(embeddedWording)
+		entries = fromEmbedded(entries, cmp.Or(options.Agent, embeddedAgent), log)
+	}
 	r := &resolver{Options: options, log: log, entries: map[string]*props.Entry{}}
 	for _, e := range entries {
 		r.entries[e.Key] = e

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/mod/module"
+
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
@@ -80,6 +82,11 @@ func (k *keys) findType(kind, name string, at diag.Span, field *spec.Field) *spe
 		return nil
 	}
 
+	if strings.Contains(name, "/") && module.CheckImportPath(name) == nil {
+		k.reportUnlinked(kind, name, at)
+		return nil
+	}
+
 	var names, shown []string
 	if field != nil {
 		names, shown = append(names, field.None...), append(shown, field.None[:min(len(field.None), 1)]...)
@@ -143,6 +150,29 @@ func (k *keys) reportForeign(kind, name string, at diag.Span) {
 			Fix("use a stock one, here or with --map '%s=TYPE'", name)
 		return
 	}
-	k.log.Errorf(at, "%s is not one of Flume's %ss, and an agent cannot run Java classes", name, kind).
-		Fix("if a built-in type does the same job, pass --map '%s=TYPE'", name)
+	d := k.log.Errorf(at, "%s is not one of Flume's %ss, and an agent cannot run Java classes", name, kind).
+		Fix("if a built-in type does the same job, pass --map '%s=TYPE'; `flumec components` lists them", name)
+	if kind == spec.Interceptor {
+		d.Note(diag.Span{}, "json_filter drops bodies that are not JSON, and json_extractor sets headers from their fields")
+	}
+	switch kind {
+	case spec.Source, spec.Sink, spec.Interceptor:
+		d.Note(diag.Span{}, "or write it in Go: `flumec init %s example.com/you/NAME`, then pass --with ./NAME and map the class to that import path", kind)
+	case spec.Selector, "serializer", "deserializer", "handler":
+		d.Note(diag.Span{}, "or write it in Go as a plug-in, then pass --with ./NAME and map the class to its import path")
+	}
+}
+
+// reportUnlinked reports an import path that names no plug-in of the kind.
+func (k *keys) reportUnlinked(kind, path string, at diag.Span) {
+	var linked []string
+	for _, c := range k.Catalog.Components {
+		if c.Path == path {
+			k.log.Errorf(at, "the plug-in %s is of the kind %s, not %s", path, c.Kind, kind)
+			return
+		} else if c.IsPlugin() {
+			linked = append(linked, c.Path)
+		}
+	}
+	k.log.Errorf(at, "no plug-in has the import path %s", path).Fix("pass --with ./ITS-FOLDER, or --with MODULE@VERSION").Suggest(path, linked)
 }

@@ -26,34 +26,44 @@ type Catalog struct {
 
 // root is a tree of packages.
 type root struct {
-	path string
-	fsys fs.FS
+	path, shownAs string
+	fsys          fs.FS
 }
 
 // NewCatalog finds the stock components in the runtime's source.
 func NewCatalog(runtime fs.FS) (*Catalog, error) {
 	c := &Catalog{fset: token.NewFileSet(), packages: map[string]*goPackage{}}
-	return c, c.Add(strings.TrimSuffix(Runtime, "/"), runtime)
+	return c, c.Add(strings.TrimSuffix(Runtime, "/"), "runtime", runtime)
 }
 
 // Add finds the components in a tree whose top has the given import path.
-func (c *Catalog) Add(importPath string, fsys fs.FS) error {
-	c.roots = append(c.roots, root{importPath, fsys})
+// Messages call that folder shownAs.
+func (c *Catalog) Add(importPath, shownAs string, fsys fs.FS) error {
+	c.roots = append(c.roots, root{importPath, shownAs, fsys})
 	return fs.WalkDir(fsys, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != "config.go" {
+		switch base, stock := path.Base(name), len(c.roots) == 1; {
+		case err != nil:
 			return err
+		case entry.IsDir() && name != "." && !stock:
+			// These are the folders that the go command passes over.
+			if _, err := fs.Stat(fsys, name+"/go.mod"); err == nil || base == "vendor" || base == "testdata" || strings.ContainsAny(base[:1], "._") {
+				return fs.SkipDir
+			}
+			return nil
+		case stock && base != "config.go" || path.Ext(base) != ".go" || strings.HasSuffix(base, "_test.go"):
+			return nil
 		}
 		source, err := fs.ReadFile(fsys, name)
 		if err != nil || !bytes.Contains(source, []byte(directive+"component")) {
 			return err
 		}
-		file, err := parser.ParseFile(c.fset, path.Join(importPath, name), source, parser.ParseComments|parser.SkipObjectResolution)
+		file, err := parser.ParseFile(c.fset, path.Join(shownAs, name), source, parser.ParseComments|parser.SkipObjectResolution)
 		if err != nil {
 			return err
 		}
 		component := &Component{Path: path.Join(importPath, path.Dir(name)), PackageName: file.Name.Name, catalog: c}
 		if err := component.readDoc(file); err != nil {
-			return fmt.Errorf("%s: %w", path.Join(importPath, name), err)
+			return fmt.Errorf("%s: %w", path.Join(shownAs, name), err)
 		}
 		c.Components = append(c.Components, component)
 		return nil
@@ -91,9 +101,12 @@ func (c *Component) readDoc(file *ast.File) error {
 			return fmt.Errorf("bad directive %q", comment.Text)
 		}
 	}
-	if !strings.HasPrefix(c.Path, Runtime) {
+	if c.IsPlugin() {
 		// A plug-in goes by its import path alone, and so never hides a stock type.
 		c.Names = []string{c.Path}
+		if c.Kind == Channel || c.Kind == Processor {
+			return fmt.Errorf("a plug-in cannot be a %s", c.Kind)
+		}
 	}
 	if c.Kind == "" || len(c.Names) == 0 {
 		return errors.New("Config needs //flumec:component KIND NAME")
@@ -178,7 +191,7 @@ func (c *Catalog) lookup(importPath, name string) (*goPackage, typeDecl, error) 
 			if err != nil || strings.HasSuffix(fileName, "_test.go") || !bytes.Contains(source, []byte(name+" ")) {
 				continue
 			}
-			file, err := parser.ParseFile(c.fset, path.Join(r.path, fileName), source, parser.ParseComments|parser.SkipObjectResolution)
+			file, err := parser.ParseFile(c.fset, path.Join(r.shownAs, fileName), source, parser.ParseComments|parser.SkipObjectResolution)
 			if err != nil {
 				return nil, typeDecl{}, err
 			}

@@ -47,6 +47,9 @@ func (c *Component) Name() string { return c.Names[0] }
 // Is reports whether c is the stock component in a folder of the runtime, such as "source/exec".
 func (c *Component) Is(folder string) bool { return c.Path == Runtime+folder }
 
+// IsPlugin reports whether c is a user's.
+func (c *Component) IsPlugin() bool { return !strings.HasPrefix(c.Path, Runtime) }
+
 // Matches reports whether name is a type value for c.
 func (c *Component) Matches(name string) bool { return matches(c.Names, name) }
 
