@@ -15,6 +15,8 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/intake"
+	"github.com/flumec/flumec/runtime/internal/tcp"
+	"github.com/flumec/flumec/runtime/secure"
 )
 
 const (
@@ -25,12 +27,23 @@ const (
 	stopTime = 3 * time.Second
 )
 
-// Serve runs a server on a listener until ctx ends, and returns once no handler
-// runs. The caller sets its Handler, IdleTimeout and MaxHeaderBytes.
-func Serve(ctx context.Context, env *component.Env, listener net.Listener, server *http.Server) error {
+// Serve runs a server on a port until ctx ends, and returns once no handler
+// runs. The caller sets its Handler, IdleTimeout and MaxHeaderBytes. TLS may be nil.
+func Serve(ctx context.Context, env *component.Env, port *tcp.Server, tls secure.Server, server *http.Server) error {
+	var listener net.Listener = port
+	switch {
+	case tls != nil:
+		listener = tls.Listener(port)
+	case server.IdleTimeout < 0 || server.IdleTimeout > parkAfter:
+		listener, server.IdleTimeout = newLot(port, server.IdleTimeout), parkAfter
+	}
 	var conns sync.WaitGroup
-	server.ConnState = func(_ net.Conn, state http.ConnState) {
+	server.ConnState = func(conn net.Conn, state http.ConnState) {
 		switch state {
+		case http.StateIdle:
+			if c, ok := conn.(*parkable); ok {
+				c.answered.Store(true)
+			}
 		case http.StateNew:
 			conns.Add(1)
 		case http.StateClosed, http.StateHijacked:

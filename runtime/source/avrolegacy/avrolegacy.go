@@ -48,7 +48,7 @@ func (a *avroLegacy) Open(env *component.Env, out source.Output) (err error) {
 }
 
 func (a *avroLegacy) Run(ctx context.Context) error {
-	return web.Serve(ctx, a.env, a.Server, &http.Server{Handler: a, IdleTimeout: 30 * time.Second, MaxHeaderBytes: web.MaxHeaderBytes})
+	return web.Serve(ctx, a.env, a.Server, nil, &http.Server{Handler: a, IdleTimeout: 30 * time.Second, MaxHeaderBytes: web.MaxHeaderBytes})
 }
 
 func (a *avroLegacy) ServeHTTP(w http.ResponseWriter, request *http.Request) {

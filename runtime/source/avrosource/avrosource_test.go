@@ -137,6 +137,18 @@ func TestLayers(t *testing.T) {
 	}
 }
 
+func TestTheLimitAppliesAfterDecompression(t *testing.T) {
+	compression := deflate.New(deflate.Config{Level: 6})
+	f := start(t, Config{Compression: compression})
+	// The first buffer is a kilobyte on the wire. The second would just pass the limit.
+	request := frame(strings.Repeat("x", 1<<20), "")
+	request = request[:len(request)-4] + string(binary.BigEndian.AppendUint32(nil, intake.MaxMessage-1<<20+1))
+	if _, err := compression.Sender(intaketest.Dial(t, "tcp", f)).Write([]byte(request)); err != nil {
+		t.Fatal(err)
+	}
+	f.WaitLog("limit of 128 MiB")
+}
+
 func TestIPFilter(t *testing.T) {
 	for rules, allowed := range map[string]bool{
 		"deny:ip:127.*":                   false,

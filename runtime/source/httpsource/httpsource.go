@@ -3,7 +3,6 @@ package httpsource
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"sync/atomic"
 
@@ -43,15 +42,11 @@ func (h *httpSource) Open(env *component.Env, out source.Output) (err error) {
 }
 
 func (h *httpSource) Run(ctx context.Context) error {
-	var listener net.Listener = h.Server
-	if h.config.TLS != nil {
-		listener = h.config.TLS.Listener(listener)
-	}
 	server := &http.Server{Handler: h, IdleTimeout: h.config.IdleTimeout, MaxHeaderBytes: h.config.RequestHeaderSize}
 	if server.IdleTimeout == 0 {
 		server.IdleTimeout = -1 // To package http, 0 means the time for a request.
 	}
-	return web.Serve(ctx, h.env, listener, server)
+	return web.Serve(ctx, h.env, h.Server, h.config.TLS, server)
 }
 
 func (h *httpSource) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -97,6 +97,21 @@ func TestARequestInProgressSurvivesAStop(t *testing.T) {
 	}
 }
 
+func TestAConnectionOutlastsPausesUntilItsIdleTimeout(t *testing.T) {
+	source := New(Config{Bind: "127.0.0.1", Handler: rawbody.New(rawbody.Config{}), IdleTimeout: 2 * time.Second})
+	f := (&agenttest.Flow{Source: source}).Start(t)
+	conn, request := intaketest.Dial(t, "tcp", f), post("/", "", "body")
+	// Pauses fall between requests, in the first word, after pipelined bytes, and in a body.
+	for _, piece := range []string{request, request + request[:2], request[2:] + request[:len(request)-2], request[len(request)-2:]} {
+		fmt.Fprint(conn, piece)
+		time.Sleep(300 * time.Millisecond)
+	}
+	replies, err := io.ReadAll(conn)
+	if got := strings.Count(string(replies), "HTTP/1.1 200"); err != nil || got != 4 || fmt.Sprint(f.Take(4)) != "[{} body {} body {} body {} body]" {
+		t.Errorf("%d requests of 4 were answered, and then %v", got, err)
+	}
+}
+
 func FuzzParameters(f *testing.F) {
 	f.Add("a=1&a=2&b=%41+;&&c", "d=4")
 	f.Fuzz(func(t *testing.T, query, form string) {

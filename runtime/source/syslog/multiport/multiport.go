@@ -53,7 +53,7 @@ func (m *multiport) Run(ctx context.Context) error {
 
 func (m *multiport) serve(ctx context.Context, server *tcp.Server) {
 	c, port := m.config, strconv.Itoa(server.Addr().(*net.TCPAddr).Port)
-	rules := &parse.Rules{Multiport: true, Keep: parse.ParseKeep(c.Fields.Keep), MaxLine: c.EventSize, Charset: c.Charset}
+	rules := &parse.Rules{Multiport: true, Keep: parse.KeepOf(c.Fields.Keep), MaxLine: c.EventSize, Charset: c.Charset}
 	for _, special := range c.Charsets {
 		if special.Port == port {
 			rules.Charset = special.Charset

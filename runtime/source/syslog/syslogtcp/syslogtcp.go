@@ -32,7 +32,7 @@ func (s *syslogTCP) Open(env *component.Env, out source.Output) (err error) {
 
 func (s *syslogTCP) Run(ctx context.Context) error {
 	c := s.config
-	rules := &parse.Rules{Keep: parse.ParseKeep(c.Fields.Keep), MaxLine: max(c.EventSize, minEventSize), Format: c.Format}
+	rules := &parse.Rules{Keep: parse.KeepOf(c.Fields.Keep), MaxLine: max(c.EventSize, minEventSize), Format: c.Format}
 	s.Serve(ctx, func(conn net.Conn) { s.receiver.Serve(ctx, conn, rules) })
 	return nil
 }

@@ -30,7 +30,7 @@ func (s *syslogUDP) Open(env *component.Env, out source.Output) (err error) {
 }
 
 func (s *syslogUDP) Run(ctx context.Context) error {
-	parser := parse.Parser{Rules: &parse.Rules{Keep: parse.ParseKeep(s.config.Fields.Keep), MaxLine: math.MaxInt, Format: s.config.Format}}
+	parser := parse.Parser{Rules: &parse.Rules{Keep: parse.KeepOf(s.config.Fields.Keep), MaxLine: math.MaxInt, Format: s.config.Format}}
 	var sender netip.Addr
 	return s.Serve(ctx, func(b *event.Batch, datagram []byte, from netip.AddrPort) {
 		if addr := from.Addr().Unmap(); addr != sender {

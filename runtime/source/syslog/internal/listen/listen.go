@@ -26,7 +26,7 @@ import (
 // busy, and reads straight into a batch until it has been silent for busyWait.
 // Only maxBusy connections do that at once, which bounds the memory.
 const (
-	quietRead = 2 << 10
+	quietRead = 1 << 10
 	busyRead  = 256 << 10
 	busyWait  = 20 * time.Millisecond
 	maxBusy   = 32
@@ -42,6 +42,7 @@ type Receiver struct {
 	tls    secure.Server
 
 	names         peer.Names
+	small         event.Pool // for quiet connections, which would waste the large batches
 	busy          chan struct{}
 	invalid, cuts *atomic.Int64
 }
@@ -129,7 +130,7 @@ func (s *stream) step(ctx context.Context) bool {
 		return true
 	}
 	rest := s.parser.Lines(b, text, ending)
-	if len(rest) < quietRead/2 && cap(s.pending) > 4*quietRead {
+	if len(rest) < quietRead/2 && cap(s.pending) > 2*quietRead {
 		s.pending = make([]byte, 0, quietRead)
 	}
 	s.pending = append(s.pending[:0], rest...)
@@ -153,7 +154,7 @@ func (s *stream) readQuietly() (*event.Batch, []byte, error) {
 	if err == nil && len(s.pending) < s.parser.MaxLine && !slices.Contains(space[:n], '\n') {
 		return nil, nil, nil
 	}
-	b := s.out.NewBatch()
+	b := s.small.Get()
 	return b, b.Copy(s.pending), err
 }
 

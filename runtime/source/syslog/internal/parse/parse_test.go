@@ -53,7 +53,7 @@ func TestWhereFlumeGoesWrong(t *testing.T) {
 		{true, "", "\n<13>1 2024-02-30T10:00:15Z h a\n\n<13>- h b\n", "{status=Invalid} <13>1 2024-02-30T10:00:15Z h a\n{Priority=13, timestamp=2024-12-20T12:00:00, host=h} b"},
 	} {
 		b := event.Of()
-		newParser(&Rules{Multiport: c.multiport, Keep: ParseKeep(c.keep), MaxLine: 100}).Lines(b, []byte(c.input), Broken)
+		newParser(&Rules{Multiport: c.multiport, Keep: KeepOf(c.keep), MaxLine: 100}).Lines(b, []byte(c.input), Broken)
 		if got := describe(b.Events); got != c.want {
 			t.Errorf("%q:\n got %q\nwant %q", c.input, got, c.want)
 		}
@@ -64,6 +64,9 @@ func TestWhereFlumeGoesWrong(t *testing.T) {
 // of one read share their work. With keepFields = all, no byte goes missing.
 func FuzzLines(f *testing.F) {
 	f.Add([]byte("<13>Dec  5 10:00:00 h a\n<13>Dec  5 10:00:00 h b\n<13>Dec  5 10:00:00 h \n\n<13>1 2024-03-05T10:00:15.003+01:00 - c\n<1>- h d"), uint8(60), uint8(5))
+	for _, keep := range []Keep{0, keepPriority | keepHostname, keepAll} {
+		f.Add(traffic(3)[:3000], uint8(255), uint8(keep))
+	}
 	f.Add([]byte("<13>1 - h \xff\n<14>2024-03-05T10:00:15Z "+strings.Repeat("long ", 20)), uint8(30), uint8(16))
 	f.Fuzz(func(t *testing.T, input []byte, maxLine, keep uint8) {
 		for _, multiport := range []bool{false, true} {
@@ -89,10 +92,10 @@ func FuzzLines(f *testing.F) {
 	})
 }
 
-// traffic is 1,000 lines, no two neighbours of which begin alike.
-func traffic() (text []byte) {
+// traffic is 1,000 lines from so many hosts.
+func traffic(hosts int) (text []byte) {
 	for i := range 1000 {
-		text = fmt.Appendf(text, "<%d>Dec 20 10:00:%02d web%d app[7]: %s\n", 8+i%16, i/50, i%9, strings.Repeat("x", 210))
+		text = fmt.Appendf(text, "<%d>Dec 20 10:00:%02d web%d app[7]: %s\n", 8+i%hosts%16, i/500, i%hosts, strings.Repeat("x", 210))
 	}
 	return text
 }
@@ -105,7 +108,7 @@ func parseAll(p *Parser, pool *event.Pool, text []byte) {
 
 func TestNoAllocationPerEvent(t *testing.T) {
 	for _, multiport := range []bool{false, true} {
-		p, text, pool := newParser(&Rules{Multiport: multiport, Keep: keepHostname, MaxLine: 2500}), traffic(), new(event.Pool)
+		p, text, pool := newParser(&Rules{Multiport: multiport, Keep: keepHostname, MaxLine: 2500}), traffic(100), new(event.Pool)
 		if allocs := testing.AllocsPerRun(20, func() { parseAll(p, pool, text) }); allocs > 40 || p.Invalid > 0 {
 			t.Errorf("%.0f allocations for 1,000 events, of which %d are invalid", allocs, p.Invalid)
 		}
@@ -113,9 +116,9 @@ func TestNoAllocationPerEvent(t *testing.T) {
 }
 
 func BenchmarkLines(b *testing.B) {
-	for _, multiport := range []bool{false, true} {
-		b.Run(fmt.Sprint("multiport=", multiport), func(b *testing.B) {
-			p, text, pool := newParser(&Rules{Multiport: multiport, MaxLine: 2500}), traffic(), new(event.Pool)
+	for _, hosts := range []int{10, 1000} {
+		b.Run(fmt.Sprint("hosts=", hosts), func(b *testing.B) {
+			p, text, pool := newParser(&Rules{Multiport: true, MaxLine: 2500}), traffic(hosts), new(event.Pool)
 			for b.Loop() {
 				parseAll(p, pool, text)
 			}

@@ -27,8 +27,8 @@ const (
 	keepAll
 )
 
-// ParseKeep reads keepFields. Like Flume, it looks only for the words it knows.
-func ParseKeep(text string) (keep Keep) {
+// KeepOf reads keepFields. Like Flume, it looks only for the words it knows.
+func KeepOf(text string) (keep Keep) {
 	if text = strings.ToLower(text); text == "all" || text == "true" {
 		return keepAll
 	}
@@ -63,13 +63,7 @@ type Parser struct {
 
 	batch *event.Batch
 	clock clock
-	// last is the last well-formed message of this call. One that begins with
-	// the same bytes has the same headers, and shares them.
-	last struct {
-		message
-		head    []byte
-		headers []event.Header
-	}
+	heads *heads
 }
 
 // message is the parts of a line. One that the line lacks is nil.
@@ -109,7 +103,7 @@ const (
 // Lines adds an event to b for each line of text, which must last as long as b
 // does. It returns what is left for the next call, which is less than MaxLine.
 func (p *Parser) Lines(b *event.Batch, text []byte, ending Ending) (rest []byte) {
-	p.batch = b
+	p.batch, p.heads = b, headsPool.Get().(*heads)
 	p.clock.tick()
 	trusted := !p.Multiport || p.Charset.IsUTF8() && utf8.Valid(text[:bytes.LastIndexByte(text, '\n')+1])
 	for len(text) > 0 {
@@ -133,7 +127,8 @@ func (p *Parser) Lines(b *event.Batch, text []byte, ending Ending) (rest []byte)
 		p.line(text[:end:end], cut)
 		text = text[end:]
 	}
-	p.batch, p.last.message, p.last.head, p.last.headers, p.clock.text = nil, message{}, nil, nil, nil
+	p.heads.release()
+	p.batch, p.heads, p.clock.text = nil, nil, nil
 	return text
 }
 
@@ -143,41 +138,45 @@ func (p *Parser) decodes(line []byte) bool {
 }
 
 func (p *Parser) line(line []byte, cut bool) {
-	if head := p.last.head; len(head) > 0 && !cut && len(line) > len(head) && string(line[:len(head)]) == string(head) {
-		body := line[len(head):]
-		if p.Keep != 0 {
-			p.last.body = body
-			body = p.body(line, &p.last.message)
+	slot := slotOf(line)
+	if known := &p.heads.slots[slot]; !cut && known.begins(line) {
+		body := line[len(known.text):]
+		if p.Keep == keepAll {
+			body = line
+		} else if len(known.kept) > 0 {
+			body = p.batch.Use(len(append(append(p.batch.Spare(len(known.kept) + len(body))[:0], known.kept...), body...)))
 		}
-		p.batch.Add(p.last.headers, body)
+		p.batch.Add(known.headers, body)
 		return
 	}
-	m := &p.last.message
-	*m, p.last.head = message{}, nil
-	var ok bool
+	var (
+		m  message
+		ok bool
+	)
 	if p.Multiport {
-		ok = p.scanMultiport(line, m)
+		ok = p.scanMultiport(line, &m)
 	} else {
-		ok = p.scanSingle(line, m)
+		ok = p.scanSingle(line, &m)
 	}
 	if !ok {
 		p.addInvalid(line)
 		return
 	}
-	p.last.headers = p.headers(m, cut)
-	if m.standard && !cut {
-		p.last.head = line[:len(line)-len(m.body)]
+	headers, body := p.headers(&m, cut), p.body(line, &m)
+	if m.standard && !cut && len(m.body) > 0 {
+		known := p.heads.claim(slot)
+		known.text, known.kept, known.headers = line[:len(line)-len(m.body)], body[:len(body)-len(m.body)], headers
 	}
-	p.batch.Add(p.last.headers, p.body(line, m))
+	p.batch.Add(headers, body)
 }
 
 func (p *Parser) addInvalid(line []byte) {
 	p.Invalid++
 	h := p.batch.NewHeaders(3 + len(p.Extra))
 	if !p.Multiport {
-		h = append(h, event.Header{Name: "Facility", Value: numbers[0]}, event.Header{Name: "Severity", Value: numbers[0]})
+		h = add(add(h, "Facility", numbers[0]), "Severity", numbers[0])
 	}
-	p.batch.Add(p.withExtra(append(h, event.Header{Name: statusHeader, Value: invalid})), line)
+	p.batch.Add(p.withExtra(add(h, statusHeader, invalid)), line)
 }
 
 func (p *Parser) headers(m *message, cut bool) []event.Header {
@@ -192,28 +191,36 @@ func (p *Parser) headers(m *message, cut bool) []event.Header {
 	if cut {
 		count++
 	}
-	h := append(p.batch.NewHeaders(count),
-		event.Header{Name: "Facility", Value: p.number(m.level / 8)}, event.Header{Name: "Severity", Value: numbers[m.level%8]})
+	h := add(p.batch.NewHeaders(count), "Facility", p.number(m.level/8))
+	h = add(h, "Severity", numbers[m.level%8])
 	if len(m.priority) > 0 {
-		h = append(h, event.Header{Name: priority, Value: m.priority})
+		h = add(h, priority, m.priority)
 	}
 	if len(m.version) > 0 {
-		h = append(h, event.Header{Name: version, Value: m.version})
+		h = add(h, version, m.version)
 	}
 	if m.millis != nil {
-		h = append(h, event.Header{Name: "timestamp", Value: m.millis})
+		h = add(h, "timestamp", m.millis)
 	}
 	if host := m.host; len(host) > 0 || p.Multiport {
 		if !p.Charset.IsUTF8() {
 			host, _ = p.Charset.AppendDecode(p.batch.Spare(4 * len(host))[:0], host, charset.Replace) // Only Fail fails.
 			host = p.batch.Copy(host)
 		}
-		h = append(h, event.Header{Name: "host", Value: host})
+		h = add(h, "host", host)
 	}
 	if cut {
-		h = append(h, event.Header{Name: statusHeader, Value: incomplete})
+		h = add(h, statusHeader, incomplete)
 	}
 	return p.withExtra(h)
+}
+
+// add appends a header for which there is room. Unlike append, it does not
+// build the header on the stack first, which showed in profiles.
+func add(h []event.Header, name string, value []byte) []event.Header {
+	h = h[:len(h)+1]
+	h[len(h)-1].Name, h[len(h)-1].Value = name, value
+	return h
 }
 
 func (p *Parser) withExtra(h []event.Header) []event.Header {
