@@ -19,8 +19,13 @@ const (
 	OldMeaning          Warning = "old-meaning"
 	QuotedValue         Warning = "quoted-value"
 	RepeatedKey         Warning = "repeated-key"
+	RepeatedRows        Warning = "repeated-rows"
 	SamePriority        Warning = "same-priority"
+	StandIn             Warning = "stand-in"
 	StrayLine           Warning = "stray-line"
+	TransportPort       Warning = "transport-port"
+	TinyFiles           Warning = "tiny-files"
+	UnclosedFiles       Warning = "unclosed-files"
 	UndeclaredComponent Warning = "undeclared-component"
 	UnknownAgent        Warning = "unknown-agent"
 	UnknownEscape       Warning = "unknown-escape"
@@ -48,8 +53,13 @@ var Warnings = map[Warning]string{
 	OldMeaning:          "A key that is read as an older Flume read it",
 	QuotedValue:         "Quotes around a value, which are part of the value",
 	RepeatedKey:         "A key that a file sets twice; the last one wins",
+	RepeatedRows:        "A SQL query with no index, which sends the same rows at every poll",
 	SamePriority:        "Two sinks of a failover group with one priority",
+	StandIn:             "A component of Flume's that another one serves",
 	StrayLine:           "A line that is neither a setting nor a comment",
+	TransportPort:       "An Elasticsearch port that does not speak HTTP",
+	TinyFiles:           "Roll settings under which an hdfs sink writes tiny files",
+	UnclosedFiles:       "Roll settings under which an hdfs sink never closes a quiet file",
 	UndeclaredComponent: "Settings for a name that is not in its list",
 	UnknownAgent:        "Settings for an agent that the file does not declare",
 	UnknownEscape:       "A % escape that Flume does not know",
