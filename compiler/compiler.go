@@ -17,6 +17,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/charset"
 	"github.com/flumec/flumec/compiler/internal/check"
 	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/morphline"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/props"
 	"github.com/flumec/flumec/compiler/internal/resolve"
@@ -51,6 +52,10 @@ type Options struct {
 	// BareEnvironment says that the agent will be told to read ${NAME} from the
 	// environment, so that such a reference draws no warning.
 	BareEnvironment bool
+	// ReadFile and ReadDir read what is compiled along with the files: morphlines
+	// and their dictionaries. If they are nil, none of those exists.
+	ReadFile func(path string) ([]byte, error)
+	ReadDir  func(path string) ([]fs.DirEntry, error)
 }
 
 // ErrOption marks the errors that say an option is wrong, rather than a file.
@@ -69,7 +74,8 @@ func badOption(got string, valid []string, format string) error {
 }
 
 // Check reads files, of which later ones override earlier ones. Faults in them
-// are in the report, and not an error. It touches no file and no network.
+// are in the report, and not an error. It touches no network, and files only
+// through the options.
 func Check(files []File, o Options) (*Report, error) {
 	encoding, ok := charset.Lookup(cmp.Or(o.Encoding, "UTF-8"))
 	if !ok {
@@ -105,6 +111,7 @@ func Check(files []File, o Options) (*Report, error) {
 	if len(entries) > 0 || len(log.Sorted(nil)) == 0 {
 		agents = resolve.Resolve(entries, resolve.Options{
 			Catalog: catalog, Agent: o.Agent, FlumeVersion: version, Types: o.Types, BareEnvironment: o.BareEnvironment,
+			Files: morphline.Files{ReadFile: o.ReadFile, ReadDir: o.ReadDir},
 		}, &log)
 	}
 	for _, a := range agents {

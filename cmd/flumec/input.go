@@ -99,6 +99,7 @@ func (in *input) check(ctx context.Context, paths []string) (*compiler.Report, e
 	if err != nil {
 		return nil, err
 	}
+	options.ReadFile, options.ReadDir = readFile, os.ReadDir
 	return compiler.Check(files, options)
 }
 

@@ -11,6 +11,7 @@ import (
 type Simple struct {
 	scanner
 	twoDigitYear bool
+	entire       bool
 	abbreviation []byte // of a zone
 }
 
@@ -135,6 +136,13 @@ func (s *Simple) signedOffset(minHourDigits int, style OffsetStyle) bool {
 	return true
 }
 
+// End reads as a morphline does: no text may be left, and a year of two digits is from 2000.
+func (s *Simple) End() {
+	if s.entire = true; s.pos < len(s.text) {
+		s.fail(s.pos, "nothing more")
+	}
+}
+
 // Millis returns the time that was read, which is in loc unless the text says
 // otherwise.
 func (s *Simple) Millis(loc *time.Location) (int64, error) {
@@ -147,6 +155,9 @@ func (s *Simple) Millis(loc *time.Location) (int64, error) {
 	year := s.get(Year, 1970)
 	if !s.twoDigitYear {
 		return s.inYear(year, loc), nil
+	}
+	if s.entire {
+		return s.inYear(2000+year, loc), nil
 	}
 	earliest := time.Now().In(loc).AddDate(-80, 0, 0)
 	year = inCentury(earliest.Year(), year)

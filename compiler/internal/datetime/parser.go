@@ -27,6 +27,16 @@ func (p *Pattern) GenerateParser(f *jen.File, name string) (jen.Code, error) {
 
 // GenerateZonedParser is like GenerateParser for a datetime.ZonedParser.
 func (p *Pattern) GenerateZonedParser(f *jen.File, name string) (jen.Code, error) {
+	return p.generateParser(f, name)
+}
+
+// GenerateEntireParser is like GenerateZonedParser for a SimpleDateFormat pattern
+// in a morphline, which must read all of its text.
+func (p *Pattern) GenerateEntireParser(f *jen.File, name string) (jen.Code, error) {
+	return p.generateParser(f, name, scan("End"))
+}
+
+func (p *Pattern) generateParser(f *jen.File, name string, last ...jen.Code) (jen.Code, error) {
 	scanner, step := "Joda", jodaStep
 	if p.dialect == SimpleDateFormat {
 		scanner, step = "Simple", simpleStep
@@ -39,7 +49,7 @@ func (p *Pattern) GenerateZonedParser(f *jen.File, name string) (jen.Code, error
 		}
 		body = append(body, s)
 	}
-	body = append(body, jen.Return(scan("Millis", jen.Id("loc"))))
+	body = append(append(body, last...), jen.Return(scan("Millis", jen.Id("loc"))))
 	f.Commentf("%s reads a time written as %q (%s).", name, p.source, p.dialect)
 	f.Func().Id(name).
 		Params(jen.Id("text").Index().Byte(), jen.Id("loc").Op("*").Qual("time", "Location")).

@@ -103,6 +103,8 @@ func (e *emitter) value(s *plan.Setting, owner string) jen.Code {
 			return must(v.GenerateParser(e.patterns, pattern()))
 		}
 		return must(v.GenerateFormatter(e.patterns, pattern()))
+	case plan.Morphline:
+		return v.Generate(e.patterns, pattern())
 	case plan.Template:
 		return e.template(s, pattern())
 	case plan.FilePattern:

@@ -8,6 +8,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/datetime"
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/escape"
+	"github.com/flumec/flumec/compiler/internal/morphline"
 	"github.com/flumec/flumec/compiler/internal/regex"
 	"github.com/flumec/flumec/compiler/internal/spec"
 	rtregex "github.com/flumec/flumec/runtime/regex"
@@ -83,6 +84,8 @@ type (
 	TimePattern struct{ *datetime.Pattern }
 	// Template is text with escapes. Its parts are those of the setting's Text.
 	Template struct{ *escape.Template }
+	// Morphline is a morphline file, compiled.
+	Morphline struct{ *morphline.Program }
 	// FilePattern is a folder and a pattern for names in it.
 	FilePattern struct {
 		Dir      Text
@@ -104,6 +107,7 @@ func (Replacement) value() {}
 func (TimePattern) value() {}
 func (Template) value()    {}
 func (FilePattern) value() {}
+func (Morphline) value()   {}
 func (Text) value()        {}
 func (*Record) value()     {}
 

@@ -147,6 +147,8 @@ func (c conversion) compiled(text string) {
 		} else {
 			explainText(c.log.Errorf(c.Span, "unknown charset %q", text).Suggest(text, charset.Names()), text)
 		}
+	case spec.Morphline:
+		c.morphline(text)
 	case spec.Matcher, spec.Searcher:
 		use := regex.Find
 		if f.Type == spec.Searcher {
@@ -156,7 +158,14 @@ func (c conversion) compiled(text string) {
 		}
 		p := c.regex(text, 0)
 		if p != nil && use == regex.Search && f.Has(spec.Whole) {
-			p = c.regex(`\A(?:`+text+`)\z`, 0)
+			modes := ""
+			if f.Has(spec.DotAll) {
+				modes = "s"
+			}
+			if noCase, _ := plan.As[plan.Bool](c.record.Get(f.NoCase)); noCase {
+				modes += "i"
+			}
+			p = c.regex(`\A(?`+modes+`:`+text+`)\z`, 0)
 		}
 		if p != nil {
 			c.Value = plan.Regex{Pattern: p, Use: use}

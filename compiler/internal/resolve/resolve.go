@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/morphline"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/props"
 	"github.com/flumec/flumec/compiler/internal/spec"
@@ -28,6 +29,8 @@ type Options struct {
 	Types map[string]string
 	// BareEnvironment says that the agent will be told to read ${NAME} from the environment.
 	BareEnvironment bool
+	// Files reads the further files that settings name.
+	Files morphline.Files
 }
 
 type resolver struct {

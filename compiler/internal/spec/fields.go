@@ -28,6 +28,7 @@ var known = map[string]Type{
 	Runtime + "datetime.Formatter": TimeFormatter,
 	Runtime + "escape.Template":    Template,
 	Runtime + "source.FilePattern": FilePattern,
+	Runtime + "morphline.Program":  Morphline,
 }
 
 func (c *Catalog) readStruct(importPath, name string, depth int) (*Struct, error) {
@@ -149,6 +150,7 @@ func (f *Field) readTags(tag reflect.StructTag) (err error) {
 	f.Keys, f.OneOf, f.None = strings.Fields(tag.Get("key")), strings.Fields(tag.Get("oneof")), strings.Fields(tag.Get("none"))
 	f.Default, f.Unit, f.Sep, f.Fixed = tag.Get("default"), tag.Get("unit"), tag.Get("sep"), tag.Get("type")
 	f.AtMost, f.When, f.Of, f.Clock = tag.Get("atmost"), tag.Get("when"), tag.Get("of"), tag.Get("clock")
+	f.NoCase = tag.Get("nocase")
 	if prefix, ok := tag.Lookup("prefix"); ok {
 		f.Prefix = &prefix
 	}

@@ -120,6 +120,7 @@ const (
 	TimeFormatter
 	Template
 	FilePattern
+	Morphline
 	Inline   // a struct
 	Elements // a slice of structs
 	Nested   // a component
@@ -143,6 +144,7 @@ const (
 	Shell        Flag = "shell"
 	Fallback     Flag = "fallback"
 	Whole        Flag = "whole"
+	DotAll       Flag = "dotall"
 	Simple       Flag = "simple"
 	Skips        Flag = "skips"
 	ElementName  Flag = "name"
@@ -151,7 +153,7 @@ const (
 )
 
 var allFlags = []Flag{
-	Required, Secret, Batch, State, Identity, Header, Early, Shell, Fallback, Whole, Simple, Skips,
+	Required, Secret, Batch, State, Identity, Header, Early, Shell, Fallback, Whole, DotAll, Simple, Skips,
 	ElementName, ElementValue, FlumeVersion,
 }
 
@@ -175,6 +177,7 @@ type Field struct {
 	When     string
 	Of       string
 	Clock    string
+	NoCase   string
 	Flags    []Flag
 
 	Kind   string
