@@ -73,6 +73,7 @@ func TestScripts(t *testing.T) {
 }
 
 var commands = map[string]func(ts *testscript.TestScript, neg bool, args []string){
+	"flumec":   flumec,
 	"status":   command("status N PROGRAM [ARG...]", 2, status),
 	"waitfor":  command("waitfor PATTERN GLOB", 2, waitFor),
 	"freeport": command("freeport VARIABLE", 1, freePort),
@@ -85,6 +86,13 @@ func command(usage string, least int, do func(*testscript.TestScript, []string))
 			ts.Fatalf("usage: %s", usage)
 		}
 		do(ts, args)
+	}
+}
+
+// flumec is short for exec flumec.
+func flumec(ts *testscript.TestScript, neg bool, args []string) {
+	if err := ts.Exec("flumec", args...); (err != nil) != neg {
+		ts.Fatalf("unexpected outcome: %v", err)
 	}
 }
 
