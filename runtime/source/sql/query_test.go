@@ -1,0 +1,47 @@
+package sql
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+type plainSQL struct{ Driver }
+
+func (plainSQL) Parameter(n int) string { return fmt.Sprint("$", n) }
+func (plainSQL) Page(offset, limit int64, _ bool) string {
+	return fmt.Sprintf("LIMIT %d OFFSET %d", limit, offset)
+}
+
+func TestStatements(t *testing.T) {
+	for _, c := range []struct {
+		config      Config
+		index, want string
+	}{
+		{Config{Table: "t", Columns: "*"}, "7", "SELECT * FROM t|LIMIT 5 OFFSET 7 []"},
+		{Config{Table: "t", Columns: "*"}, "7 x", "not a whole number"},
+		{Config{Table: "t", Columns: "*", IndexColumn: "id"}, "7", "SELECT * FROM t WHERE id > 7|ORDER BY id|LIMIT 5 OFFSET 0 []"},
+		{Config{Query: "select * from t where t.`id`>$@$;"}, "-7", "select * from t where t.`id`> -7|ORDER BY t.`id`|LIMIT 5 OFFSET 0 []"},
+		{Config{Query: "select f(a) from t where f(a) > $@$ -- order by $@$"}, "7", "select f(a) from t where f(a) > 7 -- order by $@$|ORDER BY 1|LIMIT 5 OFFSET 0 []"},
+		{Config{Query: "select * from (select * from t order by a limit 1) x where id > $@$"}, "7", "id > 7|ORDER BY id|LIMIT 5"},
+		{Config{Query: "select * from t where id > $@$ and a = ' limit 1' order by id"}, "7", "order by id|LIMIT 5"},
+		{Config{Query: "select * from t limit $@$, 9"}, "7", "select * from t limit 7, 9 []"},
+		{Config{Query: "select * from t where id >= $@$"}, "7", "id >= 7|LIMIT 5"},
+		{Config{Query: "select * from t where id > $@$", CountRows: true}, "7", "id > 7|LIMIT 5"},
+		{Config{Query: "call rows($@$)"}, "7", "call rows(7) []"},
+		{Config{Query: "select * from t where at > f('$@$', 'Y')"}, "2024-01-02 03:04:05.0", "at > f('2024-01-02 03:04:05.0', 'Y')|ORDER BY at|"},
+		{Config{Query: "select * from t where at > $@$"}, "2024-01-02", "at > '2024-01-02'|"},
+		{Config{Query: "select * from t where a > '$@$' or b > $@$"}, "x' or 1", "a > $1 or b > $2|ORDER BY a|LIMIT 5 OFFSET 0 [x' or 1 x' or 1]"},
+		{Config{Query: "select * from t where a > '$@$%'"}, "x'", "part of a longer string"},
+	} {
+		c.config.Driver = plainSQL{}
+		q, err := newQuery(&c.config)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, args, err := q.statement(c.index, 5)
+		if got := fmt.Sprint(strings.ReplaceAll(text, "\n", "|"), " ", args, " ", err); !strings.Contains(got, c.want) {
+			t.Errorf("got  %s\nwant %s", got, c.want)
+		}
+	}
+}

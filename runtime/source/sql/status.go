@@ -1,0 +1,118 @@
+package sql
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/disk"
+	"github.com/flumec/flumec/runtime/source"
+)
+
+// status is SQLSource's status file, as its versions 1.4 and 1.5 have it.
+type status struct {
+	SourceName      string
+	URL             string
+	LastIndex       string
+	Query           string `json:",omitempty"`
+	ColumnsToSelect string `json:",omitempty"`
+	Table           string `json:",omitempty"`
+}
+
+// differs names a value, other than the index, in which a saved status is not s.
+func (s status) differs(saved status) string {
+	switch {
+	case saved.SourceName != s.SourceName:
+		return "the source's name"
+	case saved.URL != s.URL:
+		return "the URL"
+	case s.Query != "" && saved.Query != s.Query:
+		return "the query"
+	case s.Query == "" && (saved.Table != s.Table || saved.ColumnsToSelect != s.ColumnsToSelect):
+		return "the table or its columns"
+	}
+	return ""
+}
+
+// position moves the status file over the puts that are safe.
+type position struct {
+	path  string
+	saved status
+
+	mu      sync.Mutex
+	pending []checkpoint
+}
+
+// checkpoint says that every row up to an index is covered by a mark.
+type checkpoint struct {
+	mark  source.Mark
+	index string
+}
+
+// load takes the index from the file. One that is not for this query is kept under another name.
+func (p *position) load(env *component.Env) error {
+	data, err := disk.ReadFile(disk.OS{}, p.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return p.write(p.saved)
+	} else if err != nil {
+		return err
+	}
+	var found status
+	why := "it is not a status file"
+	if json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &found) == nil && found.LastIndex != "" {
+		changed := p.saved.differs(found)
+		if changed == "" {
+			p.saved.LastIndex = found.LastIndex
+			return p.write(p.saved) // A folder that cannot be written is best found now.
+		}
+		why = changed + " has changed"
+	}
+	backup := fmt.Sprintf("%s.bak.%d", p.path, time.Now().UnixMilli())
+	env.Log.Warn("the status file does not apply, so reading begins at start.from", "why", why, "backup", backup)
+	if err := (disk.OS{}).Rename(p.path, backup); err != nil {
+		return err
+	}
+	return p.write(p.saved)
+}
+
+func (p *position) write(s status) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(s); err != nil {
+		return err
+	}
+	if err := disk.WriteFile(disk.OS{}, p.path, text.Bytes()); err != nil {
+		return err
+	}
+	p.saved = s
+	return nil
+}
+
+func (p *position) add(c checkpoint) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.pending = append(p.pending, c)
+}
+
+// save writes the last index that safe covers. Calls must not overlap.
+func (p *position) save(safe source.Mark) error {
+	next := p.saved
+	p.mu.Lock()
+	for len(p.pending) > 1 && p.pending[1].mark <= safe {
+		p.pending = p.pending[1:]
+	}
+	if len(p.pending) > 0 && p.pending[0].mark <= safe {
+		next.LastIndex = p.pending[0].index // It stays in the list, in case the write fails.
+	}
+	p.mu.Unlock()
+	if next == p.saved {
+		return nil
+	}
+	return p.write(next)
+}

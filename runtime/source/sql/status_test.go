@@ -1,0 +1,45 @@
+package sql
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/component"
+)
+
+func TestStatusFilesOfSQLSource(t *testing.T) {
+	const url = "jdbc:mysql://127.0.0.1:23306/shop?useSSL=false&characterEncoding=UTF-8"
+	table := status{SourceName: "my", URL: url, LastIndex: "0", ColumnsToSelect: "*", Table: "types"}
+	query := status{SourceName: "my2", URL: url, LastIndex: "0", Query: "SELECT id, e, f FROM types WHERE id > $@$"}
+	otherTable := table
+	otherTable.Table = "orders"
+
+	for _, c := range []struct {
+		fixture string
+		status  status
+		cut     int
+		applies bool
+	}{{"table", table, 0, true}, {"query", query, 0, true}, {"table", otherTable, 0, false}, {"query", query, 20, false}} {
+		data, err := os.ReadFile("../../../test/fixtures/sql/keedio-1.5-" + c.fixture + ".json")
+		p := position{path: filepath.Join(t.TempDir(), "status"), saved: c.status}
+		if err != nil || os.WriteFile(p.path, data[:len(data)-c.cut], 0o600) != nil {
+			t.Fatal(err)
+		}
+		if err := p.load(component.NewEnv(component.Source, "r", new(agenttest.Log).Logger(), nil)); err != nil {
+			t.Fatal(err)
+		}
+		backups, _ := filepath.Glob(p.path + ".bak.*")
+		if (p.saved.LastIndex == "3") != c.applies || (backups == nil) != c.applies {
+			t.Errorf("%+v: the index is %s, and the backups are %v", c, p.saved.LastIndex, backups)
+		}
+		var before, after map[string]string
+		written, _ := os.ReadFile(p.path)
+		if c.applies && (json.Unmarshal(data, &before) != nil || json.Unmarshal(written, &after) != nil || !maps.Equal(before, after)) {
+			t.Errorf("%s became %s", data, written)
+		}
+	}
+}
