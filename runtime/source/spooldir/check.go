@@ -1,0 +1,28 @@
+package spooldir
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/flumec/flumec/runtime/component"
+)
+
+// Check implements component.Checker. It leaves the tracker alone.
+func (s *spooler) Check(context.Context, *component.Env) error {
+	if _, err := os.ReadDir(s.config.SpoolDir); err != nil {
+		return fmt.Errorf("spoolDir: %w", err)
+	}
+	tracker := s.config.TrackerDir
+	if !filepath.IsAbs(tracker) {
+		tracker = filepath.Join(s.config.SpoolDir, tracker)
+	}
+	if err := component.CheckWritable(tracker); err != nil {
+		return fmt.Errorf("trackerDir: %w", err)
+	}
+	if s.config.TrackingPolicy == "tracker_dir" && s.config.DeletePolicy == "never" {
+		return nil // Finished files stay as they are.
+	}
+	return component.CheckWritable(s.config.SpoolDir)
+}
