@@ -47,6 +47,9 @@ func (a *Agent) Channel(name string, queue channel.Channel) *Channel {
 			return 0
 		})
 	}
+	if named, ok := queue.(channel.Named); ok {
+		named.SetName(name)
+	}
 	if housed, ok := queue.(channel.Housed); ok {
 		if err := housed.Locate(a.options.Properties); err != nil {
 			a.errs = append(a.errs, fmt.Errorf("channel %s: %w", name, err))

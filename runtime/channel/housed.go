@@ -22,6 +22,12 @@ type Housed interface {
 	Inspect(env *component.Env, damaged func(error)) (Contents, error)
 }
 
+// Named is a Housed channel whose folders depend on its name.
+type Named interface {
+	// SetName comes before Locate.
+	SetName(name string)
+}
+
 // Contents is the events that a channel holds on disk.
 type Contents interface {
 	// Len returns how many there are.

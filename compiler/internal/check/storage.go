@@ -27,7 +27,9 @@ func (c *checker) storage() {
 		}
 		for _, s := range []*plan.Setting{channel.Get("Storage.CheckpointDir"), channel.Get("Storage.DataDirs")} {
 			dirs, isList := plan.As[plan.List](s)
-			if !s.Given {
+			if !s.Given && channel.Spec.Is("channel/jdbc") {
+				continue // Its default holds its name.
+			} else if !s.Given {
 				dirs = plan.List{"the default " + s.Name}
 			} else if !isList {
 				dirs = plan.List{s.Text.String()}

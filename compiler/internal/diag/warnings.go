@@ -55,7 +55,7 @@ var Warnings = map[Warning]string{
 	RepeatedKey:         "A key that a file sets twice; the last one wins",
 	RepeatedRows:        "A SQL query with no index, which sends the same rows at every poll",
 	SamePriority:        "Two sinks of a failover group with one priority",
-	StandIn:             "A component of Flume's that another one serves",
+	StandIn:             "A component or a format of Flume's that another one replaces",
 	StrayLine:           "A line that is neither a setting nor a comment",
 	TransportPort:       "An Elasticsearch port that does not speak HTTP",
 	TinyFiles:           "Roll settings under which an hdfs sink writes tiny files",
