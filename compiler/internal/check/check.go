@@ -27,11 +27,17 @@ var checks = []func(*checker){
 	(*checker).selectors,
 	(*checker).priorities,
 	(*checker).extractors,
+	(*checker).builtIns,
+	(*checker).sql,
 	(*checker).execTail,
 	(*checker).positionFiles,
 	(*checker).network,
 	(*checker).storage,
+	(*checker).jdbcChannels,
+	(*checker).elasticsearch,
+	(*checker).hbase,
 	(*checker).kafka,
+	(*checker).hdfs,
 }
 
 // Agent reports the agent's faults.
@@ -150,7 +156,7 @@ func (c *checker) ports() {
 		}
 		mine := claim{source: s, port: s.Get("Port")}
 		for _, field := range []string{"Bind", "Host"} {
-			if host := s.Get(field); host != nil && host.Text.String() != "0.0.0.0" {
+			if host := s.Get(field); host != nil && host.Text.String() != "0.0.0.0" && host.Text.String() != "::" {
 				mine.host = host.Text.String()
 			}
 		}
