@@ -1,0 +1,38 @@
+package check
+
+import (
+	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/runtime/source/jms/provider"
+)
+
+// jms checks that each such source can reach its broker with no Java.
+func (c *checker) jms() {
+	for _, source := range c.all("source/jms") {
+		factory, given := plan.As[plan.String](source.Get("Factory"))
+		known, needTLS := provider.Factory(string(factory))
+		if given && !known {
+			c.log.Errorf(source.Get("Factory").Span, "%s needs that vendor's Java client, and %s reads only ActiveMQ and Artemis", factory, source).
+				Fix("keep this source in a Flume agent that sends on with an avro sink, or bridge the destination to one of those brokers")
+			continue
+		}
+		if url, ok := plan.As[plan.String](source.Get("ProviderURL")); ok {
+			if _, err := provider.Brokers(string(url), needTLS); err != nil {
+				c.log.Errorf(source.Get("ProviderURL").Span, "%v", err)
+			}
+		}
+		if name, ok := plan.As[plan.String](source.Get("Destination")); ok {
+			locator, _ := plan.As[plan.String](source.Get("Locator"))
+			if _, err := provider.Destination(string(name), string(locator)); err != nil {
+				c.log.Errorf(source.Get("Destination").Span, "%v", err)
+			}
+		}
+		if durable, _ := plan.As[plan.Bool](source.Get("Durable")); durable {
+			at := source.Get("Durable").Span
+			if kind, _ := plan.As[plan.String](source.Get("Type")); kind == "queue" {
+				c.log.Errorf(at, "only a topic has durable subscriptions").Fix("remove this line, since a queue keeps its messages anyway")
+			} else if !source.Get("ClientID").Given {
+				c.log.Errorf(at, "a durable subscription belongs to a client, and %s has no clientId", source).Fix("set %s", source.Get("ClientID").Key)
+			}
+		}
+	}
+}
