@@ -94,6 +94,30 @@ func TestKillLosesNothingThatAMemoryChannelHeld(t *testing.T) {
 	}
 }
 
+func TestKillLosesNothingWithDurableChannels(t *testing.T) {
+	b := sharedBroker(t)
+	b.create("durable", 2)
+	const n = 200_000
+	for i := 0; i < n; i += 10_000 {
+		b.send("durable", i/10_000%2, ids(i, i+10_000)...)
+	}
+	common := "kafka.bootstrap.servers=" + b.address + "\nkafka.consumer.auto.offset.reset=earliest\nkafka.consumer.group.instance.id=one"
+	binary := harness.Build(t, new(file).
+		add("sources", "r", kafkaSource, common, "topic=durable", "groupId=durable", "channels=disk topic", "batchDurationMillis=50").
+		add("channels", "disk", "type=file", "checkpointDir=./checkpoint", "dataDirs=./data").roll("disk", "disk").
+		add("channels", "topic", kafkaChannel, common, "topic=durable-channel", "groupId=durable-channel").roll("topic", "topic").String())
+	r := newRun(t)
+	for i := range 4 {
+		r.agent(binary).WaitLog("joined the group source=r")
+		time.Sleep(time.Duration(i) * 100 * time.Millisecond)
+		r.Kill()
+	}
+	r.agent(binary)
+	for _, sink := range []string{"disk", "topic"} {
+		audit(t, n, func() []string { return bodies(r.out(sink)) })
+	}
+}
+
 func TestNewTopicsAndPartitionsAreReadFromTheirStart(t *testing.T) {
 	b := sharedBroker(t)
 	b.create("new-a", 1)
@@ -113,6 +137,20 @@ func TestNewTopicsAndPartitionsAreReadFromTheirStart(t *testing.T) {
 		equal(t, sink, sorted(bodies(r.waitOut(sink, 2))), []string{"in a new partition", "in a new topic"})
 	}
 	r.WaitLog("recovered")
+}
+
+func TestALastingMemberNoticesWhatChangedWhileItWasAway(t *testing.T) {
+	b := sharedBroker(t)
+	b.create("away", 1)
+	binary := harness.Build(t, new(file).consume("r", "kafka.bootstrap.servers="+b.address, "topic=away", "groupId=away",
+		"kafka.consumer.group.instance.id=one", "kafka.consumer.session.timeout.ms=60000").String())
+	r := newRun(t).agent(binary)
+	r.holds(1)
+	r.stop().agent(binary).WaitLog("generation=1 ")
+	r.stop()
+	b.grow("away", 2)
+	b.send("away", 1, "the broker knows of the partition")
+	r.agent(binary).holds(2)
 }
 
 func TestTransactionsRetentionAndBadRecords(t *testing.T) {

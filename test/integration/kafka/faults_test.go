@@ -48,8 +48,8 @@ func TestBadEventsAreSetAsideAndTheRestFlowOnce(t *testing.T) {
 
 func TestLeaderOfThreeBrokersIsKilled(t *testing.T) { loseLeaderOfThree(t, syscall.SIGKILL) }
 
+// loseLeaderOfThree is not parallel: three brokers need both cores to start.
 func loseLeaderOfThree(t *testing.T, signal syscall.Signal) {
-	t.Parallel()
 	c, nodes := threeBrokers(t)
 	c.create("ledger", 3)
 	c.create("queue", 3)

@@ -2,6 +2,8 @@ package consumer
 
 import (
 	"cmp"
+	"fmt"
+	"hash/fnv"
 	"maps"
 	"slices"
 	"strings"
@@ -76,20 +78,26 @@ func byTurns(members []*member, sizes map[string]int) {
 }
 
 // Subscriptions and assignments are written in version 0. Later versions only
-// add fields at the end.
+// add fields at the end. Java's assignors ignore the user data, where we put a
+// fingerprint of the member's topics.
 
-// The number of partitions goes in as user data, which these assignors ignore. A
-// follower can start a rebalance only by joining with a subscription that differs.
-func encodeSubscription(topics []string, partitions int) []byte {
+func fingerprint(topics []string, sizes map[string]int) []byte {
+	hash := fnv.New64a()
+	for _, topic := range topics {
+		fmt.Fprintln(hash, topic, sizes[topic])
+	}
+	return hash.Sum(nil)
+}
+
+func encodeSubscription(topics []string, userData []byte) []byte {
 	var w broker.Writer
 	w.Int16(0)
 	w.Count(len(topics))
 	for _, topic := range topics {
 		w.Text(topic)
 	}
-	w.Count(4)
-	w.Count(partitions)
-	return w
+	w.Count(len(userData))
+	return append(w, userData...)
 }
 
 func decodeSubscription(data []byte) (topics []string, err error) {
@@ -103,7 +111,7 @@ func decodeSubscription(data []byte) (topics []string, err error) {
 
 func topicOf(p Partition) string { return p.Topic }
 
-func encodeAssignment(partitions []Partition) []byte {
+func encodeAssignment(partitions []Partition, userData []byte) []byte {
 	var w, topics broker.Writer
 	count := 0
 	broker.ByTopic(partitions, topicOf, func(topic string, run []Partition) {
@@ -117,13 +125,13 @@ func encodeAssignment(partitions []Partition) []byte {
 	w.Int16(0)
 	w.Count(count)
 	w = append(w, topics...)
-	w.Int32(-1) // no user data
-	return w
+	w.Count(len(userData))
+	return append(w, userData...)
 }
 
-func decodeAssignment(data []byte) (partitions []Partition, err error) {
+func decodeAssignment(data []byte) (partitions []Partition, userData []byte, err error) {
 	if len(data) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	r := broker.Reader{Rest: data}
 	r.Int16()
@@ -133,5 +141,6 @@ func decodeAssignment(data []byte) (partitions []Partition, err error) {
 			partitions = append(partitions, Partition{topic, r.Int32()})
 		}
 	}
-	return partitions, r.Err
+	userData = r.Bytes()
+	return partitions, userData, r.Err
 }

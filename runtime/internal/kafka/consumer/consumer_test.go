@@ -37,7 +37,7 @@ func TestAssignors(t *testing.T) {
 		chooseAssignors([]string{class})[0].assign(members, map[string]int{"a": 4, "b": 3, "unwanted": 2})
 		got := ""
 		for _, m := range members {
-			assigned, err := decodeAssignment(encodeAssignment(m.assigned))
+			assigned, _, err := decodeAssignment(encodeAssignment(m.assigned, nil))
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -1,10 +1,12 @@
 package consumer
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/segmentio/kafka-go/protocol/findcoordinator"
 	"github.com/segmentio/kafka-go/protocol/heartbeat"
@@ -21,6 +23,7 @@ type membership struct {
 	located     bool // The coordinator is believed to be right.
 	id          string
 	generation  int32 // in which we got our partitions, or 0 if they may be another's
+	insisted    bool  // We have asked for a rebalance because our share was stale.
 
 	topics []string       // that we subscribed to
 	sizes  map[string]int // of those, and as the leader of all that we divided
@@ -70,13 +73,15 @@ func (c *Consumer) join(ctx context.Context, view map[string]broker.Topic, topic
 		GroupID: c.settings.Group, GroupInstanceID: s.InstanceID, ProtocolType: "consumer",
 		SessionTimeoutMS: broker.Millis(s.SessionTimeout), RebalanceTimeoutMS: broker.Millis(s.RebalanceTimeout),
 	}
-	sizes, total := map[string]int{}, 0
+	sizes := map[string]int{}
 	for _, name := range topics {
 		sizes[name] = len(view[name].Leaders)
-		total += sizes[name]
 	}
+	// A follower can start a rebalance only by joining with a subscription that differs.
+	ours := fingerprint(topics, sizes)
+	subscription := encodeSubscription(topics, strconv.AppendBool(slices.Clone(ours), g.insisted))
 	for _, a := range c.assignors {
-		request.Protocols = append(request.Protocols, joingroup.RequestProtocol{Name: a.protocol, Metadata: encodeSubscription(topics, total)})
+		request.Protocols = append(request.Protocols, joingroup.RequestProtocol{Name: a.protocol, Metadata: subscription})
 	}
 	var joined *joingroup.Response
 	for range 2 {
@@ -108,7 +113,13 @@ func (c *Consumer) join(ctx context.Context, view map[string]broker.Topic, topic
 	} else if synced.ErrorCode != 0 {
 		return 0, nil, c.groupError(synced.ErrorCode)
 	}
-	assigned, err := decodeAssignment(synced.Assignments)
+	assigned, divided, err := decodeAssignment(synced.Assignments)
+	// A member with a lasting name gets its old share back, though the topics may
+	// have changed while it was away. It objects once, since views may differ for good.
+	if s.InstanceID != "" && !g.insisted && len(divided) > 0 && !bytes.Equal(divided, ours) {
+		g.insisted = true
+		return 0, nil, errChanged
+	}
 	return joined.GenerationID, assigned, err
 }
 
@@ -137,7 +148,7 @@ func (c *Consumer) lead(ctx context.Context, joined *joingroup.Response) ([]sync
 
 	assignments := make([]syncgroup.RequestAssignment, len(members))
 	for i, m := range members {
-		assignments[i] = syncgroup.RequestAssignment{MemberID: m.id, Assignment: encodeAssignment(m.assigned)}
+		assignments[i] = syncgroup.RequestAssignment{MemberID: m.id, Assignment: encodeAssignment(m.assigned, fingerprint(m.topics, c.group.sizes))}
 	}
 	return assignments, nil
 }
