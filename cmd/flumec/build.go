@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flumec/flumec/cmd/flumec/internal/progress"
 	"github.com/flumec/flumec/compiler"
 )
 
@@ -39,6 +40,7 @@ func buildCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			defer progress.Show()()
 			return program.Build(cmd.Context(), output, options)
 		}),
 		SuggestionsMinimumDistance: 2,
@@ -47,5 +49,6 @@ func buildCommand() *cobra.Command {
 	in.registerMetrics(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `file` to write")
 	cmd.Flags().StringVar(&options.Target, "target", "", "the `os/arch` to build for, such as linux/arm64")
+	offer(cmd, "target", "linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64")
 	return cmd
 }

@@ -49,15 +49,11 @@ func channelVerb(verb, short string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			binary, err := program.StateOnly().Cached(cmd.Context())
-			if err != nil {
-				return err
-			}
 			args = append(in.defines(), "channel", verb, "--state-dir="+stateDir, "--only="+only)
 			if discard {
 				args = append(args, "--discard")
 			}
-			return supervise(binary, args)
+			return execute(cmd, program.StateOnly(), args, nil)
 		}),
 	}
 	in.register(cmd)

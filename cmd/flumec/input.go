@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/flumec/flumec/cmd/flumec/internal/origin"
 	"github.com/flumec/flumec/compiler"
 )
 
@@ -36,6 +37,7 @@ func (in *input) register(cmd *cobra.Command) {
 	flags.StringArrayVar(&in.with, "with", nil, "link the plug-ins in a `folder`, or in MODULE@VERSION")
 	flags.StringArrayVarP(&in.properties, "define", "D", nil, "a `name=value` that the agent will be given; only flume.monitoring.* is built in")
 	flags.BoolVar(&in.strict, "strict", false, "fail on warnings too")
+	in.complete(cmd)
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 || cmd.Name() == "run" && cmd.ArgsLenAtDash() == 0 {
 			return errors.New("name a properties file")
@@ -49,12 +51,12 @@ func (in *input) registerMetrics(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&in.metrics, "metrics", false, "link monitoring, for -Dflume.monitoring.type=http or ganglia")
 }
 
-// settings returns what the file beside the first of paths says, with the flags added.
-func (in *input) settings(ctx context.Context, paths []string) (compiler.Options, error) {
-	o, dir := in.options, filepath.Dir(paths[0])
+// settings returns what the settings file in dir says, with the flags added.
+func (in *input) settings(ctx context.Context, dir string) (compiler.Options, error) {
+	o := in.options
 	file := compiler.File{Name: filepath.Join(dir, compiler.SettingsName)}
 	var err error
-	if file.Data, err = readFile(file.Name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if file.Data, err = origin.ReadFile(file.Name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return o, err
 	}
 	kept, err := compiler.ParseSettings(file)
@@ -87,19 +89,20 @@ func (in *input) settings(ctx context.Context, paths []string) (compiler.Options
 
 // check reads and checks the files.
 func (in *input) check(ctx context.Context, paths []string) (*compiler.Report, error) {
-	files := make([]compiler.File, len(paths))
-	for i, path := range paths {
-		data, err := readFile(path)
-		if err != nil {
-			return nil, err
-		}
-		files[i] = compiler.File{Name: path, Data: data}
-	}
-	options, err := in.settings(ctx, paths)
+	files, err := origin.Files(paths, 0).Read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	options.ReadFile, options.ReadDir = readFile, os.ReadDir
+	return in.checkFiles(ctx, files, filepath.Dir(paths[0]))
+}
+
+// checkFiles checks files that have been read, with the settings file in dir.
+func (in *input) checkFiles(ctx context.Context, files []compiler.File, dir string) (*compiler.Report, error) {
+	options, err := in.settings(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	options.ReadFile, options.ReadDir = origin.ReadFile, os.ReadDir
 	return compiler.Check(files, options)
 }
 
@@ -111,16 +114,6 @@ func (in *input) defines() (args []string) {
 	return args
 }
 
-// readFile reads just enough of a huge file for the compiler to refuse it.
-func readFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(f, compiler.MaxFileSize+1))
-	return data, errors.Join(err, f.Close())
-}
-
 // print writes the diagnostics, and fails if they should end the command.
 func (in *input) print(w io.Writer, report *compiler.Report) error {
 	for _, d := range report.Diagnostics {
@@ -129,6 +122,11 @@ func (in *input) print(w io.Writer, report *compiler.Report) error {
 	if more := report.Errors + report.Warnings - len(report.Diagnostics); more > 0 {
 		fmt.Fprintf(w, "flumec: %d more errors and warnings are not shown\n", more)
 	}
+	return in.verdict(report)
+}
+
+// verdict fails if the diagnostics should end the command.
+func (in *input) verdict(report *compiler.Report) error {
 	if report.Errors > 0 || in.strict && report.Warnings > 0 {
 		return exitError(exitFailed)
 	}
@@ -141,8 +139,13 @@ func (in *input) program(cmd *cobra.Command, paths []string) (*compiler.Program,
 	if err != nil {
 		return nil, err
 	}
+	return in.programOf(cmd.ErrOrStderr(), report)
+}
+
+// programOf prints what is wrong in a report, and returns its one agent.
+func (in *input) programOf(log io.Writer, report *compiler.Report) (*compiler.Program, error) {
 	if len(report.Agents()) <= 1 {
-		if err := in.print(cmd.ErrOrStderr(), report); err != nil {
+		if err := in.print(log, report); err != nil {
 			return nil, err
 		}
 	}

@@ -51,7 +51,8 @@ func rootCommand() *cobra.Command {
 	root := buildCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = flumec.Version, true, true
 	root.AddCommand(checkCommand(), genCommand(), runCommand(), channelCommand(), componentsCommand(), initCommand(), statusCommand(),
-		avroClientCommand())
+		avroClientCommand(), agentCommand())
+	addCompletion(root)
 	return root
 }
 

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -51,7 +52,8 @@ type Agent struct {
 	info     Info
 	options  Options
 	values   *late.Values
-	monitor  Monitor // or nil
+	monitor  Monitor  // or nil
+	ready    *os.File // gets a line after Start; or nil
 	started  time.Time
 	identity []string
 	state    stateRoot

@@ -51,11 +51,17 @@ func Main(info Info, wire func(*Agent)) {
 	}
 
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGTERM, os.Interrupt, syscall.SIGHUP, handOver)
+	signal.Notify(signals, syscall.SIGTERM, os.Interrupt, handOver)
+	if !signal.Ignored(syscall.SIGHUP) { // It is under nohup.
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	// A log pipe that closes must not end the agent with events in memory.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	a := New(info, line.options)
+	if line.readyFD > 0 {
+		a.ready = os.NewFile(uintptr(line.readyFD), "ready")
+	}
 	wire(a)
 	exitOn(a.run(signals, line.stopTimeout))
 }
@@ -95,6 +101,10 @@ func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
 	if err := a.Start(); err != nil {
 		return err
 	}
+	if ready := a.ready; ready != nil {
+		_, _ = ready.WriteString("\n") // Whoever asked may be gone.
+		_ = ready.Close()
+	}
 	var undrained error
 	if a.options.NoSources {
 		undrained = a.WaitEmpty(running)
@@ -112,6 +122,7 @@ func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
 type commandLine struct {
 	options     Options
 	stopTimeout time.Duration
+	readyFD     uint
 	logLevel    slog.Level
 	logJSON     bool
 	version     bool
@@ -132,6 +143,7 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 	flags.StringVar(&c.options.StateDir, "state-dir", "", "keep set-aside events and the sinks' state under this `folder`")
 	flags.Int64Var(&c.options.SetAsideLimit, "set-aside-limit", DefaultSetAsideLimit, "the most `bytes` that a sink may set aside")
 	flags.DurationVar(&c.stopTimeout, "stop-timeout", DefaultStopTimeout, "how long a stop may spend delivering what is in memory")
+	flags.UintVar(&c.readyFD, "ready-fd", 0, "write a line to this file `descriptor` once started")
 	flags.TextVar(&c.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 	flags.Func("log-format", "the log's `format`: text or json", func(format string) error {
 		if c.logJSON = format == "json"; !c.logJSON && format != "text" {

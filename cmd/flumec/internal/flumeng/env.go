@@ -1,0 +1,87 @@
+package flumeng
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// These variables count even when the script does not export them.
+const sourceEnv = `source "$0" >&2; export JAVA_OPTS FLUME_JAVA_OPTS FLUME_CLASSPATH; exec env -0`
+
+// Source gives this process the environment that conf/flume-env.sh leaves, if
+// there is such a file. What the script prints goes to log.
+func Source(ctx context.Context, conf string, log io.Writer) error {
+	script, err := filepath.Abs(filepath.Join(conf, "flume-env.sh"))
+	if err != nil {
+		return err
+	}
+	text, err := os.ReadFile(script)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case bytes.Contains(text, []byte("\r\n")):
+		return fmt.Errorf("%s has CRLF line endings, so bash would put a CR in each value; save it with LF", script)
+	}
+	bash := exec.CommandContext(ctx, "bash", "-c", sourceEnv, script)
+	bash.Stderr = log
+	output, err := bash.Output()
+	if err == nil && len(output) == 0 {
+		err = errors.New("it exits, and so would end flume-ng")
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", script, err)
+	}
+	os.Clearenv()
+	for variable := range strings.SplitSeq(string(output), "\x00") {
+		if name, value, _ := strings.Cut(variable, "="); name != "" {
+			err = errors.Join(err, os.Setenv(name, value))
+		}
+	}
+	return err
+}
+
+// JavaOptions moves FLUME_JAVA_OPTS to the end of JAVA_OPTS, which an agent reads,
+// and returns the name=value of each -D there.
+func JavaOptions() (properties []string, err error) {
+	options := strings.Fields(os.Getenv("JAVA_OPTS") + " " + os.Getenv("FLUME_JAVA_OPTS"))
+	for _, option := range options {
+		if property, ok := strings.CutPrefix(option, "-D"); ok {
+			properties = append(properties, property)
+		}
+	}
+	return properties, os.Setenv("JAVA_OPTS", strings.Join(options, " "))
+}
+
+// Classpath returns what flume-ng would put on the classpath beside its jars, in order.
+func Classpath(conf, extra string) (entries []string) {
+	for _, list := range []string{conf, extra, os.Getenv("FLUME_CLASSPATH")} {
+		entries = append(entries, filepath.SplitList(list)...)
+	}
+	return entries
+}
+
+// FindHadoop sets HADOOP_CONF_DIR, if it is unset, to the first folder of the
+// classpath that has Hadoop's files, since Flume would read them there.
+func FindHadoop(classpath []string) error {
+	if os.Getenv("HADOOP_CONF_DIR") != "" {
+		return nil
+	}
+	for _, dir := range classpath {
+		for _, name := range []string{"core-site.xml", "hdfs-site.xml"} {
+			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
+				return os.Setenv("HADOOP_CONF_DIR", dir)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+// Package supervise runs an agent as a child process, and replaces it with newer ones.
+//
+// Two agents never run at once, since they would share ports and state. The old
+// one stops its sources and delivers what it has in memory, however long that
+// takes; only then does the new one start.
+package supervise
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+)
+
+// Version returns the path of an agent's binary. It is called again to go back to
+// that agent, since a cache may have dropped the file by then.
+type Version func(context.Context) (string, error)
+
+// Options says how to run agents.
+type Options struct {
+	Args []string
+	// Updates brings the agents to hand over to. It may be nil.
+	Updates <-chan Version
+	// Log gets a line for each step of a handover.
+	Log io.Writer
+}
+
+// Run runs first, and then each update, until an agent exits other than for a
+// handover. It passes on signals, and returns that agent's exit status.
+func Run(ctx context.Context, first Version, o Options) (status int, err error) {
+	s := &supervisor{Options: o, signals: make(chan os.Signal, 2)}
+	signal.Notify(s.signals, stopSignals...)
+	if !signal.Ignored(syscall.SIGHUP) { // It is under nohup.
+		signal.Notify(s.signals, syscall.SIGHUP)
+	}
+	defer signal.Stop(s.signals)
+
+	var previous Version
+	for current := first; ; {
+		end, err := s.run(ctx, current)
+		switch {
+		case s.stopping || ctx.Err() != nil:
+			return end.status, err
+		case !end.started && previous != nil:
+			if err != nil {
+				s.logf("%v", err)
+			}
+			s.logf("the new agent did not start; going back to the old one")
+			previous, current = nil, previous
+		case end.next != nil:
+			previous, current = current, end.next
+			s.logf("the old agent has stopped; starting the new one")
+		default:
+			return end.status, err
+		}
+	}
+}
+
+type supervisor struct {
+	Options
+	signals  chan os.Signal
+	stopping bool // A signal has been passed on.
+}
+
+// ending is how one agent's run ended.
+type ending struct {
+	status  int
+	started bool
+	next    Version // what it made way for, or nil
+}
+
+func (s *supervisor) logf(format string, args ...any) {
+	fmt.Fprintf(s.Log, "flumec: "+format+"\n", args...)
+}
+
+func (s *supervisor) run(ctx context.Context, version Version) (end ending, err error) {
+	binary, err := version(ctx)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return end, err
+	}
+	agent, started, err := s.start(binary)
+	if err != nil {
+		return end, err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- agent.Wait() }()
+
+	// An agent that is still starting would miss the signal to hand over.
+	var updates <-chan Version
+	for {
+		select {
+		case end.started = <-started:
+			if started = nil; end.started && !s.stopping {
+				updates = s.Updates
+			}
+		case received := <-s.signals:
+			s.stopping, updates = true, nil
+			_ = agent.Process.Signal(received) // It may just have exited.
+		case next := <-updates:
+			switch {
+			case end.next != nil:
+				s.logf("the latest edit will be used, once the old agent has delivered what it has in memory")
+			case isBinary(ctx, next, binary):
+				s.logf("the edit changes nothing in the agent")
+				continue
+			default:
+				s.logf("handing over, once the old agent has delivered what it has in memory")
+				_ = agent.Process.Signal(handOver)
+			}
+			end.next = next
+		case err := <-exited:
+			if started != nil {
+				end.started = <-started
+			}
+			end.status, err = exitStatus(err)
+			return end, err
+		}
+	}
+}
+
+// start starts an agent. If there can be updates, the channel tells whether it
+// opened all of its components.
+func (s *supervisor) start(binary string) (*exec.Cmd, <-chan bool, error) {
+	agent := exec.Command(binary, s.Args...)
+	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
+	followParent(agent)
+	if s.Updates == nil {
+		return agent, nil, agent.Start()
+	}
+
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	started := make(chan bool, 1)
+	go func() {
+		n, _ := reader.Read(make([]byte, 1)) // An error means that it did not start.
+		_ = reader.Close()
+		started <- n > 0
+	}()
+	agent.ExtraFiles = []*os.File{writer}
+	agent.Args = append([]string{binary, "--ready-fd=3"}, s.Args...)
+	return agent, started, errors.Join(agent.Start(), writer.Close())
+}
+
+// isBinary reports whether version has the bytes of the file at path. Builds are
+// reproducible, so an edit of comments or of another agent gives the same ones.
+func isBinary(ctx context.Context, version Version, path string) bool {
+	other, err := version(ctx)
+	if err != nil {
+		return false
+	}
+	a, errA := os.ReadFile(path)
+	b, errB := os.ReadFile(other)
+	return errA == nil && errB == nil && bytes.Equal(a, b)
+}
+
+// exitStatus gives the status that a shell would.
+func exitStatus(err error) (int, error) {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	if !ok {
+		return 0, err
+	}
+	if wait, ok := exit.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		return 128 + int(wait.Signal()), nil
+	}
+	return exit.ExitCode(), nil
+}
