@@ -3,8 +3,9 @@ package lzo
 
 import "github.com/flumec/flumec/runtime/codec"
 
-// Limit is the most plain bytes that readers take in one block.
-const Limit = 245693
+// Limit is the most plain bytes in a block. Some readers have a buffer of only
+// 64 KiB, which must also hold a block that grew.
+const Limit = 61373
 
 // Config describes .lzo_deflate files: raw LZO in Hadoop's blocks. Most users want lzop.
 //
