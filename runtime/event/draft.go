@@ -14,6 +14,9 @@ import (
 // come from Copy, or never change.
 type Draft struct {
 	Event
+	// Parsed is what an interceptor made of a body, for a later one that would do
+	// the same work. That one must check that the body is still the same.
+	Parsed any
 
 	batch    *Batch
 	private  bool     // Headers is the end of batch.headers, and ours to change
@@ -28,7 +31,7 @@ func NewDraft(b *Batch) Draft { return Draft{batch: b} }
 
 // Load makes e the event being drafted.
 func (d *Draft) Load(e *Event) {
-	d.Event, d.private, d.fault, d.rejected = *e, false, nil, false
+	d.Event, d.Parsed, d.private, d.fault, d.rejected = *e, nil, false, nil, false
 }
 
 // Finish returns the event as drafted. If its headers came out just as the

@@ -1,14 +1,18 @@
 package jsonextractor
 
-import "github.com/flumec/flumec/runtime/internal/jsonscan"
+import (
+	"bytes"
+
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/jsonscan"
+)
 
 // node is a step of one or more paths.
 type node struct {
 	key      string
 	index    int
 	children []*node
-	// The value in the present body. It is absent if end is 0.
-	start, end int
+	value    []byte // in the present body, or nil
 }
 
 // add returns the node at the end of steps, which it makes if need be.
@@ -27,72 +31,71 @@ func (n *node) add(steps []string) *node {
 }
 
 func (n *node) forget() {
-	n.end = 0
 	for _, child := range n.children {
+		child.value = nil
 		child.forget()
 	}
 }
 
-// finder checks a body and finds all paths in it, in one pass.
+// finder finds all paths in a body. It looks only into the values that they lead through.
 type finder struct {
-	root node
-	key  []byte
+	root    node
+	outline jsonscan.Outline
+	key     []byte
 }
 
-func (f *finder) find(body []byte) error {
-	end := f.value(&f.root, body, jsonscan.Start(body), 0)
-	err := jsonscan.Finish(body, end)
-	if err != nil {
-		f.root.forget()
+func (f *finder) find(e *event.Draft) error {
+	f.root.forget()
+	body := e.Body
+	outline, _ := e.Parsed.(*jsonscan.Outline)
+	if outline == nil || !outline.Of(body) {
+		if err := f.outline.Read(body); err != nil {
+			return err
+		}
+		outline, e.Parsed = &f.outline, &f.outline
 	}
-	return err
+	if len(outline.Members) == 0 {
+		f.within(&f.root, bytes.TrimSpace(body[jsonscan.Start(body):]))
+		return nil
+	}
+	for _, m := range outline.Members {
+		f.member(&f.root, body[m.KeyStart:m.KeyEnd], body[m.Start:m.End])
+	}
+	f.descend(&f.root)
+	return nil
 }
 
-// value is jsonscan.Value for the value that n names.
-func (f *finder) value(n *node, data []byte, i, depth int) int {
-	n.forget() // Of a repeated key, the last counts.
-	n.start = i
-	switch c := jsonscan.At(data, i); {
-	case len(n.children) == 0 || c != '{' && c != '[' || depth == jsonscan.MaxDepth:
-		n.end = jsonscan.Value(data, i, depth)
-	case c == '{':
-		n.end = f.object(n, data, i, depth+1)
-	default:
-		n.end = f.array(n, data, i, depth+1)
+// descend follows the paths that go on from the children of n.
+func (f *finder) descend(n *node) {
+	for _, child := range n.children {
+		if child.value != nil && child.children != nil {
+			f.within(child, child.value)
+		}
 	}
-	return n.end
 }
 
-func (f *finder) object(n *node, data []byte, i, depth int) int {
-	if i = jsonscan.Space(data, i+1); jsonscan.At(data, i) == '}' {
-		return i + 1
+// within finds the children of n in its value.
+func (f *finder) within(n *node, value []byte) {
+	if value[0] != '{' && value[0] != '[' {
+		return
 	}
-	for jsonscan.At(data, i) == '"' {
-		start, end := i, jsonscan.String(data, i)
-		if i = jsonscan.Space(data, end); jsonscan.At(data, i) != ':' {
-			break
+	index := 0
+	for it := jsonscan.ItemsOf(value); it.Next(); index++ {
+		if it.Key != nil {
+			f.member(n, it.Key, it.Value)
+			continue
 		}
-		i = jsonscan.Space(data, i+1)
-		if child := f.member(n, data[start:end]); child != nil {
-			i = f.value(child, data, i, depth)
-		} else {
-			i = jsonscan.Value(data, i, depth)
+		for _, child := range n.children {
+			if child.index == index {
+				child.value = it.Value
+			}
 		}
-		if i < 0 {
-			return i
-		}
-		if i = jsonscan.Space(data, i); jsonscan.At(data, i) == '}' {
-			return i + 1
-		} else if jsonscan.At(data, i) != ',' {
-			break
-		}
-		i = jsonscan.Space(data, i+1)
 	}
-	return jsonscan.Invalid
+	f.descend(n)
 }
 
-// member returns the child of n for a key, or nil.
-func (f *finder) member(n *node, quoted []byte) *node {
+// member gives a value to the child of n that has its key. Of a repeated key, the last counts.
+func (f *finder) member(n *node, quoted, value []byte) {
 	for _, child := range n.children {
 		// Most keys differ in their first byte, which settles it unless that is an escape.
 		if child.key != "" && quoted[1] != child.key[0] && quoted[1] != '\\' {
@@ -104,34 +107,7 @@ func (f *finder) member(n *node, quoted []byte) *node {
 			key = f.key
 		}
 		if string(key) == child.key {
-			return child
+			child.value = value
 		}
-	}
-	return nil
-}
-
-func (f *finder) array(n *node, data []byte, i, depth int) int {
-	if i = jsonscan.Space(data, i+1); jsonscan.At(data, i) == ']' {
-		return i + 1
-	}
-	for index := 0; ; index++ {
-		end := 0
-		for _, child := range n.children {
-			if child.index == index {
-				end = f.value(child, data, i, depth)
-			}
-		}
-		if end == 0 {
-			end = jsonscan.Value(data, i, depth)
-		}
-		if end < 0 {
-			return end
-		}
-		if i = jsonscan.Space(data, end); jsonscan.At(data, i) == ']' {
-			return i + 1
-		} else if jsonscan.At(data, i) != ',' {
-			return jsonscan.Invalid
-		}
-		i = jsonscan.Space(data, i+1)
 	}
 }

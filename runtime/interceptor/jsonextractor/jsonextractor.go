@@ -45,7 +45,7 @@ func New(c Config) *Interceptor {
 
 // Intercept implements interceptor.Interceptor.
 func (i *Interceptor) Intercept(e *event.Draft) bool {
-	if err := i.finder.find(e.Body); err != nil {
+	if err := i.finder.find(e); err != nil {
 		e.Fault(err)
 	}
 	for n := range i.targets {
@@ -63,10 +63,10 @@ func (i *Interceptor) Intercept(e *event.Draft) bool {
 }
 
 func (i *Interceptor) value(e *event.Draft, t *target) (value []byte, ok bool) {
-	if t.field.end == 0 || e.Body[t.field.start] == 'n' {
+	if value = t.field.value; value == nil || value[0] == 'n' {
 		return nil, false
 	}
-	switch value = e.Body[t.field.start:t.field.end]; {
+	switch {
 	case value[0] != '"':
 	case jsonscan.Escaped(value):
 		i.text = jsonscan.AppendText(i.text[:0], value)
@@ -85,6 +85,9 @@ func (i *Interceptor) value(e *event.Draft, t *target) (value []byte, ok bool) {
 		}
 	case t.Unit == "":
 		return value, true
+	case t.shift >= 0 && isPlain(value):
+		i.text = append(append(i.text[:0], value...), "000"[:t.shift]...)
+		return e.Copy(i.text), true
 	default:
 		if millis, ok = scale(value, t.shift); !ok {
 			e.Fault(t.noTime)
@@ -93,6 +96,16 @@ func (i *Interceptor) value(e *event.Draft, t *target) (value []byte, ok bool) {
 	}
 	i.text = strconv.AppendInt(i.text[:0], millis, 10)
 	return e.Copy(i.text), true
+}
+
+// isPlain reports whether a number is positive, whole, and short enough to scale by adding zeros.
+func isPlain(number []byte) bool {
+	for _, c := range number {
+		if c-'0' > 9 {
+			return false
+		}
+	}
+	return len(number) > 0 && len(number) <= 15 && number[0] != '0'
 }
 
 // scale returns the whole part of a decimal number times ten to the power of

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/interceptor/jsonfilter"
 	"github.com/flumec/flumec/runtime/internal/jsonscan"
 )
 
@@ -59,11 +60,16 @@ func TestBadPaths(t *testing.T) {
 	}
 }
 
-func TestNestingCountsAlongPaths(t *testing.T) {
-	i := New(Config{Headers: []Header{{Name: "h", Path: "[0][0]"}}})
-	for depth, want := range map[int]error{jsonscan.MaxDepth: nil, jsonscan.MaxDepth + 1: jsonscan.ErrTooDeep} {
-		if err := extract(i, strings.Repeat("[", depth)+strings.Repeat("]", depth)).Err(); !errors.Is(err, want) {
-			t.Errorf("depth %d: got %v, want %v", depth, err, want)
+func TestAfterAFilter(t *testing.T) {
+	filter, i := jsonfilter.New(jsonfilter.Config{}), New(Config{Headers: []Header{{Name: "h", Path: "a"}}})
+	for rewritten, want := range map[string]string{"": "1", `{ "a":2}`: "2", `{"a":33`: ""} {
+		d := event.NewDraft(event.Of())
+		d.Load(&event.Event{Body: []byte(`{"a": 1}`)})
+		if filter.Intercept(&d); rewritten != "" {
+			d.Body = []byte(rewritten)
+		}
+		if i.Intercept(&d); string(d.Value("h")) != want {
+			t.Errorf("got %s, want %q", d.Event, want)
 		}
 	}
 }
@@ -107,8 +113,8 @@ func FuzzExtract(f *testing.F) {
 	i := New(config)
 	f.Fuzz(func(t *testing.T, body []byte) {
 		d, plain := extract(i, string(body)), bytes.TrimPrefix(body, []byte("\ufeff"))
-		if !errors.Is(d.Err(), jsonscan.Valid(body)) {
-			t.Fatalf("%q: got %v, and the filter %v", body, d.Err(), jsonscan.Valid(body))
+		if !errors.Is(d.Err(), jsonscan.ErrTooDeep) && (d.Err() == nil) != json.Valid(plain) {
+			t.Fatalf("%q: got the fault %v", body, d.Err())
 		}
 		if !utf8.Valid(body) || errors.Is(d.Err(), jsonscan.ErrTooDeep) {
 			return // There encoding/json replaces bytes, and has another limit.

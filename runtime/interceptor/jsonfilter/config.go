@@ -19,18 +19,22 @@ type Config struct {
 }
 
 // Interceptor filters events.
-type Interceptor struct{ config Config }
+type Interceptor struct {
+	config  Config
+	outline jsonscan.Outline
+}
 
 // New returns a json_filter interceptor.
-func New(c Config) *Interceptor { return &Interceptor{c} }
+func New(c Config) *Interceptor { return &Interceptor{config: c} }
 
 var errTooDeep = fmt.Errorf("json_filter: %w", jsonscan.ErrTooDeep)
 
 // Intercept implements interceptor.Interceptor.
 func (i *Interceptor) Intercept(e *event.Draft) bool {
-	if err := jsonscan.Valid(e.Body); err != nil {
+	if err := i.outline.Read(e.Body); err != nil {
 		// A body that is too deep may be valid, so no rule says to drop it.
 		return errors.Is(err, jsonscan.ErrTooDeep) && e.Reject(errTooDeep)
 	}
+	e.Parsed = &i.outline
 	return !i.config.ObjectsOnly || e.Body[jsonscan.Start(e.Body)] == '{'
 }

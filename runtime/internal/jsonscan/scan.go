@@ -25,8 +25,30 @@ const (
 	TooDeep = -2
 )
 
-// Valid checks that data is one value, which a byte order mark may precede.
-func Valid(data []byte) error { return Finish(data, Value(data, Start(data), 0)) }
+// Outline is a checked text, and where the members of its outermost object are.
+type Outline struct {
+	Members []Member // none if the value is no object
+
+	data []byte
+}
+
+// Member gives the offsets of a key, with its quotes, and of its value.
+type Member struct{ KeyStart, KeyEnd, Start, End int }
+
+// Read checks that data is one value, which a byte order mark may precede.
+func (o *Outline) Read(data []byte) error {
+	o.data, o.Members = data, o.Members[:0]
+	i := Start(data)
+	if At(data, i) == '{' {
+		return Finish(data, object(data, i, 1, o))
+	}
+	return Finish(data, Value(data, i, 0))
+}
+
+// Of reports whether the last Read was of these very bytes.
+func (o *Outline) Of(data []byte) bool {
+	return len(data) > 0 && len(data) == len(o.data) && &data[0] == &o.data[0]
+}
 
 // Start returns the offset of the first value.
 func Start(data []byte) int {
@@ -69,7 +91,7 @@ func Value(data []byte, i, depth int) int {
 	case '"':
 		return String(data, i)
 	case '{':
-		return object(data, i, depth+1)
+		return object(data, i, depth+1, nil)
 	case '[':
 		return array(data, i, depth+1)
 	case 't':
@@ -82,7 +104,8 @@ func Value(data []byte, i, depth int) int {
 	return number(data, i)
 }
 
-func object(data []byte, i, depth int) int {
+// object notes the members in o, unless that is nil.
+func object(data []byte, i, depth int, o *Outline) int {
 	if depth > MaxDepth {
 		return TooDeep
 	}
@@ -90,13 +113,18 @@ func object(data []byte, i, depth int) int {
 		return i + 1
 	}
 	for At(data, i) == '"' {
-		if i = Space(data, String(data, i)); At(data, i) != ':' {
+		keyStart, keyEnd := i, String(data, i)
+		if i = Space(data, keyEnd); At(data, i) != ':' {
 			break
 		}
-		if i = Space(data, i+1); At(data, i) == '"' {
-			i = String(data, i) // Most values are, and this saves a call.
-		} else if i = Value(data, i, depth); i < 0 {
+		start := Space(data, i+1)
+		if At(data, start) == '"' {
+			i = String(data, start) // Most values are, and this saves a call.
+		} else if i = Value(data, start, depth); i < 0 {
 			return i
+		}
+		if o != nil {
+			o.Members = append(o.Members, Member{keyStart, keyEnd, start, i})
 		}
 		if i = Space(data, i); At(data, i) == '}' {
 			return i + 1

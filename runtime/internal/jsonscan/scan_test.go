@@ -18,7 +18,7 @@ var samples = []string{
 
 func agree(t *testing.T, data []byte) {
 	t.Helper()
-	plain, err := bytes.TrimPrefix(data, []byte("\ufeff")), Valid(data)
+	plain, err := bytes.TrimPrefix(data, []byte("\ufeff")), new(Outline).Read(data)
 	if errors.Is(err, ErrTooDeep) && bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > MaxDepth {
 		return
 	}
@@ -76,7 +76,7 @@ func TestDamagedSamples(t *testing.T) {
 func TestNesting(t *testing.T) {
 	for _, pair := range [][2]string{{"[", "]"}, {`{"a":`, "}"}} {
 		for depth, want := range map[int]error{MaxDepth: nil, MaxDepth + 1: ErrTooDeep, 1 << 20: ErrTooDeep} {
-			if err := Valid([]byte(strings.Repeat(pair[0], depth) + "1" + strings.Repeat(pair[1], depth))); !errors.Is(err, want) {
+			if err := new(Outline).Read([]byte(strings.Repeat(pair[0], depth) + "1" + strings.Repeat(pair[1], depth))); !errors.Is(err, want) {
 				t.Errorf("%d of %s: got %v, want %v", depth, pair[0], err, want)
 			}
 		}
