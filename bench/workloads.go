@@ -107,6 +107,7 @@ a1.channels.c1.capacity = 1000
 	{name: "durable", config: bigTail + fileChannel + bigToFile},
 	hop,
 	toKafka,
+	toHDFS,
 }
 
 // feedFile makes a part appear, whole, in the folder "in".
