@@ -39,7 +39,10 @@ func (a *arguments) dictionary() *dictionary {
 			d.incomplete = true
 		}
 		for _, file := range files {
-			for line := 1; err == nil && line <= file.Lines(); line++ {
+			if err != nil || !a.afford(n.Span, len(file.Text)>>10) { // Each command reads it anew.
+				break
+			}
+			for line := 1; line <= file.Lines(); line++ {
 				d.define(file.Line(line).Text(), file.Line(line))
 			}
 		}

@@ -113,10 +113,10 @@ func (g *generator) statements(commands []*command, then next) (all []jen.Code) 
 	for i, c := range commands {
 		place := fmt.Sprintf("%s:%d", filepath.Base(c.span.File.Name), c.span.Line())
 		all = append(all, jen.Commentf("%s (%+q)", c.name, place))
-		var settings *jen.Statement
+		var settings string
 		if c.settings != nil {
-			settings = jen.Id(g.numbered(c.name))
-			g.body = append(g.body, settings.Clone().Op(":=").Add(c.settings(g)))
+			settings = g.numbered(c.name)
+			g.body = append(g.body, jen.Id(settings).Op(":=").Add(c.settings(g)))
 		}
 		rest, raised := g.step(commands[i+1:], then), jen.Id("r").Dot("Raised").Call()
 		switch c.flow {
@@ -124,13 +124,13 @@ func (g *generator) statements(commands []*command, then next) (all []jen.Code) 
 			all = append(all, jen.Id("r").Op("=").Id("r").Dot("Copy").Call())
 			fallthrough
 		case applies:
-			all = append(all, failIf(jen.Op("!").Add(settings).Dot("Apply").Call(r)))
+			all = append(all, failIf(jen.Op("!").Id(settings).Dot("Apply").Call(r)))
 		case negates:
 			all = append(all, failIf(test(c.chains[0]).Op("||").Add(raised)))
 		case drops:
 			return append(all, jen.Return(jen.True()))
 		case repeats:
-			return append(all, jen.Return(settings.Dot("Each").Call(r, rest())))
+			return append(all, jen.Return(jen.Id(settings).Dot("Each").Call(r, rest())))
 		case branches:
 			return append(all,
 				jen.If(test(c.chains[0])).Block(jen.Return(run(g.step(c.chains[1], rest)))),
@@ -140,7 +140,7 @@ func (g *generator) statements(commands []*command, then next) (all []jen.Code) 
 			for _, rule := range c.chains {
 				args = append(args, g.step(rule, rest)())
 			}
-			return append(all, jen.Return(settings.Dot("Try").Call(args...)))
+			return append(all, jen.Return(jen.Id(settings).Dot("Try").Call(args...)))
 		}
 	}
 	return append(all, jen.Return(run(then)))

@@ -12,7 +12,7 @@ import (
 // Bounds that keep reading quick, whatever the file.
 const (
 	maxDepth    = 100
-	maxIncludes = 100
+	maxIncludes = 50
 	maxWork     = 4 << 20 // bytes and items that substitutions may produce
 )
 
