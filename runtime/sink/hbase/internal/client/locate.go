@@ -1,0 +1,139 @@
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net"
+	"path"
+	"sort"
+	"strconv"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+)
+
+// region is a range of the table's rows.
+type region struct {
+	specifier  []byte
+	start, end []byte
+	server     *conn
+	rows       []int // of the Send in progress
+}
+
+func specifier(name []byte) []byte { return appendBytes(appendUint(nil, 1, 1), 2, name) }
+
+// find returns the region of a row, or nil if it has no server for now.
+func (t *Table) find(row []byte) *region {
+	i := sort.Search(len(t.regions), func(i int) bool { return bytes.Compare(t.regions[i].start, row) > 0 }) - 1
+	if i < 0 || len(t.regions[i].end) > 0 && bytes.Compare(row, t.regions[i].end) >= 0 {
+		return nil
+	}
+	return t.regions[i]
+}
+
+// locate reads the table's regions from hbase:meta, unless they are known.
+func (t *Table) locate(ctx context.Context) error {
+	if t.regions != nil {
+		return nil
+	}
+	address, err := t.metaServer(ctx)
+	if err != nil {
+		return err
+	}
+	var (
+		regions []*region
+		exists  bool
+		// A row of meta is TABLE,START,ID, and the space sorts before any longer name.
+		from, to = []byte(t.Name + ",,"), t.Name + " ,,"
+	)
+	for more := true; more; {
+		// Each page has a scanner of its own, so none is left open.
+		scan := appendBytes(appendBytes(appendBytes(nil, 1, appendBytes(nil, 1, "info")), 3, from), 4, to)
+		request := appendBytes(appendBytes(nil, 1, specifier([]byte("hbase:meta,,1"))), 2, scan)
+		reply, err := t.conn(address).call(ctx, "Scan", appendUint(appendUint(request, 4, 1000), 5, 1))
+		if err != nil {
+			return err
+		}
+		more = false
+		for row := range message(bytes.Clone(reply)).all(5) {
+			more, exists = true, true
+			from = append(bytes.Clone(row.get(1).get(1)), 0)
+			if r := t.parseRegion(row); r != nil {
+				regions = append(regions, r)
+			}
+		}
+	}
+	if !exists {
+		return fmt.Errorf("HBase has no table %q", t.Name)
+	}
+	t.regions = regions
+	return nil
+}
+
+// parseRegion returns nil for a region that is offline, split or unassigned.
+func (t *Table) parseRegion(row message) *region {
+	var info, server message
+	for cell := range row.all(1) {
+		switch string(cell.get(3)) {
+		case "regioninfo":
+			info = bytes.TrimPrefix(cell.get(6), []byte("PBUF"))
+		case "server":
+			server = cell.get(6)
+		}
+	}
+	if len(info) == 0 || len(server) == 0 || info.uint(5) != 0 || info.uint(6) != 0 {
+		return nil
+	}
+	return &region{specifier: specifier(row.get(1).get(1)), start: info.get(3), end: info.get(4), server: t.conn(string(server))}
+}
+
+// metaServer asks each ZooKeeper in turn which server has hbase:meta.
+func (t *Table) metaServer(ctx context.Context) (string, error) {
+	node := path.Join("/", t.Znode, "meta-region-server")
+	var errs []error
+	for _, server := range t.Quorum {
+		data, err := readNode(ctx, server, node)
+		if errors.Is(err, zk.ErrNoNode) {
+			return "", fmt.Errorf("ZooKeeper has no %s; HBase has not started, or znodeParent is wrong", node)
+		} else if err != nil {
+			errs = append(errs, fmt.Errorf("ZooKeeper at %s: %w", server, err))
+			continue
+		}
+		// 0xFF and a length lead the writer's own identity.
+		if len(data) > 5 && data[0] == 0xFF {
+			data = data[min(5+uint64(binary.BigEndian.Uint32(data[1:])), uint64(len(data))):]
+		}
+		name := message(bytes.TrimPrefix(data, []byte("PBUF"))).get(1)
+		if name == nil {
+			return "", fmt.Errorf("%s in ZooKeeper names no server", node)
+		}
+		return net.JoinHostPort(string(name.get(1)), strconv.FormatUint(name.uint(2), 10)), nil
+	}
+	return "", errors.Join(errs...)
+}
+
+func readNode(ctx context.Context, server, node string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	// The library would hide why it cannot connect, and would try for ever.
+	socket, err := (&net.Dialer{}).DialContext(ctx, "tcp", server)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = socket.Close() })
+	dial := func(string, string, time.Duration) (net.Conn, error) { return socket, nil }
+	session, _, err := zk.Connect([]string{socket.RemoteAddr().String()}, connectTimeout, zk.WithDialer(dial), zk.WithLogger(silence{}))
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	data, _, err := session.Get(node)
+	return data, err
+}
+
+type silence struct{}
+
+func (silence) Printf(string, ...any) {}
