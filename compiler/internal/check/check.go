@@ -37,6 +37,7 @@ var checks = []func(*checker){
 	(*checker).elasticsearch,
 	(*checker).hbase,
 	(*checker).jms,
+	(*checker).irc,
 	(*checker).kafka,
 	(*checker).hdfs,
 }
