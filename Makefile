@@ -35,4 +35,4 @@ reference: ## rewrites docs/reference.md from the components
 	go run ./cmd/flumec components --markdown > docs/reference.md
 
 bench: ## the benchmark beside a real Flume; see docs/performance.md
-	go run ./bench $(WORKLOADS)
+	go run ./bench $(or $(WORKLOADS),-chart docs/benchmark.svg)

@@ -21,6 +21,7 @@ import (
 type options struct {
 	runs, warm, events int
 	alone              bool
+	chart              string
 }
 
 func main() {
@@ -30,6 +31,7 @@ func main() {
 	flag.IntVar(&o.warm, "warm", 1_000_000, "events of warm-up, in the same process")
 	flag.IntVar(&o.events, "events", 2_000_000, "events that are timed")
 	flag.BoolVar(&o.alone, "alone", false, "run flumec's agent only, for tuning")
+	flag.StringVar(&o.chart, "chart", "", "draw the ratios in this SVG `file`")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -70,6 +72,11 @@ func bench(ctx context.Context, o options, names []string) (err error) {
 		}
 	}
 	printRows(os.Stdout, rows)
+	if o.chart != "" && !o.alone {
+		if err := writeChart(o.chart, rows); err != nil {
+			return err
+		}
+	}
 	if wanted("idle") {
 		return s.idle(ctx, os.Stdout)
 	}

@@ -46,6 +46,13 @@ func (s *session) contenders(ctx context.Context, w workload) ([]contender, erro
 		return all, nil
 	}
 
+	if config := rsyslogs[w.name]; config != "" {
+		if err := os.WriteFile(binary+".conf", []byte(config), 0o666); err != nil {
+			return nil, err
+		}
+		all = append(all, rsyslog(binary+".conf"))
+	}
+
 	var extraJars []byte
 	for _, pom := range strings.Fields("flume " + w.jars) {
 		fetch := exec.CommandContext(ctx, harness.Script("jars"), pom)

@@ -12,12 +12,13 @@ func printRows(out io.Writer, rows []row) {
 	if len(rows) == 0 {
 		return
 	}
-	fmt.Fprintln(out, "\n| Workload | flumec, per CPU-second | Flume | Ratio | Share of the limit | Ratio by wall time | flumec, peak MB | Flume |")
-	fmt.Fprintln(out, "| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+	fmt.Fprintln(out, "\n| Workload | flumec, per CPU-second | Flume | Ratio | Ratio to rsyslog | Share of the limit | Ratio by wall time | flumec, peak MB | Flume |")
+	fmt.Fprintln(out, "| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
 	for _, r := range rows {
 		ours, flume := r.results["flumec"], r.results["Flume"]
-		fmt.Fprintf(out, "| `%s` | %s | %s | %s | %.0f%% | %s | %.0f | %.0f |\n", r.workload,
-			thousands(ours.perCPU), thousands(flume.perCPU), ratio(ours.perCPU, flume.perCPU), 100*ours.perCPU/r.limit,
+		fmt.Fprintf(out, "| `%s` | %s | %s | %s | %s | %.0f%% | %s | %.0f | %.0f |\n", r.workload,
+			thousands(ours.perCPU), thousands(flume.perCPU), ratio(ours.perCPU, flume.perCPU),
+			ratio(ours.perCPU, r.results["rsyslog"].perCPU), 100*ours.perCPU/r.limit,
 			ratio(ours.perWall, flume.perWall), ours.peakMB, flume.peakMB)
 	}
 }

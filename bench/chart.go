@@ -1,0 +1,35 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// writeChart draws each workload's ratio to Flume as an SVG bar chart.
+func writeChart(path string, rows []row) error {
+	const left, top, step, span = 90, 44, 26, 470
+	ratioOf := func(r row) float64 { return r.results["flumec"].perCPU / r.results["Flume"].perCPU }
+	largest := 1.0
+	for _, r := range rows {
+		largest = max(largest, ratioOf(r))
+	}
+
+	var svg strings.Builder
+	bottom := top + step*len(rows)
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="640" height="%d" font-family="sans-serif" font-size="13">
+<rect width="100%%" height="100%%" fill="#fff"/>
+<text x="12" y="24" font-weight="bold">Events per CPU-second, as a multiple of Flume 1.11 (the dashed line)</text>
+`, bottom+10)
+	for i, r := range rows {
+		y, width := top+step*i, span*ratioOf(r)/largest
+		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.0f" height="18" fill="#2b7bb9"/><text x="%.0f" y="%[2]d">%[8].1f×</text>
+`, left-8, y+14, r.workload, left, y, width, left+width+6, ratioOf(r))
+	}
+	fmt.Fprintf(&svg, `<path d="M%.0f %dV%d" stroke="#000" stroke-dasharray="3"/>
+</svg>
+`, left+span/largest, top-6, bottom)
+	return os.WriteFile(path, []byte(svg.String()), 0o666)
+}
