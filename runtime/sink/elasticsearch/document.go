@@ -115,7 +115,7 @@ func appendHeader(dst []byte, h event.Header) []byte {
 // appendValue appends a JSON object as it is, on one line, and anything else as a string.
 func appendValue(dst, value []byte) []byte {
 	start := jsonscan.Start(value)
-	if jsonscan.At(value, start) != '{' || jsonscan.Valid(value) != nil || !utf8.Valid(value) {
+	if jsonscan.At(value, start) != '{' || jsonscan.Finish(value, jsonscan.Value(value, start, 0)) != nil || !utf8.Valid(value) {
 		return appendString(dst, value)
 	}
 	for line := range bytes.SplitSeq(value[start:], []byte{'\n'}) {
