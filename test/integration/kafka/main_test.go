@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/flumec/flumec/test/certs"
 	"github.com/flumec/flumec/test/harness"
@@ -68,7 +69,13 @@ func (s *server) start(t testing.TB) *server {
 	return s
 }
 
-func (s *server) wait() { s.WaitLog(s.ready) }
+// wait allows for several JVMs that start together on a busy machine.
+func (s *server) wait() {
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline) && !s.Exited() && !strings.Contains(s.Log(), s.ready); {
+		time.Sleep(100 * time.Millisecond)
+	}
+	s.WaitLog(s.ready)
+}
 
 // fetchJars keeps a first download out of the time that a server has to start.
 func fetchJars(t testing.TB, name string) string {
