@@ -15,6 +15,9 @@ type Error struct {
 
 func newError(class, text string) *Error {
 	text, _, _ = strings.Cut(text, "\n\tat ") // Java's stack follows.
+	if strings.Contains(text, "is not a directory") && strings.HasSuffix(class, "FileAlreadyExistsException") {
+		class = "ParentNotDirectoryException" // as newer namenodes call it: another name would not help
+	}
 	return &Error{class[strings.LastIndexByte(class, '.')+1:], strings.Join(strings.Fields(text), " ")}
 }
 

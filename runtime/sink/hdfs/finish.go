@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/filesystem"
@@ -32,6 +33,9 @@ type finisher struct {
 	cancel           context.CancelFunc
 	group            sync.WaitGroup
 	closing, repairs chan struct{}
+
+	mu        sync.Mutex
+	lastSpare int64
 
 	unfinished atomic.Int64
 	closed     *atomic.Int64
@@ -163,14 +167,23 @@ func (f *finisher) repair(e *entry, size int64) (int64, error) {
 	return end + trailer, f.fs.Append(f.ctx, e.claim.Name, []byte(e.trailer))
 }
 
-// rename gives a file the first name that is free, from its own number on.
+// rename gives a file its own number, or else a later one that is free.
 func (f *finisher) rename(e *entry) (string, error) {
-	for number := e.number; ; number++ {
+	for number := e.number; ; number = f.spare(number) {
 		name := e.stem + strconv.FormatInt(number, 10) + e.suffix
 		if err := f.fs.Rename(f.ctx, e.claim.Name, name); !errors.Is(err, fs.ErrExist) {
 			return name, err
 		}
 	}
+}
+
+// spare returns a number after a taken one. It returns none twice, or files that
+// collide together would each try all the names that the others have taken.
+func (f *finisher) spare(taken int64) int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.lastSpare = max(taken, f.lastSpare, time.Now().UnixMilli()) + 1
+	return f.lastSpare
 }
 
 func (f *finisher) done(e *entry) {

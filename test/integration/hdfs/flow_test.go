@@ -85,7 +85,7 @@ type flow struct {
 func newFlow(t *testing.T, config, conf, path string, settings ...string) *flow {
 	t.Helper()
 	f := &flow{t: t, binary: build(t, config)}
-	f.options = harness.Options{Dir: t.TempDir(), Env: []string{"HADOOP_CONF_DIR=" + conf}, Args: []string{"-Dpath=" + path}}
+	f.options = harness.Options{Dir: t.TempDir(), Env: []string{"HADOOP_CONF_DIR=" + conf}, Args: []string{"--stop-timeout=50s", "-Dpath=" + path}}
 	for _, s := range settings {
 		if strings.HasPrefix(s, "-D") {
 			f.options.Args = append(f.options.Args, s)

@@ -4,6 +4,8 @@ package hdfs
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -131,9 +133,12 @@ a1.sinks.k#.sink.serializer.compressionCodec = CODEC
 	}
 	theirs, ours := spool().options, spool().options
 	harness.WriteFile(t, theirs.Dir+"/out/empty", "")
+	// Flume's zstd-jni is too old for its Avro. Every file has the same two records.
+	unreadable, _ := filepath.Glob(theirs.Dir + "/spool/zstandard*")
+	must(t, os.Remove(unreadable[0]))
 	harness.StartFlume(t, read, harness.Options{Dir: theirs.Dir})
 	harness.StartAgent(t, build(t, read), ours)
-	if got, want := harness.WaitLines(t, ours.Dir+"/out", 12), harness.WaitLines(t, theirs.Dir+"/out", 12); !slices.Equal(got, want) {
+	if got, want := harness.WaitLines(t, ours.Dir+"/out", 12), harness.WaitLines(t, theirs.Dir+"/out", 10); !slices.Equal(got, slices.Concat(want, want[:2])) {
 		t.Errorf("we read\n%q\nand Flume reads\n%q", got, want)
 	}
 

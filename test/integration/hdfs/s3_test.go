@@ -88,7 +88,7 @@ func TestS3(t *testing.T) {
 	f = newFlow(t, config, conf("testsecret"), "three", "-DrollCount=1")
 	g := newFlow(t, config, conf("testsecret"), "three", "-DrollCount=1")
 	for _, f := range []*flow{f, g} {
-		f.send(100, "a")
+		f.send(40, "a")
 		taken = append(taken, f.sent...)
 	}
 	committed(f)

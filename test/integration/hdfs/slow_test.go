@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/flumec/flumec/test/harness"
 )
 
 func TestMemoryWithAThousandBuckets(t *testing.T) {
@@ -55,5 +58,39 @@ func TestLongSilence(t *testing.T) {
 	f.finish(c, "/quiet")
 	if files := c.files("/quiet"); len(files) != 2 || tickets() == before {
 		t.Errorf("with %d new tickets, the files are %v", tickets()-before, files)
+	}
+}
+
+func TestWarehouseExample(t *testing.T) {
+	c, port := ha(t), freePorts()
+	broker, err := launch(exec.Command(harness.Script("kafka"), t.TempDir(), strconv.Itoa(port), strconv.Itoa(port+1)), "Kafka Server started")
+	must(t, err)
+	defer broker.kill()
+	example := func(name string) *flow {
+		config := readText(filepath.Join(harness.Root(), "examples", "warehouse", name))
+		return newFlow(t, config, c.conf(t), "", fmt.Sprint("KAFKA=127.0.0.1:", port), "HADOOP_USER_NAME=loader")
+	}
+	c.fs(t, "-mkdir", "-p", "/user/loader")
+	c.fs(t, "-chown", "loader", "/user/loader")
+	collector, loader := example("collector.properties"), example("loader.properties")
+	collector.send(5000, "k")
+	must(t, os.MkdirAll(collector.options.Dir+"/logs", 0o777))
+	must(t, os.Rename(collector.options.Dir+"/in.log", collector.options.Dir+"/logs/app.log"))
+	eventually(t, "a file", func() bool { return len(c.files("/user/loader/warehouse")) > 0 })
+	// A file in use is not known to be gzip, so each stop makes more of it readable.
+	eventually(t, "every line", func() bool {
+		loader.stop()
+		lines, _ := c.text("/user/loader/warehouse")
+		if len(lines) < len(collector.sent) {
+			loader.start()
+			time.Sleep(5 * time.Second)
+		}
+		return len(lines) >= len(collector.sent)
+	})
+	c.holds(t, "/user/loader/warehouse", collector.sent, false)
+	info, err := os.Stat(loader.binary)
+	must(t, err)
+	if t.Logf("the loader has %d bytes", info.Size()); info.Size() > 16_000_000 {
+		t.Error("the loader is larger than 16 MB")
 	}
 }
