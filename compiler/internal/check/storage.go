@@ -29,7 +29,8 @@ func (c *checker) storage() {
 			dirs, isList := plan.As[plan.List](s)
 			if !s.Given && channel.Spec.Is("channel/jdbc") {
 				continue // Its default holds its name.
-			} else if !s.Given {
+			}
+			if !s.Given {
 				dirs = plan.List{"the default " + s.Name}
 			} else if !isList {
 				dirs = plan.List{s.Text.String()}

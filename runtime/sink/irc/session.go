@@ -145,6 +145,6 @@ func (s *session) close() {
 	_ = s.conn.SetWriteDeadline(time.Now().Add(time.Second))
 	_, _ = io.WriteString(s.conn, "QUIT\r\n")
 	_ = s.conn.Close()
-	for range s.replies { //nolint:revive // This waits for the reader.
+	for range s.replies { // This waits for the reader.
 	}
 }
