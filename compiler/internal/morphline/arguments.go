@@ -14,6 +14,8 @@ import (
 // maxWork bounds the commands and values of a morphline, which substitutions can multiply.
 const maxWork = 20_000
 
+const aRule = "a rule"
+
 // arguments reads the parameters of one command. After an error, each method returns something usable.
 type arguments struct {
 	*compiler
@@ -42,10 +44,14 @@ func (c *compiler) afford(at diag.Span, n int) bool {
 // accept allows parameters that have no effect here.
 func (a *arguments) accept(names ...string) { a.known = append(a.known, names...) }
 
-// finish reports the parameters that nothing read, as Kite does.
+// finish reports the parameters that nothing read. They are errors where they are in Kite.
 func (a *arguments) finish() {
 	for _, f := range a.node.Fields {
-		if !slices.Contains(a.known, f.Name) {
+		switch {
+		case slices.Contains(a.known, f.Name):
+		case a.owner == "dropRecord" || a.owner == aRule:
+			a.log.Warnf(diag.UnknownKey, f.Span, "%s has no parameter %q, so it is not used", a.owner, f.Name).Suggest(f.Name, a.known)
+		default:
 			a.errorf(f.Span, "%s has no parameter %q", a.owner, f.Name).Suggest(f.Name, a.known)
 		}
 	}

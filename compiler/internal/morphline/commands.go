@@ -100,7 +100,7 @@ func (c *compiler) command(f hocon.Field) *command {
 			"Catch": a.flag("catchExceptions", false), "Throw": a.flag("throwExceptionIfAllRulesFailed", true), "Copy": a.flag("copyRecords", true),
 		})
 		for _, n := range a.list("rules") {
-			rule := c.arguments("a rule", n.Span, n)
+			rule := c.arguments(aRule, n.Span, n)
 			if chain := c.chain(rule.list("commands")); chain != nil {
 				one.chains = append(one.chains, chain)
 			}

@@ -66,6 +66,7 @@ var mistakes = [][2]string{
 	{of(`{ readLine { charSet : UTF-8 } }`), `m.conf:2:14: readLine has no parameter "charSet" (did you mean "charset"?)`},
 	{of(`{ readLine {}, toString {} }`), `m.conf:2:1: a command is an object with one key`},
 	{of(`{ toString { trim : maybe } }`), "2:3: toString needs the parameter field ()\netc/m.conf:2:21: trim must be true or false"},
+	{of(`{ tryRules.rules : [ { command : [] } ] }`), `a rule has no parameter "command", so it is not used (did you mean "commands"?)`},
 	{of(`{ toString : [] }`), `2:14: toString needs an object in { }, not a list`},
 	{of(`{ grok { dictionaryFiles : [/opt/grok], expressions.m : "%{BAD}" } }`), `etc/grok/first:3:1: this is not a valid regular expression`},
 	{of(`{ grok { dictionaryFiles : [grok], expressions.m : "%{LOOP}" } }`), `etc/grok/first:4:1: LOOP is defined by itself`},

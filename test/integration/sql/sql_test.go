@@ -22,6 +22,7 @@ import (
 	"github.com/flumec/flumec/runtime/source/sql/jdbc"
 	"github.com/flumec/flumec/runtime/source/sql/mysql"
 	"github.com/flumec/flumec/runtime/source/sql/postgresql"
+	"github.com/flumec/flumec/test/certs"
 	"github.com/flumec/flumec/test/harness"
 )
 
@@ -64,6 +65,9 @@ func TestSource(t *testing.T) {
 			t.Run("full channel", s.fullChannel)
 			t.Run("kill", s.kill)
 			t.Run("outage", s.outage)
+			if s.name == "mariadb" { // For PostgreSQL, the driver reads sslmode itself.
+				t.Run("TLS", s.tls)
+			}
 		})
 	}
 }
@@ -75,8 +79,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func (s *server) start(t *testing.T) {
-	p := harness.Start(t, harness.Script(s.name), harness.Options{Args: []string{s.dir, strconv.Itoa(s.port)}})
+func (s *server) start(t *testing.T, flags ...string) {
+	p := harness.Start(t, harness.Script(s.name), harness.Options{Args: append([]string{s.dir, strconv.Itoa(s.port)}, flags...)})
 	t.Cleanup(func() { p.Signal(s.stop); p.Wait() })
 	p.WaitLog(s.ready)
 	s.process = p
@@ -281,5 +285,23 @@ func (s *server) outage(t *testing.T) {
 	s.exec(t, "INSERT INTO steady VALUES (3, 99, 9)")
 	if e := f.Take(1)[0]; string(e.Body) != "3,99,9" || len(e.Value("timestamp")) != 13 {
 		t.Errorf("got %s", e)
+	}
+}
+
+func (s *server) tls(t *testing.T) {
+	set := certs.New(t)
+	s.start(t, "--ssl-cert="+set.Server.CertPEM, "--ssl-key="+set.Server.KeyPEM, "--require-secure-transport")
+	for parameters, want := range map[string]string{
+		"": "",
+		"?sslMode=VERIFY_IDENTITY&serverSslCert=" + set.Trust.PEM: "",
+		"?sslMode=VERIFY_IDENTITY":                                "unknown authority",
+		"?useSSL=false":                                           "ERROR",
+	} {
+		c := s.config(t, "SELECT * FROM steady WHERE id > $@$")
+		if c.URL += parameters; want == "" {
+			drain(t, c, "99")
+		} else {
+			(&agenttest.Flow{Source: sql.New(c)}).Start(t).WaitLog(want)
+		}
 	}
 }
