@@ -118,7 +118,7 @@ func Check(files []File, o Options) (*Report, error) {
 		check.Agent(a, &log)
 	}
 	report := newReport(log.Sorted(silenced), agents)
-	report.plugins = o.Plugins
+	report.plugins, report.entries = o.Plugins, entries
 	return report, nil
 }
 

@@ -9,11 +9,13 @@ import (
 	"github.com/flumec/flumec/compiler/internal/emit"
 	"github.com/flumec/flumec/compiler/internal/gobuild"
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/props"
 )
 
 // Program is an agent that has passed its checks.
 type Program struct {
 	agent   *plan.Agent
+	entries []*props.Entry // of its files
 	plugins []*Plugin
 	emit    emit.Options
 }
@@ -35,7 +37,7 @@ func (p *Program) LinkMetrics(defaults ...string) {
 }
 
 func (p *Program) module() (*gobuild.Module, error) {
-	if inlet := p.agent.Inlet(); inlet != nil && inlet.Spec.Is("source/embedded") && !p.emit.StateOnly {
+	if inlet := p.agent.Inlet(); inlet != nil && inlet.Spec.Is("source/embedded") && !p.emit.StateOnly && !p.emit.Trial {
 		return nil, errors.New("this agent gets its events from a Go program; write it with flumec gen --package NAME")
 	}
 	files, err := emit.Files(p.agent, p.emit)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/props"
 )
 
 // MaxDiagnostics is how many errors a report holds, and how many warnings. It
@@ -19,6 +20,7 @@ type Report struct {
 	Errors, Warnings int          // with those past MaxDiagnostics
 
 	agents  []*plan.Agent
+	entries []*props.Entry
 	plugins []*Plugin
 }
 
@@ -96,5 +98,5 @@ func (r *Report) Program() (*Program, error) {
 	case r.Errors > 0:
 		return nil, errors.New("the configuration has errors")
 	}
-	return &Program{agent: r.agents[0], plugins: r.plugins}, nil
+	return &Program{agent: r.agents[0], entries: r.entries, plugins: r.plugins}, nil
 }

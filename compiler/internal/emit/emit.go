@@ -33,6 +33,9 @@ type Options struct {
 	// StateOnly leaves out all but the channels on disk. The program cannot run
 	// the agent, but finds its stored state, and needs no library to build.
 	StateOnly bool
+	// Trial leaves out the sinks, the channels and all of the one source but its
+	// interceptors and selector. The program prints where events would go.
+	Trial bool
 	// Package, if set, names a package that embeds the agent, in place of a command.
 	Package string
 	// Metrics links monitoring, and MetricsDefaults are its -D settings, as name=value.
@@ -72,11 +75,14 @@ func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
 		field("Hash", jen.Lit(a.Hash)),
 	))
 	mainFile, patternsFile := "main.go", "patterns.go"
-	if options.Package != "" {
+	switch {
+	case options.Trial:
+		e.trial()
+	case options.Package != "":
 		// The package may have files of the user's too.
 		mainFile, patternsFile = "flumec_agent.go", "flumec_patterns.go"
 		e.embed(info)
-	} else {
+	default:
 		e.main.PackageComment(fmt.Sprintf("This command is the Flume agent %s.", safe(a.Name)))
 		e.main.Func().Id("main").Params().Block(jen.Qual(agentPackage, "Main").Call(info, jen.Id("wire")))
 		e.main.Line()

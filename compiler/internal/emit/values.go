@@ -18,6 +18,8 @@ import (
 // construct returns the call that makes a component.
 func (e *emitter) construct(c *plan.Component) jen.Code {
 	switch {
+	case e.options.Trial && c.Spec.Kind == spec.Interceptor:
+		return e.traced(c)
 	case !e.omits(c):
 		return e.constructIn(c, c.Name)
 	case c.Spec.Kind == spec.Channel:

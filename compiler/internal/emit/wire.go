@@ -15,7 +15,7 @@ func (e *emitter) wire() {
 
 	// Only now is it known which config filters the code uses.
 	topology := e.body
-	if e.body = nil; e.needsZone() && e.options.Package == "" {
+	if e.body = nil; e.options.Trial || e.needsZone() && e.options.Package == "" {
 		e.add(jen.Id("a").Dot("UseZone").Call(jen.Qual(spec.Runtime+"zone", "Default")))
 	}
 	if e.options.Metrics {
@@ -38,7 +38,9 @@ func (e *emitter) wire() {
 }
 
 func (e *emitter) topology() {
-	e.identify()
+	if !e.options.Trial {
+		e.identify()
+	}
 	for _, c := range e.agent.Channels {
 		// As in Flume, a channel that nothing uses is left out.
 		if len(e.agent.Feeders(c)) > 0 || slices.ContainsFunc(e.agent.Sinks, func(s *plan.Sink) bool { return s.Channel == c }) {
@@ -52,11 +54,16 @@ func (e *emitter) topology() {
 	for _, s := range e.agent.Sources {
 		e.source(s)
 	}
-	e.sinks()
+	if e.sinks(); e.options.Trial {
+		e.trialEnds()
+	}
 }
 
 // omits reports whether a component is left out because the agent will never run.
 func (e *emitter) omits(c *plan.Component) bool {
+	if e.options.Trial {
+		return isEnd(c)
+	}
 	if !e.options.StateOnly || c.Spec.Kind == spec.ConfigFilter {
 		return false
 	}

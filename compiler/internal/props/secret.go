@@ -23,8 +23,8 @@ var (
 // hideSecrets keeps what looks like a secret out of excerpts. It goes by the
 // look of the line, since a line with a mistake may never reach its component.
 func (l *line) hideSecrets(keyEnd, valueStart int) {
-	key, value := diag.Fold(l.text[:keyEnd]), l.text[valueStart:]
-	if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(key, ending) }) {
+	value := l.text[valueStart:]
+	if IsSecretKey(l.text[:keyEnd]) {
 		if !onlyReference.MatchString(value) {
 			l.span(valueStart, len(l.text)).Hide()
 		}
@@ -39,3 +39,22 @@ func (l *line) hideSecrets(keyEnd, valueStart int) {
 		}
 	}
 }
+
+// IsSecretKey reports whether a key's name says that its value is a secret.
+func IsSecretKey(key string) bool {
+	key = diag.Fold(key)
+	return slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(key, ending) })
+}
+
+// SecretsIn returns the parts of a value that look like secrets, such as a URL's password.
+func SecretsIn(value string) (secrets []string) {
+	for _, m := range embeddedSecret.FindAllStringSubmatch(value, -1) {
+		if secret := strings.Trim(m[1]+m[2], `"`); secret != "" && !IsReference(secret) {
+			secrets = append(secrets, secret)
+		}
+	}
+	return secrets
+}
+
+// IsReference reports whether a value is one ${...} with no fallback, and so holds no secret.
+func IsReference(value string) bool { return onlyReference.MatchString(value) }
