@@ -1,7 +1,7 @@
 GOLANGCI_LINT := .cache/bin/golangci-lint
 GOLANGCI_LINT_VERSION := v2.15.0
 
-.PHONY: build example test integration slow lint reference bench
+.PHONY: build example test integration slow lint reference bench dist
 
 build: ## bin/flumec
 	go build -o bin/flumec ./cmd/flumec
@@ -36,3 +36,18 @@ reference: ## rewrites docs/reference.md from the components
 
 bench: ## the benchmark beside a real Flume; see docs/performance.md
 	go run ./bench $(or $(WORKLOADS),-chart docs/benchmark.svg)
+
+DIST := dist
+TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+VERSION = $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' embed.go)
+
+dist: ## an archive of flumec and its manual for each of TARGETS, and their checksums, in DIST
+	set -e; for target in $(TARGETS); do \
+		os=$${target%/*} arch=$${target#*/}; name=flumec-$(VERSION)-$$os-$$arch; \
+		rm -rf "$(DIST)/$$name"; mkdir -p "$(DIST)/$$name"; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o "$(DIST)/$$name/" ./cmd/flumec; \
+		cp -R docs $(wildcard README.md LICENSE*) "$(DIST)/$$name"; \
+		tar -C "$(DIST)" -czf "$(DIST)/$$name.tar.gz" $$name; \
+		rm -r "$(DIST)/$$name"; \
+	done
+	cd "$(DIST)" && sha256sum flumec-$(VERSION)-*.tar.gz > SHA256SUMS
