@@ -202,7 +202,7 @@ func (p *parser) quoted() (text string) {
 	}
 	for p.pos++; !p.accept(`"`); p.pos++ {
 		if p.at(`\`) && p.pos+1 < len(p.file.Text) {
-			if p.pos++; !strings.Contains(`"\/bfnrtu`, p.rest()[:1]) {
+			if p.pos++; strings.IndexByte(`"\/bfnrtu`, p.rest()[0]) < 0 {
 				fail(p.here(), `write two backslashes, or put the text in """triple quotes"""`, `\%s is not an escape`, p.here().Text())
 			}
 		} else if p.rest() == "" || isNewline(rune(p.rest()[0])) {
