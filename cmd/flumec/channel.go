@@ -1,13 +1,6 @@
 package main
 
-import (
-	"maps"
-	"slices"
-
-	"github.com/spf13/cobra"
-
-	"github.com/flumec/flumec/compiler"
-)
+import "github.com/spf13/cobra"
 
 func channelCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -42,9 +35,7 @@ func channelVerb(verb, short string) *cobra.Command {
 		Short:   short,
 		Example: "  flumec channel " + verb + " agent.properties",
 		RunE: work(func(cmd *cobra.Command, args []string) error {
-			if !in.strict { // Warnings are the business of check.
-				in.options.NoWarn = slices.Collect(maps.Keys(compiler.Warnings()))
-			}
+			in.hushWarnings()
 			program, err := in.program(cmd, args)
 			if err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,6 +50,13 @@ func (in *input) register(cmd *cobra.Command) {
 // registerMetrics adds the flag of the commands that make an agent.
 func (in *input) registerMetrics(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&in.metrics, "metrics", false, "link monitoring, for -Dflume.monitoring.type=http or ganglia")
+}
+
+// hushWarnings leaves warnings to the check command, unless they must fail this one.
+func (in *input) hushWarnings() {
+	if !in.strict {
+		in.options.NoWarn = slices.Collect(maps.Keys(compiler.Warnings()))
+	}
 }
 
 // settings returns what the settings file in dir says, with the flags added.

@@ -38,6 +38,7 @@ func tryCommand() *cobra.Command {
 			if json {
 				trialArgs = append(trialArgs, "-json")
 			}
+			in.hushWarnings()
 			program, err := in.program(cmd, args)
 			if err == nil {
 				program, err = program.Trial(source)

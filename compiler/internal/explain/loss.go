@@ -36,7 +36,7 @@ var inherent = map[string]string{
 	"source/syslog/syslogudp": datagrams,
 	"source/syslog/syslogtcp": unanswered,
 	"source/syslog/multiport": unanswered,
-	"source/taildir":          "lines are lost if their file is deleted, truncated or renamed out of its pattern before they are delivered",
+	"source/taildir":          "lines are lost if their file is deleted, compressed or truncated before they are delivered",
 	"source/kafka":            "records are lost if retention deletes them before they are delivered",
 	"interceptor/regexfilter": "it drops events by rule",
 	"interceptor/jsonfilter":  "it drops events by rule",

@@ -7,6 +7,7 @@ package supervise
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,8 @@ func Run(ctx context.Context, first Version, o Options) (status int, err error) 
 	for current := first; ; {
 		end, err := s.run(ctx, current)
 		switch {
+		case previous != nil && errors.Is(err, context.Canceled): // The stop came between two agents.
+			return 0, nil
 		case s.stopping || ctx.Err() != nil:
 			return end.status, err
 		case !end.started && previous != nil:
@@ -80,7 +83,7 @@ func (s *supervisor) logf(format string, args ...any) {
 
 func (s *supervisor) run(ctx context.Context, version Version) (end ending, err error) {
 	binary, err := version(ctx)
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return end, err
 	}
 	agent, started, err := s.start(binary)
