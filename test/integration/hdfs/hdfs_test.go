@@ -5,12 +5,14 @@ package hdfs
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/test/harness"
 )
 
@@ -73,13 +75,14 @@ func TestKilledAgentFinishesItsOwnFiles(t *testing.T) {
 	others := c.files("/killed")
 
 	f := newFlow(t, config, c.conf(t), "/killed")
+	writes := func() int {
+		journals, _ := filepath.Glob(f.options.Dir + "/.flumec/*/*/k1/in-use-files")
+		return strings.Count(readText(journals[0]), "mark")
+	}
 	for round := range 4 {
-		before := len(c.files("/killed"))
-		f.send(30_000, "a", "b")
-		for len(c.files("/killed")) == before && !f.Exited() {
-			time.Sleep(time.Millisecond)
-		}
-		time.Sleep(time.Duration(round) * 20 * time.Millisecond)
+		before := writes()
+		f.send(20_000, "a", "b")
+		agenttest.Eventually(t, "a write", func() bool { return writes() > before+round/2 })
 		f.Kill()
 		f.start()
 	}
