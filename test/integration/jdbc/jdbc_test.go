@@ -34,7 +34,8 @@ a1.sources.r.channels = c d
 a1.channels.c.type = jdbc
 a1.channels.d.type = jdbc
 `, port)
-	flume := harness.StartFlume(t, config, harness.Options{Dir: home})
+	flume := harness.StartFlume(t, config, harness.Options{Dir: home, Args: []string{"-XX:TieredStopAtLevel=1", "-Dderby.system.durability=test"}})
+	flume.WaitLog("Channel initialized")
 	send(t, port, "in Derby")
 	flume.Kill()
 

@@ -23,3 +23,12 @@ func TestKeysNeverRepeat(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsAllocateNothing(t *testing.T) {
+	s, e := New(Config{Suffix: "uuid"}), event.Event{Body: []byte("body")}
+	var row hbase.Row
+	// The row's cells grow by doubling, which rounds to none for each event.
+	if n := testing.AllocsPerRun(1000, func() { row.Key = row.Key[:0]; _ = s.Serialize(&row, &e) }); n != 0 {
+		t.Errorf("%v allocations for each event", n)
+	}
+}

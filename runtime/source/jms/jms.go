@@ -1,0 +1,166 @@
+package jms
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/Azure/go-amqp"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/tlsconfig"
+	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/source"
+	"github.com/flumec/flumec/runtime/source/jms/provider"
+)
+
+type jmsSource struct {
+	config    Config
+	env       *component.Env
+	out       source.Output
+	converter converter
+
+	brokers               []provider.Broker
+	destination, password string
+	tls                   *tlsconfig.Client
+
+	// link outlasts a Run that was told to stop, so that Close can acknowledge what has drained.
+	link *link
+}
+
+// New returns a jms source.
+func New(c Config) source.Source {
+	return &jmsSource{config: c, converter: converter{charset: c.Charset}}
+}
+
+func (s *jmsSource) Open(env *component.Env, out source.Output) (err error) {
+	c := &s.config
+	s.env, s.out = env, out
+	_, needTLS := provider.Factory(c.Factory)
+	if s.brokers, err = provider.Brokers(c.ProviderURL, needTLS); err != nil {
+		return err
+	}
+	if s.destination, err = provider.Destination(c.Destination, c.Locator); err != nil {
+		return err
+	}
+	if c.PasswordFile != "" {
+		text, err := os.ReadFile(c.PasswordFile)
+		if err != nil {
+			return fmt.Errorf("passwordFile: %w", err)
+		}
+		s.password = setting.Trim(strings.TrimPrefix(string(text), "\uFEFF"))
+	}
+	if slices.ContainsFunc(s.brokers, func(b provider.Broker) bool { return b.TLS }) {
+		s.tls, err = tlsconfig.NewClient(tlsconfig.ClientSettings{
+			Trust:  tlsconfig.Store{}.OrGlobalTrust(env.Properties),
+			Keys:   tlsconfig.Store{}.OrGlobalKeys(env.Properties),
+			Policy: tlsconfig.Policy{}.OrGlobal(env.Properties),
+		})
+	}
+	return err
+}
+
+// Probe implements component.Prober. It leaves clientId to an agent that may be running.
+func (s *jmsSource) Probe(ctx context.Context) error {
+	l, err := s.connect(ctx, "")
+	if err != nil {
+		return err
+	}
+	defer l.close()
+	return l.roundTrip(ctx) // ActiveMQ refuses a client only after it has opened.
+}
+
+func (s *jmsSource) Run(ctx context.Context) error {
+	err := s.receive(ctx)
+	select {
+	case <-ctx.Done():
+		return nil
+	default:
+		return err
+	}
+}
+
+func (s *jmsSource) receive(ctx context.Context) error {
+	l, err := s.connect(ctx, s.config.ClientID)
+	if err != nil {
+		return err
+	}
+	if err = s.subscribe(ctx, l); err == nil {
+		s.env.Working()
+		s.env.Log.Info("subscribed", s.config.Type, s.destination)
+		if err = s.consume(ctx, l); ctx.Err() != nil {
+			s.link = l
+			return err
+		}
+	}
+	l.close()
+	return fmt.Errorf("%s %s: %w", s.config.Type, s.destination, err)
+}
+
+// consume puts messages and acknowledges the safe ones, until ctx ends or the link fails.
+func (s *jmsSource) consume(ctx context.Context, l *link) error {
+	var acknowledger sync.WaitGroup
+	defer acknowledger.Wait()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	put := make(chan struct{}, 1) // A batch may be safe before it is owed.
+	acknowledger.Go(func() {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-s.out.Progress():
+			case <-put:
+			}
+			if err := l.acknowledge(s.out.Safe()); err != nil {
+				fail(err)
+			}
+		}
+	})
+
+	// A topic does not send a message again unless the subscription is durable.
+	patience := ctx
+	if s.config.Type == "topic" && !s.config.Durable {
+		patience = context.WithoutCancel(ctx)
+	}
+	for ctx.Err() == nil {
+		m, err := l.receiver.Receive(ctx, nil)
+		if err != nil {
+			fail(err)
+			break
+		}
+		b := s.out.NewBatch()
+		var messages []*amqp.Message
+		for ; m != nil; m = l.receiver.Prefetched() {
+			s.converter.add(b, m)
+			if messages = append(messages, m); len(messages) == s.config.BatchSize {
+				break
+			}
+		}
+		receipt, err := s.out.Put(patience, b)
+		l.owe(receipt.Mark, messages[:receipt.Events])
+		if err != nil {
+			fail(err)
+		}
+		select {
+		case put <- struct{}{}:
+		default:
+		}
+	}
+	return context.Cause(ctx)
+}
+
+func (s *jmsSource) Close() error {
+	if s.link == nil {
+		return nil
+	}
+	defer s.link.close()
+	if err := s.link.acknowledge(s.out.Safe()); err != nil {
+		return err
+	}
+	// A broker drops the acknowledgements that it has not read when the socket closes.
+	return s.link.roundTrip(context.Background())
+}

@@ -1,0 +1,173 @@
+package jms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/Azure/go-amqp"
+
+	"github.com/flumec/flumec/runtime/source"
+	"github.com/flumec/flumec/runtime/source/jms/provider"
+)
+
+const (
+	timeout = 15 * time.Second
+	// prefetch is how many messages may be unacknowledged, as in ActiveMQ's own client.
+	prefetch = 1000
+)
+
+// link is a connection, and the messages that came by it and are not yet acknowledged.
+type link struct {
+	socket   *corked
+	conn     *amqp.Conn
+	receiver *amqp.Receiver
+
+	mu   sync.Mutex
+	owed []owed
+}
+
+type owed struct {
+	mark     source.Mark
+	messages []*amqp.Message
+}
+
+// connect logs in to the first broker that will have it.
+func (s *jmsSource) connect(ctx context.Context, clientID string) (*link, error) {
+	var errs []error
+	for _, b := range s.brokers {
+		l, err := s.dial(ctx, b, clientID)
+		if err == nil {
+			return l, nil
+		}
+		errs = append(errs, fmt.Errorf("the AMQP broker at %s: %w", b.Address(), err))
+	}
+	return nil, errors.Join(errs...)
+}
+
+func (s *jmsSource) dial(ctx context.Context, b provider.Broker, clientID string) (*link, error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	socket, err := (&net.Dialer{}).DialContext(ctx, "tcp", b.Address())
+	if err == nil && b.TLS {
+		socket, err = s.tls.Handshake(ctx, socket, b.Host)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+	login := amqp.SASLTypeAnonymous()
+	if s.config.UserName != "" {
+		login = amqp.SASLTypePlain(s.config.UserName, s.password)
+	}
+	l := &link{socket: &corked{Conn: socket}}
+	l.conn, err = amqp.NewConn(ctx, l.socket, &amqp.ConnOptions{ContainerID: clientID, HostName: b.Host, SASLType: login, WriteTimeout: timeout})
+	if err != nil {
+		_ = socket.Close()
+		return nil, err
+	}
+	return l, nil
+}
+
+// subscribe asks for the destination's messages.
+func (s *jmsSource) subscribe(ctx context.Context, l *link) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	session, err := l.conn.NewSession(ctx, nil)
+	if err != nil {
+		return err
+	}
+	c := &s.config
+	options := &amqp.ReceiverOptions{Credit: int32(max(prefetch, 2*c.BatchSize)), SourceCapabilities: []string{c.Type}}
+	if c.Selector != "" {
+		options.Filters = []amqp.LinkFilter{amqp.NewLinkFilter("jms-selector", 0x468C00000004, c.Selector)}
+	}
+	if c.Durable {
+		options.Name, options.SourceDurability, options.SourceExpiryPolicy = c.Subscription, amqp.DurabilityUnsettledState, amqp.ExpiryPolicyNever
+	}
+	// Artemis goes by the capability, and ActiveMQ Classic by a prefix.
+	address := s.destination
+	if l.conn.Properties()["product"] == "ActiveMQ" {
+		address = c.Type + "://" + address
+	}
+	l.receiver, err = session.NewReceiver(ctx, address, options)
+	return err
+}
+
+func (l *link) owe(mark source.Mark, messages []*amqp.Message) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.owed = append(l.owed, owed{mark, messages})
+}
+
+// acknowledge accepts the messages up to a mark. One goroutine calls it at a time.
+func (l *link) acknowledge(safe source.Mark) (err error) {
+	var due []*amqp.Message
+	l.mu.Lock()
+	for len(l.owed) > 0 && l.owed[0].mark <= safe {
+		due = append(due, l.owed[0].messages...)
+		l.owed[0], l.owed = owed{}, l.owed[1:]
+	}
+	l.mu.Unlock()
+
+	l.socket.cork()
+	for _, m := range due {
+		// While the socket is corked, this never waits for the broker.
+		if err = l.receiver.AcceptMessage(context.Background(), m); err != nil {
+			break
+		}
+	}
+	return errors.Join(err, l.socket.uncork())
+}
+
+// roundTrip returns once the broker has dealt with all that was sent.
+func (l *link) roundTrip(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	_, err := l.conn.NewSession(ctx, nil)
+	return err
+}
+
+// close leaves the receiver open, since closing that would end a durable subscription.
+func (l *link) close() {
+	timer := time.AfterFunc(timeout, func() { _ = l.socket.Close() })
+	defer timer.Stop()
+	_ = l.conn.Close()
+}
+
+// corked is a socket that can gather writes, since the library makes one for each acknowledgement.
+type corked struct {
+	net.Conn
+	mu      sync.Mutex
+	holding bool
+	held    []byte
+}
+
+func (c *corked) cork() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.holding = true
+}
+
+func (c *corked) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.holding {
+		c.held = append(c.held, p...)
+		return len(p), nil
+	}
+	return c.Conn.Write(p)
+}
+
+func (c *corked) uncork() (err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.held) > 0 {
+		_, err = c.Conn.Write(c.held)
+	}
+	c.holding, c.held = false, c.held[:0]
+	return err
+}
