@@ -25,8 +25,9 @@ func writeChart(path string, rows []row) error {
 `, bottom+10)
 	for i, r := range rows {
 		y, width := top+step*i, span*ratioOf(r)/largest
-		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text><rect x="%d" y="%d" width="%.0f" height="18" fill="#2b7bb9"/><text x="%.0f" y="%[2]d">%[8].1f×</text>
-`, left-8, y+14, r.workload, left, y, width, left+width+6, ratioOf(r))
+		fmt.Fprintf(&svg, `<text x="%d" y="%d" text-anchor="end">%s</text>`, left-8, y+14, r.workload)
+		fmt.Fprintf(&svg, `<rect x="%d" y="%d" width="%.0f" height="18" fill="#2b7bb9"/>`, left, y, width)
+		fmt.Fprintf(&svg, `<text x="%.0f" y="%d">%.1f×</text>`+"\n", left+width+6, y+14, ratioOf(r))
 	}
 	fmt.Fprintf(&svg, `<path d="M%.0f %dV%d" stroke="#000" stroke-dasharray="3"/>
 </svg>

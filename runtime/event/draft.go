@@ -76,15 +76,19 @@ func (d *Draft) SetHeader(name string, value []byte) {
 	if !d.private || len(b.headers) == cap(b.headers) {
 		d.detach()
 	}
-	for i := range d.Headers {
-		if d.Headers[i].Name == name {
-			d.Headers[i].Value = value
+	headers := d.Headers
+	for i := range headers {
+		// The first byte settles most names of one length without a call.
+		if h := &headers[i]; len(h.Name) == len(name) && (name == "" || h.Name[0] == name[0]) && h.Name == name {
+			h.Value = value
 			return
 		}
 	}
-	b.headers = append(b.headers, Header{name, value})
-	end := len(b.headers)
-	d.Headers = b.headers[end-len(d.Headers)-1 : end : end]
+	end := len(b.headers) + 1
+	b.headers = b.headers[:end]
+	added := &b.headers[end-1]
+	added.Name, added.Value = name, value
+	d.Headers = b.headers[end-len(headers)-1 : end : end]
 }
 
 // RemoveHeader removes the named header, if there is one.

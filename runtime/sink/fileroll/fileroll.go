@@ -57,17 +57,10 @@ func (r *roller) Write(ctx context.Context, b *sink.Batch) error {
 	}
 	for i := range b.Events {
 		buffer, err := r.encoder.Append(r.buffer, &b.Events[i])
-		if errors.Is(err, serializer.ErrNewFile) {
-			if err := r.rollNow(ctx); err != nil {
+		if err != nil {
+			if buffer, err = r.turnedDown(ctx, b, i, err); err != nil {
 				return err
 			}
-			buffer, err = r.encoder.Append(r.buffer, &b.Events[i])
-		}
-		if errors.Is(err, serializer.ErrUnavailable) {
-			return r.abandon(err)
-		} else if err != nil {
-			b.Reject(i, err)
-			continue
 		}
 		if r.buffer = buffer; len(buffer) >= writeSize {
 			if err := r.write(); err != nil {
@@ -76,6 +69,24 @@ func (r *roller) Write(ctx context.Context, b *sink.Batch) error {
 		}
 	}
 	return nil
+}
+
+// turnedDown deals with an event that the encoder would not take, and returns the buffer.
+func (r *roller) turnedDown(ctx context.Context, b *sink.Batch, i int, cause error) ([]byte, error) {
+	buffer := r.buffer
+	if errors.Is(cause, serializer.ErrNewFile) {
+		if err := r.rollNow(ctx); err != nil {
+			return nil, err
+		}
+		buffer, cause = r.encoder.Append(r.buffer, &b.Events[i])
+	}
+	if errors.Is(cause, serializer.ErrUnavailable) {
+		return nil, r.abandon(cause)
+	} else if cause != nil {
+		b.Reject(i, cause)
+		return r.buffer, nil
+	}
+	return buffer, nil
 }
 
 func (r *roller) Flush(context.Context) error {
