@@ -16,6 +16,14 @@ type Destination interface {
 	bind() (namer, error)
 }
 
+var (
+	_ Destination = Files{}
+	_ Destination = Folder{}
+	_ Destination = Kafka{}
+	_ Destination = KafkaChannel{}
+	_ Destination = Index{}
+)
+
 // namer names the place of an event.
 type namer func(*event.Event) (string, error)
 

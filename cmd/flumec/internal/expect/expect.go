@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Wildcard, in an expected line, stands for any text within that line.
+// Wildcard stands for any text within an expected line.
 const Wildcard = "<any>"
 
 // Compare returns a description of each event that differs. In want, indentation,

@@ -47,7 +47,7 @@ func Parse(flags *pflag.FlagSet, args []string) (agents []string, err error) {
 		}
 		switch {
 		case flag == nil || !strings.HasPrefix(arg, "-"):
-			// Else -nmae would be read as -n mae.
+			// Else -nodes would be read as -n odes.
 			if len(name) > 1 && arg[0] == '-' && arg[1] != '-' && arg[1] != 'D' {
 				return nil, fmt.Errorf("unknown flag: -%s", name)
 			}
