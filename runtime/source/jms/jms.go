@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/Azure/go-amqp"
 
@@ -134,10 +135,14 @@ func (s *jmsSource) consume(ctx context.Context, l *link) error {
 		}
 		b := s.out.NewBatch()
 		var messages []*amqp.Message
-		for ; m != nil; m = l.receiver.Prefetched() {
+		for lingered := false; m != nil; {
 			s.converter.add(b, m)
 			if messages = append(messages, m); len(messages) == s.config.BatchSize {
 				break
+			}
+			if m = l.receiver.Prefetched(); m == nil && !lingered {
+				time.Sleep(linger)
+				m, lingered = l.receiver.Prefetched(), true
 			}
 		}
 		receipt, err := s.out.Put(patience, b)

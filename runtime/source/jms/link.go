@@ -1,6 +1,7 @@
 package jms
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -18,6 +19,9 @@ const (
 	timeout = 15 * time.Second
 	// prefetch is how many messages may be unacknowledged, as in ActiveMQ's own client.
 	prefetch = 1000
+	// linger is how long messages that trickle in are left to gather. Each wakes
+	// four goroutines if it comes alone.
+	linger = 5 * time.Millisecond
 )
 
 // link is a connection, and the messages that came by it and are not yet acknowledged.
@@ -63,7 +67,7 @@ func (s *jmsSource) dial(ctx context.Context, b provider.Broker, clientID string
 	if s.config.UserName != "" {
 		login = amqp.SASLTypePlain(s.config.UserName, s.password)
 	}
-	l := &link{socket: &corked{Conn: socket}}
+	l := &link{socket: &corked{Conn: socket, in: bufio.NewReaderSize(socket, 256<<10)}}
 	l.conn, err = amqp.NewConn(ctx, l.socket, &amqp.ConnOptions{ContainerID: clientID, HostName: b.Host, SASLType: login, WriteTimeout: timeout})
 	if err != nil {
 		_ = socket.Close()
@@ -138,12 +142,29 @@ func (l *link) close() {
 	_ = l.conn.Close()
 }
 
-// corked is a socket that can gather writes, since the library makes one for each acknowledgement.
+// corked is a socket that gathers reads, and can gather writes, since the
+// library makes one for each acknowledgement.
 type corked struct {
 	net.Conn
+	in *bufio.Reader
+	// trickling is set if the last read of the socket found little.
+	trickling bool
+
 	mu      sync.Mutex
 	holding bool
 	held    []byte
+}
+
+func (c *corked) Read(p []byte) (int, error) {
+	if c.in.Buffered() > 0 {
+		return c.in.Read(p)
+	}
+	if c.trickling {
+		time.Sleep(linger)
+	}
+	n, err := c.in.Read(p)
+	c.trickling = n+c.in.Buffered() < 16<<10
+	return n, err
 }
 
 func (c *corked) cork() {
