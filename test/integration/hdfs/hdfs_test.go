@@ -96,8 +96,10 @@ func TestKilledAgentFinishesItsOwnFiles(t *testing.T) {
 	other.stop()
 	c.holds(t, "/killed", slices.Concat(f.sent, other.sent), true)
 	for _, path := range c.files("/killed") {
-		if !strings.HasSuffix(c.fs(t, "-tail", path), "\x11\x00\x00\x00\x00\x00\x00") {
-			t.Errorf("%s lacks its ending", path)
+		// The last block is compressed, or is stored as it was.
+		end, ok := strings.CutSuffix(c.fs(t, "-tail", path), "\x00\x00\x00\x00")
+		if !ok || !strings.HasSuffix(end, "\x11\x00\x00") && !strings.HasSuffix(end, "\n") {
+			t.Errorf("%s lacks its ending: %q", path, end[max(len(end)-12, 0):])
 		}
 	}
 }
