@@ -54,7 +54,7 @@ func config(source string, keys ...string) string {
 a1.channels = c
 a1.sinks = k
 a1.channels.c.type = memory
-a1.channels.c.capacity = 10000
+a1.channels.c.capacity = 100000
 a1.sinks.k.type = hbase2
 a1.sinks.k.channel = c
 a1.sinks.k.columnFamily = f
