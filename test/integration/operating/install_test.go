@@ -59,10 +59,10 @@ func TestInstalledFromAClone(t *testing.T) {
 
 func TestAsAToolOfAnotherModule(t *testing.T) {
 	checkout, dir := clone(t), t.TempDir()
-	run(t, dir, "go", "mod", "init", "example.com/shop")
-	run(t, dir, "go", "mod", "edit", "-require="+module+"@v0.0.0", "-replace="+module+"="+checkout, "-tool="+module+"/cmd/flumec")
-	run(t, dir, "cp", filepath.Join(checkout, "go.sum"), ".")
-	run(t, dir, "go", "build", "-mod=mod", "-n", "tool") // It completes go.mod.
+	// The module starts with flumec's own requirements, so that nothing is looked up.
+	run(t, dir, "cp", filepath.Join(checkout, "go.mod"), filepath.Join(checkout, "go.sum"), ".")
+	run(t, dir, "go", "mod", "edit", "-module=example.com/shop",
+		"-require="+module+"@v0.0.0", "-replace="+module+"="+checkout, "-tool="+module+"/cmd/flumec")
 	run(t, dir, "go", "mod", "vendor")
 	remove(t, checkout)
 	works(t, dir, "go", "tool", "flumec")
