@@ -4,7 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/md5"
 	"crypto/rand"
-	"crypto/rc4" //nolint:staticcheck // Datanodes demand it, unless they are set up for AES.
+	"crypto/rc4" // Datanodes demand it, unless they are set up for AES.
 	"encoding/binary"
 	"errors"
 	"fmt"

@@ -124,6 +124,9 @@ func receive(in io.Reader) (number int32, a answer, err error) {
 		return 0, a, err
 	}
 	header, rest, ok := undelimit(frame)
+	if !ok {
+		return 0, a, errMalformed
+	}
 	if status := header.uint(2); status == statusFatal {
 		return 0, a, newError(header.text(4), header.text(5))
 	} else if status != 0 {

@@ -64,7 +64,7 @@ func (f *format) read(u *url.URL) ([]byte, error) {
 		}
 		body = file
 	case "http", "https":
-		response, err := (&http.Client{Timeout: fetchTimeout}).Get(u.String()) //nolint:bodyclose // It is closed below.
+		response, err := (&http.Client{Timeout: fetchTimeout}).Get(u.String())
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +76,7 @@ func (f *format) read(u *url.URL) ([]byte, error) {
 			return nil, errors.New(response.Status)
 		}
 	default:
-		return nil, errors.New("the URL must begin with hdfs:, file:, http: or https:")
+		return nil, errors.New("its scheme must be hdfs, file, http or https")
 	}
 	defer body.Close() //nolint:errcheck // It was only read.
 	return io.ReadAll(io.LimitReader(body, avroschema.MaxSize+1))

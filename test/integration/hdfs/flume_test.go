@@ -147,7 +147,8 @@ a1.sinks.k#.sink.serializer.compressionCodec = CODEC
 	harness.WriteFile(t, ours.Dir+"/event.avsc", schema)
 	c.fs(t, "-put", ours.Dir+"/event.avsc", "/event.avsc")
 	ours.Env = []string{"HADOOP_CONF_DIR=" + c.conf(t)}
-	p := harness.StartAgent(t, build(t, read[:strings.Index(read, "a1.sinks.k1.type")]+`
+	source, _, _ := strings.Cut(read, "a1.sinks.k1.type")
+	p := harness.StartAgent(t, build(t, source+`
 a1.sources.r1.interceptors = i1
 a1.sources.r1.interceptors.i1.type = static
 a1.sources.r1.interceptors.i1.key = flume.avro.schema.url
