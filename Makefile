@@ -1,7 +1,11 @@
 GOLANGCI_LINT := .cache/bin/golangci-lint
 GOLANGCI_LINT_VERSION := v2.15.0
 
-.PHONY: build example test integration slow lint reference bench dist
+# These are the settings that agents are built with, so that all share one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS += -trimpath
+
+.PHONY: portable build example test integration slow lint reference bench dist
 
 build: ## bin/flumec
 	go build -o bin/flumec ./cmd/flumec
@@ -17,16 +21,18 @@ test: ## the tests that need only Go
 tagged = $$(git grep -l --untracked '^//go:build .*$(1)' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
 integration: ## the tests against real Flume and real servers; they need Java 17 and Maven
-	go test -tags integration -timeout 25m $(call tagged,integration)
+	go test -vet=off -tags integration -timeout 25m $(call tagged,integration)
 
 slow: ## the integration tests that are too slow for CI
 	go test -tags integration,slow -timeout 90m -p 1 $(call tagged,slow)
 
 lint: $(GOLANGCI_LINT)
 	go vet -tags integration,slow ./...
-	GOOS=darwin go vet ./cmd/... ./runtime/agent
-	GOOS=windows go vet ./cmd/... ./runtime/agent
 	$(GOLANGCI_LINT) run --allow-parallel-runners
+
+portable: ## compiles flumec and every component for macOS and Windows
+	GOOS=darwin go build ./cmd/... ./runtime/...
+	GOOS=windows go build ./cmd/... ./runtime/...
 
 $(GOLANGCI_LINT):
 	GOBIN=$(CURDIR)/.cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,11 +17,19 @@ import (
 	"github.com/flumec/flumec/runtime/agenttest"
 )
 
+// root is found at once, since a test may change its folder.
+var root = func() string {
+	dir, _ := os.Getwd() // With none, the first file that is needed is reported missing.
+	for ; filepath.Dir(dir) != dir; dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "test", "servers")); err == nil {
+			break
+		}
+	}
+	return dir
+}()
+
 // Root returns the top of the repository.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
-}
+func Root() string { return root }
 
 // Script returns the path of a script in test/servers.
 func Script(name string) string { return filepath.Join(Root(), "test", "servers", name) }
