@@ -156,6 +156,7 @@ func Markdown(catalog *spec.Catalog) (string, error) {
 	var out strings.Builder
 	out.WriteString("<!-- Written by `make reference` from each component's Config. -->\n\n# Reference\n\n" +
 		"Every type and key, as `flumec components TYPE` prints them. An alias may be in any case.\n")
+	writeStatus(&out, catalog)
 	kind := ""
 	for _, c := range sorted(catalog.Components) {
 		keys, err := keysOf(c)
@@ -179,4 +180,18 @@ func Markdown(catalog *spec.Catalog) (string, error) {
 		fmt.Fprintf(&out, "| `%s` | %s |\n", name, markdown.Replace(diag.Warnings[name]))
 	}
 	return out.String(), nil
+}
+
+// writeStatus lists every component that ships with Flume.
+func writeStatus(out *strings.Builder, catalog *spec.Catalog) {
+	out.WriteString("\n## Flume's components\n\n| Kind | Type | Status |\n| --- | --- | --- |\n")
+	for _, stock := range spec.AllStock {
+		status := "Not supported yet"
+		if c := catalog.Find(stock.Kind, stock.Names[0]); c != nil {
+			status = fmt.Sprintf("[Supported](#%s-%s)", c.PackageName, c.Kind)
+		} else if stock.Refusal != "" {
+			status = "Refused: " + markdown.Replace(stock.Refusal)
+		}
+		fmt.Fprintf(out, "| %s | `%s` | %s |\n", stock.Kind, stock.Names[0], status)
+	}
 }
