@@ -148,7 +148,7 @@ func (run *Runner) eachMember(container []byte, visit func(member)) {
 func (run *Runner) appendJSON(dst, value []byte) []byte {
 	switch value[0] {
 	case '"':
-		return appendQuoted(dst, run.unquote(value))
+		return AppendQuoted(dst, run.unquote(value))
 	case '{', '[':
 		dst = append(dst, value[0])
 		empty := len(dst)
@@ -157,7 +157,7 @@ func (run *Runner) appendJSON(dst, value []byte) []byte {
 				dst = append(dst, ',')
 			}
 			if value[0] == '{' {
-				dst = append(appendQuoted(dst, m.key), ':')
+				dst = append(AppendQuoted(dst, m.key), ':')
 			}
 			dst = run.appendJSON(dst, m.value)
 		})
@@ -178,21 +178,24 @@ func appendScalar(dst, value []byte) []byte {
 
 var escapes = [...]byte{'\b': 'b', '\t': 't', '\n': 'n', '\f': 'f', '\r': 'r'}
 
-func appendQuoted(dst, text []byte) []byte {
+// AppendQuoted appends text as a JSON string, with the escapes that Jackson writes.
+func AppendQuoted(dst, text []byte) []byte {
 	dst = append(dst, '"')
-	for _, c := range text {
-		switch {
-		case c == '"' || c == '\\':
-			dst = append(dst, '\\', c)
+	done := 0
+	for i, c := range text {
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		switch dst, done = append(dst, text[done:i]...), i+1; {
 		case c >= ' ':
-			dst = append(dst, c)
+			dst = append(dst, '\\', c)
 		case int(c) < len(escapes) && escapes[c] != 0:
 			dst = append(dst, '\\', escapes[c])
 		default:
 			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789ABCDEF"[c&15])
 		}
 	}
-	return append(dst, '"')
+	return append(append(dst, text[done:]...), '"')
 }
 
 // AppendDouble appends a number as Java prints it, which is the text of a Scalar.

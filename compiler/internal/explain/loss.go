@@ -41,6 +41,7 @@ var inherent = map[string]string{
 	"interceptor/regexfilter": "it drops events by rule",
 	"interceptor/jsonfilter":  "it drops events by rule",
 	"interceptor/morphline":   "it drops the events that its morphline does not pass on",
+	"sink/solr":               "it drops the events that its morphline does not load",
 	"sink/null":               "it discards every event",
 	"sink/logger":             "it logs only the start of each body, and keeps nothing",
 }

@@ -55,6 +55,16 @@ func search[T any](candidates []string, read func(path string) (T, error)) (foun
 	return found, fmt.Errorf("%w: %s", fs.ErrNotExist, candidates[0])
 }
 
+// mention reports whether any file that was read holds a word.
+func (f *files) mention(word string) bool {
+	for _, file := range f.opened {
+		if strings.Contains(file.Text, word) {
+			return true
+		}
+	}
+	return false
+}
+
 func (f *files) open(path string, from *diag.File) (*diag.File, error) {
 	return search(f.candidates(path, from), f.read)
 }

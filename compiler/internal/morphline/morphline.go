@@ -8,6 +8,8 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/dave/jennifer/jen"
+
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/morphline/hocon"
 )
@@ -23,6 +25,8 @@ type Request struct {
 	Files     Files
 	Path, ID  Setting
 	Variables []Setting
+	// Solr is set if the morphline_solr sink runs it. No other host has Solr's commands.
+	Solr bool
 }
 
 // Program is a morphline that has no errors.
@@ -31,15 +35,17 @@ type Program struct {
 }
 
 type compiler struct {
-	files  *files
-	log    *diag.Log
-	failed bool
-	work   int // commands and values read
+	files       *files
+	log         *diag.Log
+	failed      bool
+	solr, loads bool                   // It may use Solr's commands, and it has a loadSolr.
+	locators    map[diag.Span]jen.Code // by place, since one usually serves several commands
+	work        int                    // commands and values read
 }
 
 // Compile reads a morphline. If it logs an error, it returns nil.
 func Compile(r Request, log *diag.Log) *Program {
-	c := &compiler{files: &files{Files: r.Files, properties: r.Path.Span.File}, log: log}
+	c := &compiler{files: &files{Files: r.Files, properties: r.Path.Span.File}, log: log, solr: r.Solr, locators: map[diag.Span]jen.Code{}}
 	all := c.read(r)
 	if all == nil {
 		return nil
@@ -53,6 +59,9 @@ func Compile(r Request, log *diag.Log) *Program {
 	p := &Program{c.chain(a.list("commands"))}
 	if a.finish(); c.failed {
 		return nil
+	}
+	if c.solr && !c.loads {
+		c.log.Warnf(diag.NoEffect, r.Path.Span, "this morphline has no loadSolr, so the sink stores no event").Fix("end it with { loadSolr { solrLocator : ... } }")
 	}
 	return p
 }

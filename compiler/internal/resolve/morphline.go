@@ -8,6 +8,7 @@ import (
 // morphline compiles the file that a morphline.File names, with that struct's other fields.
 func (c conversion) morphline(path string) {
 	r := morphline.Request{Files: c.Files, Path: morphline.Setting{Text: path, Span: c.Span}}
+	r.Solr = c.parts[len(c.parts)-1].Spec.Is("sink/solr")
 	if id := c.record.Get("ID"); id != nil && id.Given {
 		if r.ID = (morphline.Setting{Text: id.Text.String(), Span: id.Span}); id.Value == nil {
 			return // It has had its error.

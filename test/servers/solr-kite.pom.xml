@@ -1,0 +1,31 @@
+<!-- Kite's Solr commands, which Flume's morphline_solr sink needs beside the jars of flume.pom.xml. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>flumec.test</groupId>
+  <artifactId>solr-kite</artifactId>
+  <version>1</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.kitesdk</groupId><artifactId>kite-morphlines-core</artifactId><version>1.1.0</version>
+      <exclusions>
+        <exclusion><groupId>com.google.guava</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.slf4j</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.kitesdk</groupId><artifactId>kite-morphlines-solr-core</artifactId><version>1.1.0</version>
+      <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.solr</groupId><artifactId>solr-core</artifactId><version>4.10.3</version>
+      <exclusions>
+        <exclusion><groupId>com.google.guava</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>log4j</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.hadoop</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.eclipse.jetty</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.restlet.jee</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.slf4j</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+  </dependencies>
+</project>
