@@ -97,10 +97,10 @@ func (c *checker) kafkaProducer(component *plan.Component) {
 	switch {
 	case level == "0":
 		c.log.Warnf(diag.WeakAcks, acks.Span, "%s does not wait for the broker, so any fault loses events unnoticed", component).
-			Fix("set %skafka.producer.acks = all", component.Prefix)
+			Fix("set %s = all", acks.Key)
 	case durable:
 		c.log.Warnf(diag.WeakAcks, acks.Span, "%s waits only for the leader%s, so the death of a broker loses events that the agent had kept safe",
-			component, isDefault(acks)).Fix("set %skafka.producer.acks = all", component.Prefix)
+			component, isDefault(acks)).Fix("set %s = all", acks.Key)
 	}
 }
 

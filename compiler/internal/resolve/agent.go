@@ -31,8 +31,9 @@ type builder struct {
 
 // word is a name in a list.
 type word struct {
-	name string
-	span diag.Span
+	name   string
+	span   diag.Span
+	remark bool // It was meant as part of a comment.
 }
 
 func namesOf(words []word) []string {
@@ -58,7 +59,7 @@ func (r *resolver) agent(name string) *plan.Agent {
 	for _, list := range lists {
 		b.settings[list] = map[string][]*props.Entry{}
 		if e := r.entries[name+"."+list]; e != nil {
-			words, ok := r.words(e)
+			words, ok := r.words(e, false)
 			b.declared[list], b.faulty[list] = unique(words), !ok
 			b.plan.Incomplete = b.plan.Incomplete || !ok
 		}
@@ -131,15 +132,30 @@ func (b *builder) each(list string, resolve func(*keys)) {
 		case strings.Contains(w.name, "."):
 			b.log.Errorf(w.span, "the name of a %s cannot contain a dot", nouns[list])
 		case len(entries) == 0:
-			d := b.log.Errorf(w.span, "%s %q is declared but has no settings", nouns[list], w.name).
-				Fix("set %s.%s.%s.type, or remove it from this list", b.plan.Name, list, w.name)
-			b.suggest(d, w.name, others)
+			b.reportUnset(list, w, others)
 		case len(entries) > maxKeys:
 			b.log.Errorf(w.span, "a %s may have at most %d keys", nouns[list], maxKeys)
 		default:
 			k := b.newKeys(list, w, entries)
 			resolve(k)
 			k.reportUnread()
+		}
+	}
+}
+
+// reportUnset reports a name that has no keys. Others have keys, and are not listed.
+func (b *builder) reportUnset(list string, w word, others []string) {
+	d := b.log.Errorf(w.span, "%s %q is declared but has no settings", nouns[list], w.name).
+		Fix("set %s.%s.%s.type, or remove it from this list", b.plan.Name, list, w.name)
+	b.suggest(d, w.name, others)
+	for _, other := range lists {
+		if b.listed[path{list: other, component: w.name}] && len(b.settings[other][w.name]) > 0 {
+			d.Fix("it is a %s: remove it from this list", nouns[other])
+		}
+	}
+	if strays := b.owned[""]; b.afford(len(strays) / 10) {
+		if i := slices.IndexFunc(strays, func(e *props.Entry) bool { p := cut(e.Key); return p.list == list && p.component == w.name }); i >= 0 {
+			d.Note(strays[i].KeySpan, "was this line meant for it?")
 		}
 	}
 }
@@ -153,8 +169,9 @@ func itsSettings(n int) string {
 
 var listComment = regexp.MustCompile(`(?:^|\s)(#|//)`)
 
-// words returns the names in a list, in order, and whether those are all.
-func (r *resolver) words(e *props.Entry) (words []word, complete bool) {
+// words returns the names in a list, in order, and whether those are all. If the
+// list skips names that have no keys, Flume runs with a comment in it.
+func (r *resolver) words(e *props.Entry, skips bool) (words []word, complete bool) {
 	text, complete := r.fixed(e)
 	if !complete {
 		return nil, false
@@ -166,17 +183,22 @@ func (r *resolver) words(e *props.Entry) (words []word, complete bool) {
 		}
 		return e.Within(start, end)
 	}
+	comment := len(text)
 	if found := listComment.FindStringSubmatchIndex(text); found != nil {
-		at := found[2]
-		r.log.Errorf(place(at, len(text)), "this is part of the list, not a comment").Fix("move it to a line of its own")
-		text = text[:at] + strings.Repeat(" ", len(text)-at)
+		comment = found[2]
+		d := r.log.Errorf(place(comment, len(text)), "this is part of the list, not a comment").Fix("move it to a line of its own")
+		if skips {
+			d.Warning = diag.InlineComment
+		} else {
+			text = text[:comment]
+		}
 	}
 	if isQuoted(text) {
 		r.log.Errorf(e.ValueSpan, "the quotes are part of the names in this list").Fix("remove them")
 		text = strings.Trim(text, `"'“”`)
 	}
 	isComma := func(r rune) bool { return r == ',' || r == '，' || r == ';' }
-	if at := strings.IndexFunc(text, isComma); at >= 0 {
+	if at := strings.IndexFunc(text, isComma); at >= 0 && at < comment {
 		r.log.Errorf(place(at, at+1), "only blanks separate the names in a list").Fix("write a space here")
 	}
 	at := 0
@@ -194,7 +216,7 @@ func (r *resolver) words(e *props.Entry) (words []word, complete bool) {
 			r.log.Errorf(span, "no key supplies %s", name).Fix("write the names here, or set that key in a second file")
 			complete = false
 		} else {
-			words = append(words, word{name, span})
+			words = append(words, word{name, span, at > comment})
 		}
 	}
 	return words, complete

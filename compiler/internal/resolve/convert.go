@@ -87,6 +87,10 @@ func parsePlain(f *spec.Field, text string) (plan.Value, error) {
 
 func (c conversion) plain(text string) {
 	f := c.Field
+	takesClass := slices.ContainsFunc(f.OneOf, func(one string) bool { return strings.HasPrefix(one, flumePackage) })
+	if standIn, ok := c.Types[text]; ok && takesClass {
+		text, c.Text = standIn, plan.Literal(standIn)
+	}
 	value, err := parsePlain(f, text)
 	if list, ok := value.(plan.List); ok && len(list) == 0 {
 		err = errors.New("lists nothing")
@@ -105,6 +109,9 @@ func (c conversion) plain(text string) {
 		if c.Given, c.Text = false, plan.Literal(f.Default); f.Default != "" {
 			c.Value, _ = parsePlain(f, f.Default) // A test reads every default.
 		}
+	case takesClass && javaClass.MatchString(text):
+		d = c.log.Errorf(c.Span, "%s is not one of Flume's classes for %s, and an agent cannot run Java classes", text, c.Name).
+			Fix("write %s, here or with --map '%s=CLASS'", strings.Join(f.OneOf, " or "), text)
 	default:
 		d = c.log.Errorf(c.Span, "%s %v", c.Name, err)
 	}

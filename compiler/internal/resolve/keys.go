@@ -62,6 +62,7 @@ type listing struct {
 	key, noun string
 	prefixes  []string
 	names     []string
+	skips     bool // A name without its keys does no harm.
 }
 
 // part is a component whose keys begin with a prefix.
@@ -124,20 +125,20 @@ func (k *keys) requiredWords(name, what string) []word {
 		k.need(nil, name, what)
 		return nil
 	}
-	words, _ := k.wordsOf(v)
+	words, _ := k.wordsOf(v, false)
 	return words
 }
 
-func (k *keys) wordsOf(v *value) (words []word, complete bool) {
+func (k *keys) wordsOf(v *value, skips bool) (words []word, complete bool) {
 	if v == nil || !v.ok {
 		return nil, v == nil
 	}
-	return k.words(v.Entry)
+	return k.words(v.Entry, skips)
 }
 
 // list returns the names in v, which may be nil, and notes that l has them.
 func (k *keys) list(v *value, l listing) (words []word, complete bool) {
-	if words, complete = k.wordsOf(v); complete {
+	if words, complete = k.wordsOf(v, l.skips); complete {
 		l.names = namesOf(words)
 		k.lists = append(k.lists, l)
 	} else {

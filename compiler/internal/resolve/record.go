@@ -138,7 +138,8 @@ func (k *keys) listed(s *plan.Setting, v *value, in scope) plan.Value {
 			}
 		}
 	}
-	words, _ := k.list(v, listing{key: s.Name, prefixes: prefixes})
+	skips := slices.ContainsFunc(s.Field.Struct.Fields, func(f *spec.Field) bool { return f.Has(spec.Skips) })
+	words, _ := k.list(v, listing{key: s.Name, prefixes: prefixes, skips: skips})
 
 	var (
 		elements plan.Elements
@@ -148,8 +149,10 @@ func (k *keys) listed(s *plan.Setting, v *value, in scope) plan.Value {
 		in.element, in.span = w, w.span
 		r := k.record(s.Field.Struct, in)
 		if i := slices.IndexFunc(r.Settings, func(s *plan.Setting) bool { return s.Field.Has(spec.Skips) && !s.Given }); i >= 0 {
-			skipped = append(skipped, k.log.Warnf(diag.NoEffect, w.span, "%q is listed, but %s has no %s", w.name, k, r.Settings[i].Name).
-				Fix("set %s, or remove the name", r.Settings[i].Key))
+			if !w.remark || elements == nil && skipped == nil {
+				skipped = append(skipped, k.log.Warnf(diag.NoEffect, w.span, "%q is listed, but %s has no %s", w.name, k, r.Settings[i].Name).
+					Fix("set %s, or remove the name", r.Settings[i].Key))
+			}
 			continue
 		}
 		elements = append(elements, r)
@@ -170,7 +173,7 @@ func (k *keys) discovered(f *spec.Field, in scope) plan.Value {
 		prefix := strings.TrimSuffix(pattern, "*")
 		for _, v := range k.unreadUnder(prefix) {
 			v.read = true
-			in.element, in.matched = word{v.name[len(prefix):], v.KeyFrom(len(k.prefix)+len(prefix), len(v.Key))}, v
+			in.element, in.matched = word{name: v.name[len(prefix):], span: v.KeyFrom(len(k.prefix)+len(prefix), len(v.Key))}, v
 			elements = append(elements, k.record(f.Struct, in))
 		}
 	}
@@ -203,7 +206,7 @@ func (k *keys) choose(s *plan.Setting, v *value, in scope) {
 	}
 	var found *spec.Component
 	if ok {
-		found = k.findType(f.Kind, name, s.Span, f)
+		found = k.findType(f.Kind, name, s.Span, s)
 	}
 	if c := k.instance(found, "", s.Span, prefix); c != nil {
 		s.Value = c

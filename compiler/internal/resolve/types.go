@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
+	"github.com/flumec/flumec/runtime/setting"
 )
 
 // component reads a component whose type must be given. Its keys begin with prefix.
@@ -63,9 +65,14 @@ func (k *keys) instance(found *spec.Component, name string, at diag.Span, prefix
 // javaClass matches a name with a package, and one like MySource or Mine$Builder.
 var javaClass = regexp.MustCompile(`^[\pL\d_$-]+(\.[\pL\d_$-]+)+$|^[A-Z]\w*(\$|[a-z][A-Z]|[A-Z][a-z])[\w$]*$`)
 
-// findType looks a type up, and says exactly why if there is none. The field,
+var plainWord = regexp.MustCompile(`^\w+$`)
+
+// spoken returns a kind, such as hbase-serializer, as words.
+func spoken(kind string) string { return strings.ReplaceAll(kind, "-", " ") }
+
+// findType looks a type up, and says exactly why if there is none. The setting,
 // which may be nil, is the one that chooses it.
-func (k *keys) findType(kind, name string, at diag.Span, field *spec.Field) *spec.Component {
+func (k *keys) findType(kind, name string, at diag.Span, by *plan.Setting) *spec.Component {
 	mapped, isMapped := k.Types[name]
 	if isMapped {
 		name = mapped
@@ -88,8 +95,9 @@ func (k *keys) findType(kind, name string, at diag.Span, field *spec.Field) *spe
 	}
 
 	var names, shown []string
-	if field != nil {
-		names, shown = append(names, field.None...), append(shown, field.None[:min(len(field.None), 1)]...)
+	if by != nil {
+		none := by.Field.None
+		names, shown = append(names, none...), append(shown, none[:min(len(none), 1)]...)
 	}
 	for _, c := range k.Catalog.OfKind(kind) {
 		names, shown = append(names, c.Names...), append(shown, c.Name())
@@ -101,15 +109,21 @@ func (k *keys) findType(kind, name string, at diag.Span, field *spec.Field) *spe
 	}
 	meant, isSlip := slip(name, kind, names)
 	if javaClass.MatchString(name) && !isSlip && !isMapped {
-		k.reportForeign(kind, name, at)
+		k.reportForeign(kind, name, at, shown)
 		return nil
 	}
 
 	d := k.log.Errorf(at, "unknown %s type %q", kind, name)
-	if field != nil {
-		d = d.Fix("it must be one of %s", strings.Join(shown, ", "))
-		d.Text = "unknown " + strings.ReplaceAll(kind, "-", " ") + " " + quoted([]string{name})
-	} else {
+	switch several := setting.List(name, ","); {
+	case by != nil && len(several) > 1 && !slices.ContainsFunc(several, func(one string) bool { return k.Catalog.Find(kind, one) == nil }):
+		d.Text = by.Name + " takes one value, not a list"
+		d.Fix("write %s", strings.Join(several, " or "))
+	case by != nil:
+		d.Text = fmt.Sprintf("unknown %s %q", spoken(kind), name)
+		d.Fix("it must be one of %s", strings.Join(shown, ", "))
+	case !isMapped && plainWord.MatchString(name):
+		d.Fix("if a patched Flume has it and a built-in type does the same job, pass --map %s=TYPE; `flumec components` lists them", name)
+	default:
 		d.Fix("`flumec components` lists the types")
 	}
 	if isMapped {
@@ -117,17 +131,18 @@ func (k *keys) findType(kind, name string, at diag.Span, field *spec.Field) *spe
 	}
 	if isSlip {
 		d.Fix("did you mean %q?", meant)
-	} else if i := slices.IndexFunc(k.Catalog.Components, func(c *spec.Component) bool { return c.Matches(name) }); i >= 0 && field == nil {
+	} else if i := slices.IndexFunc(k.Catalog.Components, func(c *spec.Component) bool { return c.Matches(name) }); i >= 0 && by == nil {
 		d.Fix("that is a type of %s", k.Catalog.Components[i].Kind)
 	}
 	explainText(d, name)
 	return nil
 }
 
+const flumePackage = "org.apache.flume."
+
 // slip returns the type that name misspells. A class outside Flume's packages
 // is never one: it is somebody's own, and may do anything.
 func slip(name, kind string, names []string) (string, bool) {
-	const flume = "org.apache.flume."
 	if !strings.Contains(name, ".") {
 		for _, class := range names {
 			// As in "kafka" or "KafkaSink", which have no alias.
@@ -140,17 +155,17 @@ func slip(name, kind string, names []string) (string, bool) {
 		return name + "$Builder", true
 	}
 	meant, ok := diag.Nearest(name, names)
-	return meant, ok && strings.HasPrefix(meant, flume) == strings.Contains(name, ".")
+	return meant, ok && strings.HasPrefix(meant, flumePackage) == strings.Contains(name, ".")
 }
 
-// reportForeign reports a Java class that is not Flume's.
-func (k *keys) reportForeign(kind, name string, at diag.Span) {
+// reportForeign reports a Java class that is not Flume's. Built-in is the types of its kind.
+func (k *keys) reportForeign(kind, name string, at diag.Span, builtIn []string) {
 	if kind == spec.Channel || kind == spec.Processor {
 		k.log.Errorf(at, "%s is a custom %s in Java, and flumec takes no custom %[2]ss", name, kind).
 			Fix("use a stock one, here or with --map '%s=TYPE'", name)
 		return
 	}
-	d := k.log.Errorf(at, "%s is not one of Flume's %ss, and an agent cannot run Java classes", name, kind).
+	d := k.log.Errorf(at, "%s is not one of Flume's %ss, and an agent cannot run Java classes", name, spoken(kind)).
 		Fix("if a built-in type does the same job, pass --map '%s=TYPE'; `flumec components` lists them", name)
 	if kind == spec.Interceptor {
 		d.Note(diag.Span{}, "json_filter drops bodies that are not JSON, and json_extractor sets headers from their fields")
@@ -160,6 +175,8 @@ func (k *keys) reportForeign(kind, name string, at diag.Span) {
 		d.Note(diag.Span{}, "or write it in Go: `flumec init %s example.com/you/NAME`, then pass --with ./NAME and map the class to that import path", kind)
 	case spec.Selector, "serializer", "deserializer", "handler":
 		d.Note(diag.Span{}, "or write it in Go as a plug-in, then pass --with ./NAME and map the class to its import path")
+	default:
+		d.Fix("if one of %s does the same job, pass --map '%s=TYPE'", strings.Join(builtIn, ", "), name)
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
@@ -40,8 +42,11 @@ func (k *keys) reportEmpty() {
 		harmless := v.ValueSpan.Start == v.ValueSpan.End &&
 			slices.ContainsFunc(k.asked, func(a asked) bool { return a.name == v.name && (a.field == nil || a.field.Default == "") })
 		if !v.read && !harmless && !k.isExcused(v) {
-			k.log.Warnf(diag.EmptyValue, v.KeySpan, "%s has no value, so it counts as absent", v.name).
-				Fix("%s", emptyAdvice(v, "give it a value, or remove the line"))
+			usual := "give it a value, or remove the line"
+			if key, ok := k.emptier(v.name); ok {
+				usual = "to have none, set " + key + " = true"
+			}
+			k.log.Warnf(diag.EmptyValue, v.KeySpan, "%s has no value, so it counts as absent", v.name).Fix("%s", emptyAdvice(v, usual))
 		}
 	}
 }
@@ -87,7 +92,12 @@ func (k *keys) applyRules(v *value) {
 	}
 }
 
-func clause(sentence string) string { return strings.TrimSuffix(sentence, ".") }
+func clause(why string) string { return strings.TrimSuffix(why, ".") }
+
+func sentence(why string) string {
+	first, size := utf8.DecodeRuneInString(why)
+	return string(unicode.ToUpper(first)) + clause(why[size:])
+}
 
 func (k *keys) reportMissing(m missing) {
 	for _, v := range k.empty {
@@ -171,9 +181,16 @@ func (k *keys) reportUnknown(v *value) {
 		"%s has no key %q, so this line is not used", owner, v.name[len(prefix):])
 	meant, ok := k.meant(v.name)
 	shown := strings.TrimPrefix(meant.name, prefix)
-	switch {
+	switch key, rule := k.ruled(v.name); {
+	case key != "" && rule.Action == spec.Ignore:
+		d.Fix("did you mean %q? It would change nothing here. %s", strings.TrimPrefix(key, prefix), sentence(rule.Why))
+	case key != "":
+		d.Fix("did you mean %q? That is not honoured either. %s", strings.TrimPrefix(key, prefix), sentence(rule.Why))
 	case !ok:
 		d.Fix("remove it")
+		if other := k.sibling(prefix, v.name); other != nil {
+			d.Fix("remove it, unless the type is meant to be %s, which has this key", other.Name())
+		}
 	case k.byName[meant.name] != nil:
 		d.Fix("remove it: %q is already set", shown)
 	case meant.field != nil && meant.field.Has(spec.State):
@@ -197,67 +214,4 @@ func (k *keys) ownerOf(name string) (owner, prefix string) {
 		}
 	}
 	return k.String(), ""
-}
-
-// meant returns the key that name is most likely a slip for: one that differs
-// in case or punctuation, by a prefix, or by a few letters. A key of one
-// interceptor is never a slip for that of another.
-func (k *keys) meant(name string) (asked, bool) {
-	if !k.afford(len(k.asked)) {
-		return asked{}, false
-	}
-	_, prefix := k.ownerOf(name)
-	name = name[len(prefix):]
-	endsWith := func(long, short string) bool {
-		for i := range len(long) {
-			if long[i] == '.' && diag.Fold(long[i:]) == diag.Fold(short) {
-				return true
-			}
-		}
-		return false
-	}
-	last := name[strings.LastIndex(name, ".")+1:]
-	names := make([]string, len(k.asked))
-	for i, a := range k.asked {
-		if rest, ok := strings.CutPrefix(a.name, prefix); ok {
-			names[i] = rest
-		}
-	}
-	nearest, near := diag.Nearest(name, names)
-	for _, alike := range []func(string) bool{
-		func(other string) bool { return diag.Fold(other) == diag.Fold(name) },
-		func(other string) bool { return endsWith(other, name) },
-		func(other string) bool { return near && other == nearest },
-		func(other string) bool { return last != "type" && endsWith(name, other) },
-		func(other string) bool { return last != "type" && len(last) > 4 && endsWith(other, last) },
-	} {
-		if i := slices.IndexFunc(names, func(other string) bool { return other != "" && alike(other) }); i >= 0 {
-			return k.asked[i], true
-		}
-	}
-	return asked{}, false
-}
-
-// dormant finds a component that was not chosen, and that would read the key.
-func (k *keys) dormant(name string) (choice, *spec.Component) {
-	for _, c := range k.choices {
-		for _, other := range k.Catalog.OfKind(c.kind) {
-			if config, err := other.Config(); err == nil && reads(config, c.prefix, name) {
-				return c, other
-			}
-		}
-	}
-	return choice{}, nil
-}
-
-func reads(s *spec.Struct, prefix, name string) bool {
-	return slices.ContainsFunc(s.Fields, func(f *spec.Field) bool {
-		if f.Type == spec.Inline {
-			return reads(f.Struct, prefix+f.KeyPrefix(), name)
-		}
-		return slices.ContainsFunc(f.Keys, func(key string) bool {
-			start, open := strings.CutSuffix(prefix+key, "*")
-			return name == start || open && strings.HasPrefix(name, start)
-		})
-	})
 }

@@ -16,11 +16,13 @@ func (b *builder) member(k *keys, verb, list string, w word) bool {
 		return true
 	}
 	d := b.log.Errorf(w.span, "%s %s %s %q, which agent %q does not declare", k, verb, nouns[list], w.name, b.plan.Name)
-	if len(names) == 1 {
+	if d.Fix("declare it, or name only %s that are listed", list); len(names) == 1 {
 		d.Fix("the only %s is %q", nouns[list], names[0])
 	}
 	if len(b.settings[list][w.name]) > 0 {
-		d.Fix("add it to %s.%s", b.plan.Name, list)
+		if d.Fix("add it to %s.%s", b.plan.Name, list); k.noun != spec.Sink {
+			d.Hint += ", or remove it here"
+		}
 	} else {
 		b.suggest(d, w.name, names)
 	}
@@ -71,7 +73,7 @@ func (b *builder) routes(k *keys, s *plan.Source, listed []string) {
 		if setting.Value == nil {
 			return nil
 		}
-		words, _ := b.words(b.entries[setting.Key])
+		words, _ := b.words(b.entries[setting.Key], false)
 		for _, w := range unique(words) {
 			if len(listed) > 0 && !slices.Contains(listed, w.name) {
 				d := b.log.Errorf(w.span, "%q is not one of the channels of %s", w.name, k).Fix("add it to %schannels", k.prefix)
@@ -134,7 +136,7 @@ func (b *builder) group(k *keys) {
 		if first, taken := b.groupOf[w.name]; taken {
 			b.log.Errorf(w.span, "sink %q is in two groups", w.name).Fix("keep it in one").Note(first.span, "it is in group %q here", first.name)
 		} else if b.member(k, "has", sinks, w) {
-			b.groupOf[w.name] = word{k.name, w.span}
+			b.groupOf[w.name] = word{name: k.name, span: w.span}
 			if i := slices.IndexFunc(b.plan.Sinks, func(s *plan.Sink) bool { return s.Name == w.name }); i >= 0 {
 				g.Sinks = append(g.Sinks, b.plan.Sinks[i])
 			}
@@ -149,6 +151,7 @@ func (b *builder) group(k *keys) {
 		}
 		return
 	}
+	k.choices = append(k.choices, choice{typeKey, spec.Processor, "processor.", false})
 	if g.Processor = k.component(spec.Processor, "", typeKey, "processor."); g.Processor == nil {
 		return
 	}

@@ -13,9 +13,9 @@ import (
 //flumec:component sink elasticsearch org.apache.flume.sink.elasticsearch.ElasticSearchSink
 //flumec:ignore clusterName -- Only the transport protocol names the cluster.
 //flumec:warn indexType -- Elasticsearch has had no document types since version 8.
-//flumec:warn ttl -- Documents no longer expire one by one; have a lifecycle policy delete old indexes.
+//flumec:warn ttl -- documents no longer expire one by one; have a lifecycle policy delete old indexes.
 //flumec:warn indexNameBuilder.dateFormat indexNameBuilder.timeZone -- Flume never read it either: the date is yyyy-MM-dd in UTC.
-//flumec:refuse ssl ssl.* shield.* xpack.* -- For TLS, begin each of hostNames with https:// and set truststore.
+//flumec:refuse ssl ssl.* shield.* xpack.* -- for TLS, begin each of hostNames with https:// and set truststore.
 type Config struct {
 	// The servers, separated by commas: host, host:port or a URL. They take turns.
 	// A host alone means port 9200.

@@ -9,8 +9,8 @@ import "time"
 //flumec:component sink hbase hbase2 asynchbase org.apache.flume.sink.hbase.HBaseSink org.apache.flume.sink.hbase2.HBase2Sink org.apache.flume.sink.hbase.AsyncHBaseSink
 //flumec:ignore coalesceIncrements -- Increments are always summed.
 //flumec:ignore maxConsecutiveFails -- Every failure renews the connection.
-//flumec:refuse kerberosPrincipal kerberosKeytab async.hbase.security.* async.hbase.sasl.* async.hbase.kerberos.* async.hbase.rpc.protection -- This sink has no Kerberos or SASL; send the events on to a Flume agent with an avro sink, or to Kafka.
-//flumec:warn async.* -- It tunes a Java client.
+//flumec:refuse kerberosPrincipal kerberosKeytab async.hbase.security.* async.hbase.sasl.* async.hbase.kerberos.* async.hbase.rpc.protection -- this sink has no Kerberos or SASL; send the events on to a Flume agent with an avro sink, or to Kafka.
+//flumec:warn async.* -- it tunes a Java client.
 type Config struct {
 	// The table, which must exist, as name or namespace:name.
 	Table string `key:"table" flags:"required"`

@@ -6,7 +6,7 @@ import "github.com/flumec/flumec/runtime/regex"
 // Config describes a sink that sends the body of each event to an IRC channel.
 //
 //flumec:component sink irc org.apache.flume.sink.irc.IRCSink
-//flumec:refuse ssl=true tls=true -- This sink has no TLS, like Flume's; connect through a local tunnel or bouncer.
+//flumec:refuse ssl=true tls=true -- this sink has no TLS, like Flume's; connect through a local tunnel or bouncer.
 type Config struct {
 	// The server.
 	Hostname string `key:"hostname" flags:"required"`

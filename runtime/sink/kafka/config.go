@@ -13,6 +13,11 @@ import (
 //flumec:ignore generateKeytabFor -- Cloudera Manager reads it
 //flumec:warn kafka.flumeBatchSize -- Flume never reads it either; write flumeBatchSize
 //flumec:warn serializer.class key.serializer.class -- keys and values are written as they are
+//flumec:warn producer.type kafka.producer.type kafka.batch.num.messages kafka.queue.* -- it belongs to the producer of Kafka 0.8; the sink sends each batch at once, and waits as kafka.producer.acks says
+//flumec:warn kafka.topic.metadata.refresh.interval.ms -- Flume has ignored it since 1.7; write kafka.producer.metadata.max.age.ms
+//flumec:warn kafka.compression.codec -- Flume has ignored it since 1.7; write kafka.producer.compression.type
+//flumec:warn kafka.request.required.acks -- Flume has ignored it since 1.7; write kafka.producer.acks
+//flumec:warn kafka.message.send.max.retries -- Flume has ignored it since 1.7; write kafka.producer.retries
 //flumec:ignore kafka.producer.bootstrap.servers -- Flume overrides it
 //flumec:warn kafka.producer.send.buffer.bytes kafka.producer.receive.buffer.bytes -- the system sizes socket buffers
 //flumec:warn kafka.producer.reconnect.backoff.* kafka.producer.socket.connection.setup.timeout.max.ms -- pauses between attempts grow from 100 ms to 5 s

@@ -10,7 +10,7 @@ import (
 //
 //flumec:component filetype DataStream
 //flumec:ignore hdfs.writeFormat -- Only a SequenceFile has a choice.
-//flumec:refuse hdfs.codeC -- A DataStream is not compressed; set hdfs.fileType = CompressedStream.
+//flumec:refuse hdfs.codeC -- a DataStream is not compressed; set hdfs.fileType = CompressedStream.
 type Config struct {
 	// The format of events.
 	Serializer serializer.Serializer `key:"serializer" kind:"serializer" default:"text"`
