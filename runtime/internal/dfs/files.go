@@ -28,6 +28,16 @@ var errRecovering = errors.New("the datanodes have not agreed on its length yet"
 
 func permission(mode fs.FileMode) message { return message{}.putUint(1, uint64(mode)) }
 
+// Probe asks whether this user may write in a folder, or in the nearest one above it that exists.
+func (c *Client) Probe(ctx context.Context, folder string) error {
+	const writeAndExecute = 3
+	_, err := c.call(ctx, "checkAccess", message{}.putText(1, folder).putUint(2, writeAndExecute))
+	if errors.Is(err, fs.ErrNotExist) && folder != "/" {
+		return c.Probe(ctx, path.Dir(folder))
+	}
+	return err
+}
+
 // Create makes a file and its folders. The path is absolute and clean.
 func (c *Client) Create(ctx context.Context, name string) (*Writer, error) {
 	const encryptionZones = 2

@@ -28,6 +28,9 @@ type FS interface {
 	// Confined reports whether other folders may well work despite an error.
 	Confined(err error) bool
 
+	// Probe fails unless files could be made in a folder. It leaves nothing behind.
+	Probe(ctx context.Context, folder string) error
+
 	// Create makes a file and its folders.
 	Create(ctx context.Context, name string) (File, error)
 	// Rename gives a closed file its last name, which may be the one that it has.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/disk"
 )
 
@@ -37,6 +38,9 @@ func (Local) Confined(err error) bool { return !errors.Is(err, syscall.ENOSPC) }
 
 // Close implements FS.
 func (Local) Close() {}
+
+// Probe implements FS.
+func (Local) Probe(_ context.Context, folder string) error { return component.CheckWritable(folder) }
 
 // Create implements FS.
 func (l Local) Create(_ context.Context, name string) (File, error) {

@@ -188,6 +188,7 @@ func (f *FS) Create(ctx context.Context, name string) (filesystem.File, error) {
 
 // closedFiles is what HDFS and the local file system do alike.
 type closedFiles interface {
+	Probe(ctx context.Context, folder string) error
 	Rename(ctx context.Context, from, to string) error
 	Recover(ctx context.Context, c filesystem.Claim) (int64, error)
 	Truncate(ctx context.Context, name string, size int64) error
@@ -203,6 +204,11 @@ func (f *FS) on(name string, do func(files closedFiles, path string) error) erro
 		return do(f.local, name)
 	}
 	return do(c, name)
+}
+
+// Probe implements filesystem.FS.
+func (f *FS) Probe(ctx context.Context, folder string) error {
+	return f.on(folder, func(files closedFiles, folder string) error { return files.Probe(ctx, folder) })
 }
 
 // Rename implements filesystem.FS.

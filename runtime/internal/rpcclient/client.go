@@ -94,6 +94,14 @@ func (c *Client) Send(ctx context.Context, events []event.Event, single bool) er
 	return errors.Join(failures...)
 }
 
+// Probe connects to every host, and sends nothing.
+func (c *Client) Probe(ctx context.Context) (err error) {
+	for _, h := range c.hosts {
+		err = errors.Join(err, h.open(ctx))
+	}
+	return err
+}
+
 // Close ends the connections. The client may be used again.
 func (c *Client) Close() {
 	for _, h := range c.hosts {

@@ -74,18 +74,27 @@ func (l *link) call(ctx context.Context, events []event.Event, single bool) erro
 	if l.conn != nil && l.ResetInterval > 0 && time.Since(l.since) >= l.ResetInterval {
 		l.close()
 	}
-	if l.conn == nil {
-		if err := l.connect(ctx); err != nil {
-			l.count(Failed)
-			return fmt.Errorf("cannot connect to %s: %w", l.address, err)
-		}
-		l.count(Created)
+	if err := l.open(ctx); err != nil {
+		return err
 	}
 	err := within(ctx, l.socket, l.RequestTimeout, func() error { return l.caller.Call(events, single) })
 	if err != nil {
 		l.close()
 		return fmt.Errorf("sending to %s: %w", l.address, err)
 	}
+	return nil
+}
+
+// open connects, unless there is a connection.
+func (l *link) open(ctx context.Context) error {
+	if l.conn != nil {
+		return nil
+	}
+	if err := l.connect(ctx); err != nil {
+		l.count(Failed)
+		return fmt.Errorf("cannot connect to %s: %w", l.address, err)
+	}
+	l.count(Created)
 	return nil
 }
 

@@ -59,6 +59,9 @@ func (s *Sink) Open(env sink.Env) error {
 	return nil
 }
 
+// Probe implements component.Prober.
+func (s *Sink) Probe(ctx context.Context) error { return s.client.Probe(ctx) }
+
 // BatchSize implements sink.Sink.
 func (s *Sink) BatchSize() int { return s.Destination.BatchSize }
 

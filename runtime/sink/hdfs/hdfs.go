@@ -62,9 +62,7 @@ func (w *writer) Open(env sink.Env) error {
 	if c.EmptyInUseSuffix {
 		c.InUseSuffix = ""
 	}
-	if c.CallTimeout <= 0 {
-		c.CallTimeout = setting.Longest
-	}
+	c.CallTimeout = w.timeout()
 	if err := w.bindEscapes(); err != nil {
 		return err
 	}
@@ -88,6 +86,13 @@ func (w *writer) Open(env sink.Env) error {
 		w.finisher.salvage(e)
 	}
 	return nil
+}
+
+func (w *writer) timeout() time.Duration {
+	if w.config.CallTimeout <= 0 {
+		return setting.Longest
+	}
+	return w.config.CallTimeout
 }
 
 func (w *writer) bindEscapes() (err error) {

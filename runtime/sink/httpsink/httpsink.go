@@ -48,6 +48,8 @@ func (h *httpSink) Open(env sink.Env) (err error) {
 	return err
 }
 
+func (h *httpSink) Probe(ctx context.Context) error { return h.poster.probe(ctx) }
+
 func (h *httpSink) BatchSize() int { return 1 }
 
 func (h *httpSink) Write(ctx context.Context, b *sink.Batch) error {

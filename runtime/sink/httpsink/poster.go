@@ -2,6 +2,7 @@ package httpsink
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,6 +68,19 @@ func newPoster(c Config, env *component.Env) (*poster, error) {
 		return c.TLS.Handshake(ctx, conn, u.Hostname())
 	}
 	return p, c.TLS.Load(env.Properties)
+}
+
+// probe connects, and makes no request, since any might have an effect.
+func (p *poster) probe(ctx context.Context) error {
+	dial := p.transport.DialContext
+	if p.url.Scheme == "https" {
+		dial = p.transport.DialTLSContext
+	}
+	conn, err := dial(ctx, "tcp", net.JoinHostPort(p.url.Hostname(), cmp.Or(p.url.Port(), p.url.Scheme)))
+	if err != nil {
+		return fmt.Errorf("connecting to %s: %w", p.host, err)
+	}
+	return conn.Close()
 }
 
 // post sends a body, and returns the status and the start of the reply.

@@ -48,10 +48,30 @@ type Source struct {
 func New(c Config) *Source { return &Source{config: c} }
 
 // Open implements source.Source.
-func (s *Source) Open(env *component.Env, out source.Output) (err error) {
+func (s *Source) Open(env *component.Env, out source.Output) error {
+	if err := s.prepare(env); err != nil {
+		return err
+	}
+	s.out = out
+	if err := s.restore(); err != nil {
+		return errors.Join(fmt.Errorf("status file %s: %w", s.position.path, err), s.db.Close())
+	}
+	return nil
+}
+
+// Check implements component.Checker. It logs in, and leaves the status file alone.
+func (s *Source) Check(ctx context.Context, env *component.Env) error {
+	if err := s.prepare(env); err != nil {
+		return err
+	}
+	return errors.Join(component.CheckWritable(s.config.StatusDir), s.db.PingContext(ctx), s.db.Close())
+}
+
+// prepare checks the settings, and contacts nobody.
+func (s *Source) prepare(env *component.Env) (err error) {
 	c := &s.config
 	_, size := utf8.DecodeRuneInString(c.Delimiter)
-	s.env, s.out, s.delimiter = env, out, []byte(c.Delimiter[:size])
+	s.env, s.delimiter = env, []byte(c.Delimiter[:size])
 	if s.url, err = jdbc.Parse(c.URL); err != nil {
 		return fmt.Errorf("the URL %w", err)
 	}
@@ -65,9 +85,6 @@ func (s *Source) Open(env *component.Env, out source.Output) (err error) {
 	connector, err := c.Driver.Connector(s.url)
 	if err != nil {
 		return err
-	}
-	if err := s.restore(); err != nil {
-		return fmt.Errorf("status file %s: %w", s.position.path, err)
 	}
 	s.db = sql.OpenDB(connector)
 	return nil

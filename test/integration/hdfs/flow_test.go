@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -106,6 +107,17 @@ func (f *flow) stop() {
 	f.t.Helper()
 	if status := f.Stop(); status != 0 || strings.Contains(f.Log(), "could not close") {
 		f.t.Fatalf("the stop was not clean: status %d", status)
+	}
+}
+
+// check runs the agent with --check, and wants a pattern in what it prints.
+func (f *flow) check(want string) {
+	f.t.Helper()
+	options := f.options
+	options.Args = append([]string{"--check"}, options.Args...)
+	p := harness.Start(f.t, f.binary, options)
+	if p.Wait(); !regexp.MustCompile(want).MatchString(p.Log()) {
+		f.t.Errorf("--check does not say %q", want)
 	}
 }
 

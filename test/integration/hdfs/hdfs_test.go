@@ -35,9 +35,11 @@ func TestWaysToNameAFolder(t *testing.T) {
 		{view, "/other", "/fallback/other", "A="},
 	} {
 		f := newFlow(t, proxied, way.conf, way.path, way.env)
+		f.check("ok      sink k1")
 		f.deliver(c, way.dir, 3, "k")
 		f.finish(c, way.dir)
 	}
+	newFlow(t, proxied, c.conf(t), "/user/bob/not/yet", "HADOOP_USER_NAME=eve").check("FAILED  sink k1: .*Permission denied")
 	f := newFlow(t, proxied, view, "/logs/here")
 	f.deliver(c, "file://"+local, 3, "k")
 

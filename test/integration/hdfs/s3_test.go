@@ -61,6 +61,7 @@ func TestS3(t *testing.T) {
 
 	t.Log("committed events survive a kill and a wrong key")
 	f := newFlow(t, config, conf("wrong"), "one")
+	f.check("FAILED  sink k1")
 	f.send(1000, "a", "b")
 	committed(f)
 	f.Kill()
@@ -69,6 +70,7 @@ func TestS3(t *testing.T) {
 	f.WaitLog("is not uploaded yet")
 	f.Kill()
 	f.options.Env = []string{"HADOOP_CONF_DIR=" + conf("testsecret")}
+	f.check("ok      sink k1")
 	committed(f.start())
 	f.stop()
 	holds("one", f.sent)

@@ -7,6 +7,7 @@ import (
 	dbsql "database/sql"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/channel/memory"
+	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/source/sql"
 	"github.com/flumec/flumec/runtime/source/sql/jdbc"
 	"github.com/flumec/flumec/runtime/source/sql/mysql"
@@ -275,12 +277,20 @@ a1.sinks.k1.channel = c1
 
 func (s *server) outage(t *testing.T) {
 	s.numbers(t, "steady", 2)
-	f := (&agenttest.Flow{Source: sql.New(s.config(t, "SELECT * FROM steady WHERE id > $@$"))}).Start(t)
+	config := s.config(t, "SELECT * FROM steady WHERE id > $@$")
+	check := func() error {
+		return sql.New(config).Check(t.Context(), component.NewEnv(component.Source, "r1", slog.Default(), nil))
+	}
+	must(t, check())
+	f := (&agenttest.Flow{Source: sql.New(config)}).Start(t)
 	f.Take(2)
 	s.db.SetMaxIdleConns(0)
 	s.process.Signal(s.stop)
 	s.process.Wait()
 	f.WaitLog("failing")
+	if check() == nil {
+		t.Error("the check passes with no server")
+	}
 	s.start(t)
 	s.exec(t, "INSERT INTO steady VALUES (3, 99, 9)")
 	if e := f.Take(1)[0]; string(e.Body) != "3,99,9" || len(e.Value("timestamp")) != 13 {

@@ -94,6 +94,14 @@ func (s *store) spooled(name string) string {
 	return filepath.Join(s.spool, fmt.Sprintf("%x", sha256.Sum256([]byte(name))))
 }
 
+func (s *store) Probe(ctx context.Context, _ string) error {
+	found, err := s.client.BucketExists(ctx, s.bucket)
+	if err == nil && !found {
+		return fmt.Errorf("there is no bucket %s", s.bucket)
+	}
+	return err
+}
+
 func (s *store) Resolve(name string) (string, error) {
 	return "s3a://" + s.bucket + path.Clean("/"+name), nil
 }
