@@ -113,7 +113,7 @@ func (u *URL) apply(p parameters) (err error) {
 	if mode := p.take("sslMode"); mode != "" {
 		var known bool
 		if u.TLS, known = modes[strings.ToLower(mode)]; !known {
-			return fmt.Errorf("has the unknown sslMode %q", mode)
+			return errors.New("has an unknown sslMode")
 		}
 	}
 	for _, one := range p {
