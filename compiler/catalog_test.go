@@ -2,7 +2,6 @@ package compiler
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -126,9 +125,6 @@ func TestReferenceIsCurrent(t *testing.T) {
 		t.Fatal(err)
 	}
 	page, err := os.ReadFile("../docs/reference.md")
-	if errors.Is(err, fs.ErrNotExist) {
-		t.Skip("there is no docs/reference.md; `make reference` writes it")
-	}
 	if string(page) != want {
 		t.Errorf("docs/reference.md is out of date (%v); run `make reference`", err)
 	}

@@ -74,6 +74,9 @@ func TestExamplesAndTemplatesBuildWithNoWarning(t *testing.T) {
 			t.Fatalf("no file matches %s: %v", pattern, err)
 		}
 		for _, path := range paths {
+			if filepath.Base(filepath.Dir(path)) == "embedded" {
+				continue // It becomes a package, and has a test of its own.
+			}
 			for _, agent := range agentsOf(t, path) {
 				t.Run(filepath.Base(filepath.Dir(path))+"/"+agent, func(t *testing.T) {
 					t.Parallel()
