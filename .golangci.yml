@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [integration, slow]
+  build-tags: [integration, slow, soak]
 linters:
   default: standard
   enable:

@@ -1,11 +1,11 @@
 GOLANGCI_LINT := .cache/bin/golangci-lint
-GOLANGCI_LINT_VERSION := v2.15.0
+GOLANGCI_LINT_VERSION := 2.12.2
 
 # These are the settings that agents are built with, so that all share one build cache.
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
-.PHONY: portable build example test integration slow lint reference bench dist
+.PHONY: portable build example test integration slow soak fuzz race lint reference api bench dist
 
 build: ## bin/flumec
 	go build -o bin/flumec ./cmd/flumec
@@ -26,19 +26,42 @@ integration: ## the tests against real Flume and real servers; they need Java 17
 slow: ## the integration tests that are too slow for CI
 	go test -tags integration,slow -timeout 90m -p 1 $(call tagged,slow)
 
+# In a mount namespace, the test can make small disks and fill them without being root.
+soak: ## three tiers under faults for 20 minutes; SOAK='-seed 2 -for 5m' changes that
+	unshare --map-root-user --mount go test -v -count=1 -tags integration,soak -timeout 0 -run TestSoak ./test/integration/hdfs -args $(SOAK)
+
+FUZZTIME := 2m
+
+fuzz: ## each fuzz target for FUZZTIME, within 4 GiB
+	ulimit -d 4194304; git grep -o '^func Fuzz[A-Za-z]*' | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+	done
+
+race: ## the quick tests under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race ./...
+
 lint: $(GOLANGCI_LINT)
-	go vet -tags integration,slow ./...
+	go vet -tags integration,slow,soak ./...
 	$(GOLANGCI_LINT) run --allow-parallel-runners
 
 portable: ## compiles flumec and every component for macOS and Windows
 	GOOS=darwin go build ./cmd/... ./runtime/...
 	GOOS=windows go build ./cmd/... ./runtime/...
 
+# Building the linter takes minutes, so conda-forge's binary serves where it can.
 $(GOLANGCI_LINT):
-	GOBIN=$(CURDIR)/.cache/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+ifneq ($(shell command -v micromamba),)
+	micromamba create -q -y -p $(CURDIR)/.cache/lint -c conda-forge golangci-lint=$(GOLANGCI_LINT_VERSION)
+	mkdir -p $(@D) && ln -sf ../lint/bin/golangci-lint $@
+else
+	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+endif
 
 reference: ## rewrites docs/reference.md from the components
 	go run ./cmd/flumec components --markdown > docs/reference.md
+
+api: ## rewrites api.txt from the code; a release may only add to it
+	go test . -update
 
 bench: ## the benchmark beside a real Flume; see docs/performance.md
 	go run ./bench $(or $(WORKLOADS),-chart docs/benchmark.svg)

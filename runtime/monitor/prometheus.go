@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,6 +63,7 @@ func writePrometheus(w io.Writer, status agent.Status) {
 	own := label("agent", status.Agent)
 	add("flume_agent_info", "Always 1, with flumec's version and the configuration's hash.", own+","+label("version", status.Version)+","+label("hash", status.Hash), 1)
 	add("flume_agent_start_time_seconds", "When the agent started.", own, float64(status.Started.Unix()))
+	add("flume_agent_goroutines", "Goroutines that exist.", own, float64(runtime.NumGoroutine()))
 	add("flume_agent_delivering", "0 if some flow is stuck.", own, truth(len(status.Stuck) == 0))
 	for _, c := range status.Components {
 		labels := own + "," + label("component", c.Name)

@@ -41,8 +41,8 @@ func Build(t testing.TB, config string) string {
 	return BuildWith(t, config, compiler.Options{})
 }
 
-// BuildWith is Build with options.
-func BuildWith(t testing.TB, config string, options compiler.Options) string {
+// BuildWith is Build with options, and with changes to the program.
+func BuildWith(t testing.TB, config string, options compiler.Options, changes ...func(*compiler.Program)) string {
 	t.Helper()
 	report, err := compiler.Check([]compiler.File{{Name: "agent.properties", Data: []byte(config)}}, options)
 	if err != nil {
@@ -51,6 +51,9 @@ func BuildWith(t testing.TB, config string, options compiler.Options) string {
 	program, err := report.Program()
 	if err != nil {
 		t.Fatalf("%v:\n%v", err, report.Diagnostics)
+	}
+	for _, change := range changes {
+		change(program)
 	}
 	binary := filepath.Join(t.TempDir(), "agent")
 	if err := program.Build(t.Context(), binary, compiler.BuildOptions{}); err != nil {
