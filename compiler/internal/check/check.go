@@ -36,6 +36,7 @@ var checks = []func(*checker){
 	(*checker).jdbcChannels,
 	(*checker).elasticsearch,
 	(*checker).hbase,
+	(*checker).hive,
 	(*checker).jms,
 	(*checker).irc,
 	(*checker).kafka,
