@@ -23,6 +23,8 @@ type Format struct {
 	Class           string // Hadoop's
 	Extension       string
 	Header, Trailer string
+	// Bare is the same compression with no header and no trailer, if this has them.
+	Bare Codec
 }
 
 // Compressor is the writer of a streaming library.

@@ -34,6 +34,7 @@ func (blocks) Format() codec.Format {
 		Class: "com.hadoop.compression.lzo.LzopCodec", Extension: ".lzo",
 		Header:  string(binary.BigEndian.AppendUint32([]byte(magic+fields), adler32.Checksum([]byte(fields)))),
 		Trailer: "\x00\x00\x00\x00",
+		Bare:    lzo.New(lzo.Config{}),
 	}
 }
 

@@ -35,6 +35,7 @@ func variants() map[string]string {
 		sinks[fmt.Sprint("stream", i)] = "hdfs.fileType=CompressedStream,hdfs.codeC=" + codec
 		sinks[fmt.Sprint("seq", i)] = "hdfs.codeC=" + codec + []string{"", ",hdfs.writeFormat=Text"}[i%2]
 	}
+	sinks["seq7"] += ",hdfs.fileSuffix=.lzo"
 	return sinks
 }
 
@@ -68,7 +69,9 @@ func TestSameFilesAsFlume(t *testing.T) {
 		p.Stop()
 	}
 	dir := t.TempDir()
-	harness.WriteFile(t, dir+"/flume.properties", strings.NewReplacer("${sys:path}", "/flume", "${sys:user.dir}", dir).Replace(config))
+	// Hadoop cannot read what Flume makes of a SequenceFile with lzop.
+	const lzoSequence = "seq7.hdfs.codeC=io.airlift.compress.lzo.Lzo"
+	harness.WriteFile(t, dir+"/flume.properties", strings.NewReplacer("${sys:path}", "/flume", "${sys:user.dir}", dir, lzoSequence+"p", lzoSequence).Replace(config))
 	flume := harness.Start(t, harness.Script("hdfs"), harness.Options{Dir: dir, Args: []string{c.dir, "flume", dir + "/flume.properties"}})
 	ours := newFlow(t, config, c.conf(t), "/ours")
 	run(ours.options.Dir, "/ours", ours.Process)

@@ -48,6 +48,10 @@ func New(c Config) hdfs.FileType {
 		if !strings.Contains(c.CodecName, ".") {
 			c.CodecName = c.Codec.Format().Class
 		}
+		// Hadoop's reader opens the codec before it has any bytes, so it cannot have a header.
+		if bare := c.Codec.Format().Bare; bare != nil {
+			f.codec, c.CodecName = bare, strings.Replace(c.CodecName, "LzopCodec", "LzoCodec", 1)
+		}
 		name(c.CodecName)
 	}
 	f.header = append(f.header, 0, 0, 0, 0) // no metadata
@@ -142,10 +146,10 @@ func (w *encoder) Flush(dst []byte) []byte {
 	dst = append(append(dst, 0xff, 0xff, 0xff, 0xff), w.marker[:]...)
 	if w.codec != nil {
 		dst = appendVint(dst, w.records)
-		frame, packed := w.codec.Format(), scratch.Get()
+		packed := scratch.Get()
 		defer packed.Release()
 		for _, section := range w.sections {
-			packed.B = append(w.codec.Append(append(packed.B[:0], frame.Header...), section.B), frame.Trailer...)
+			packed.B = w.codec.Append(packed.B[:0], section.B)
 			dst = append(appendVint(dst, len(packed.B)), packed.B...)
 			section.Release()
 		}
