@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/Azure/go-amqp"
-
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/tlsconfig"
 	"github.com/flumec/flumec/runtime/setting"
@@ -127,6 +125,7 @@ func (s *jmsSource) consume(ctx context.Context, l *link) error {
 	if s.config.Type == "topic" && !s.config.Durable {
 		patience = context.WithoutCancel(ctx)
 	}
+	var ids []uint32
 	for ctx.Err() == nil {
 		m, err := l.receiver.Receive(ctx, nil)
 		if err != nil {
@@ -134,10 +133,10 @@ func (s *jmsSource) consume(ctx context.Context, l *link) error {
 			break
 		}
 		b := s.out.NewBatch()
-		var messages []*amqp.Message
+		ids = ids[:0]
 		for lingered := false; m != nil; {
 			s.converter.add(b, m)
-			if messages = append(messages, m); len(messages) == s.config.BatchSize {
+			if ids = append(ids, deliveryID(m)); len(ids) == s.config.BatchSize {
 				break
 			}
 			if m = l.receiver.Prefetched(); m == nil && !lingered {
@@ -146,7 +145,7 @@ func (s *jmsSource) consume(ctx context.Context, l *link) error {
 			}
 		}
 		receipt, err := s.out.Put(patience, b)
-		l.owe(receipt.Mark, messages[:receipt.Events])
+		l.owe(receipt.Mark, ids[:receipt.Events])
 		if err != nil {
 			fail(err)
 		}

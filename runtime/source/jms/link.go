@@ -26,17 +26,12 @@ const (
 
 // link is a connection, and the messages that came by it and are not yet acknowledged.
 type link struct {
-	socket   *corked
+	socket   *sharedConn
 	conn     *amqp.Conn
 	receiver *amqp.Receiver
 
 	mu   sync.Mutex
-	owed []owed
-}
-
-type owed struct {
-	mark     source.Mark
-	messages []*amqp.Message
+	owed []span
 }
 
 // connect logs in to the first broker that will have it.
@@ -67,7 +62,7 @@ func (s *jmsSource) dial(ctx context.Context, b provider.Broker, clientID string
 	if s.config.UserName != "" {
 		login = amqp.SASLTypePlain(s.config.UserName, s.password)
 	}
-	l := &link{socket: &corked{Conn: socket, in: bufio.NewReaderSize(socket, 256<<10)}}
+	l := &link{socket: &sharedConn{Conn: socket, in: bufio.NewReaderSize(socket, 256<<10)}}
 	l.conn, err = amqp.NewConn(ctx, l.socket, &amqp.ConnOptions{ContainerID: clientID, HostName: b.Host, SASLType: login, WriteTimeout: timeout})
 	if err != nil {
 		_ = socket.Close()
@@ -85,7 +80,7 @@ func (s *jmsSource) subscribe(ctx context.Context, l *link) error {
 		return err
 	}
 	c := &s.config
-	options := &amqp.ReceiverOptions{Credit: int32(max(prefetch, 2*c.BatchSize)), SourceCapabilities: []string{c.Type}}
+	options := &amqp.ReceiverOptions{Credit: -1, SourceCapabilities: []string{c.Type}}
 	if c.Selector != "" {
 		options.Filters = []amqp.LinkFilter{amqp.NewLinkFilter("jms-selector", 0x468C00000004, c.Selector)}
 	}
@@ -97,34 +92,36 @@ func (s *jmsSource) subscribe(ctx context.Context, l *link) error {
 	if l.conn.Properties()["product"] == "ActiveMQ" {
 		address = c.Type + "://" + address
 	}
-	l.receiver, err = session.NewReceiver(ctx, address, options)
-	return err
+	if l.receiver, err = session.NewReceiver(ctx, address, options); err != nil {
+		return err
+	}
+	return l.receiver.IssueCredit(uint32(max(prefetch, 2*c.BatchSize)))
 }
 
-func (l *link) owe(mark source.Mark, messages []*amqp.Message) {
+func (l *link) owe(mark source.Mark, ids []uint32) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.owed = append(l.owed, owed{mark, messages})
+	l.owed = appendSpans(l.owed, mark, ids)
 }
 
-// acknowledge accepts the messages up to a mark. One goroutine calls it at a time.
-func (l *link) acknowledge(safe source.Mark) (err error) {
-	var due []*amqp.Message
+// acknowledge accepts the messages up to a mark, and asks for as many more.
+func (l *link) acknowledge(safe source.Mark) error {
+	var (
+		frames []byte
+		count  uint32
+	)
 	l.mu.Lock()
-	for len(l.owed) > 0 && l.owed[0].mark <= safe {
-		due = append(due, l.owed[0].messages...)
-		l.owed[0], l.owed = owed{}, l.owed[1:]
+	for ; len(l.owed) > 0 && l.owed[0].mark <= safe; l.owed = l.owed[1:] {
+		frames, count = l.owed[0].appendAccept(frames), count+l.owed[0].last-l.owed[0].first+1
 	}
 	l.mu.Unlock()
-
-	l.socket.cork()
-	for _, m := range due {
-		// While the socket is corked, this never waits for the broker.
-		if err = l.receiver.AcceptMessage(context.Background(), m); err != nil {
-			break
-		}
+	if count == 0 {
+		return nil
 	}
-	return errors.Join(err, l.socket.uncork())
+	if _, err := l.socket.Write(frames); err != nil {
+		return err
+	}
+	return l.receiver.IssueCredit(count)
 }
 
 // roundTrip returns once the broker has dealt with all that was sent.
@@ -142,20 +139,17 @@ func (l *link) close() {
 	_ = l.conn.Close()
 }
 
-// corked is a socket that gathers reads, and can gather writes, since the
-// library makes one for each acknowledgement.
-type corked struct {
+// sharedConn is a socket that gathers reads, and that both the library and acknowledge write to.
+type sharedConn struct {
 	net.Conn
 	in *bufio.Reader
 	// trickling is set if the last read of the socket found little.
 	trickling bool
 
-	mu      sync.Mutex
-	holding bool
-	held    []byte
+	mu sync.Mutex // for writes
 }
 
-func (c *corked) Read(p []byte) (int, error) {
+func (c *sharedConn) Read(p []byte) (int, error) {
 	if c.in.Buffered() > 0 {
 		return c.in.Read(p)
 	}
@@ -167,28 +161,14 @@ func (c *corked) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (c *corked) cork() {
+// Write takes whole frames. After a failure one may be torn, so nothing can follow.
+func (c *sharedConn) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.holding = true
-}
-
-func (c *corked) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.holding {
-		c.held = append(c.held, p...)
-		return len(p), nil
+	_ = c.SetWriteDeadline(time.Now().Add(timeout)) // It fails only where the write does.
+	n, err := c.Conn.Write(p)
+	if err != nil {
+		_ = c.Close()
 	}
-	return c.Conn.Write(p)
-}
-
-func (c *corked) uncork() (err error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(c.held) > 0 {
-		_, err = c.Conn.Write(c.held)
-	}
-	c.holding, c.held = false, c.held[:0]
-	return err
+	return n, err
 }
