@@ -28,6 +28,7 @@ var testdata = filepath.Join(harness.Root(), "test", "integration", "solr", "tes
 
 func call(method, url, body string) (status int, reply string) {
 	r, _ := http.NewRequest(method, url, strings.NewReader(body))
+	r.Header.Set("Content-Type", "application/json")
 	response, err := http.DefaultClient.Do(r)
 	if err != nil {
 		return 0, err.Error()
@@ -103,8 +104,9 @@ a1.sinks.k.morphlineFile = %s/morphline.conf
 a1.sinks.k.`, port, testdata) + strings.Join(keys, "\na1.sinks.k."), func(events ...event) {
 			text, _ := json.Marshal(events)
 			await(t, func() string {
-				return fmt.Sprint(call("POST", fmt.Sprint("http://127.0.0.1:", port), string(text)))
-			}, "200")
+				status, reply := call("POST", fmt.Sprint("http://127.0.0.1:", port), string(text))
+				return fmt.Sprintln("status", status, reply)
+			}, "status 200")
 		}
 }
 
@@ -249,6 +251,14 @@ func testProxy(t *testing.T, solr server) {
 	stopWith(t, agent, "EventSetAsideCount=1")
 }
 
+func classpath(t *testing.T, pom string) string {
+	jars, err := exec.Command(harness.Script("jars"), pom).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(jars)) + "/*"
+}
+
 func testFlume(t *testing.T, solr server) {
 	keys := []string{urlKey + string(solr) + "/logs", "morphlineId = lines"}
 	events := []event{body("same1 12 é \"世界\" \\ <a>&\nsame2 0 b \t\nno match\nsame3 1 c ."), {map[string]string{"extra_host": "h"}, "same4 5 d ."}}
@@ -262,25 +272,41 @@ func testFlume(t *testing.T, solr server) {
 		return fmt.Sprintf("%s", reply.Response.Docs)
 	}
 
-	jars, err := exec.Command(harness.Script("jars"), "solr-kite").Output()
-	if err != nil {
-		t.Fatal(err)
+	// cost returns the CPU time of a round of events, after one that warms up.
+	const round = 100_000
+	cost := func(p *harness.Process, send func(...event), prefix string) (used time.Duration) {
+		for n := 0; n < 2*round; {
+			start := harness.CPUTime(t, p)
+			for range round / 1000 {
+				lines := make([]event, 1000)
+				for i := range lines {
+					lines[i], n = body("%s%d %[2]d GET %s", prefix, n, strings.Repeat("text ", 30)), n+1
+				}
+				send(lines...)
+			}
+			solr.count(t, "id:"+prefix+"*", n)
+			used = harness.CPUTime(t, p) - start
+		}
+		return used
 	}
-	kite := strings.TrimSpace(string(jars)) + "/*"
+
 	config, send := flow(t, keys...)
-	flume := harness.StartFlume(t, config, harness.Options{Env: []string{"FLUME_CLASSPATH=" + kite}})
+	flume := harness.StartFlume(t, config, harness.Options{
+		Env: []string{"FLUME_CLASSPATH=" + classpath(t, "flume") + ":" + classpath(t, "solr-kite")}, Args: []string{"-XX:TieredStopAtLevel=4"},
+	})
 	send(events...)
-	want := documents()
+	want, theirs := documents(), cost(flume, send, "theirs")
 	flume.Stop()
 	call("POST", string(solr)+"/logs/update/json", `{"delete":{"query":"id:same*"}}`)
 	solr.count(t, "id:same*", 0)
 
 	binary, send := build(t, keys...)
-	harness.StartAgent(t, binary, harness.Options{})
+	agent := harness.StartAgent(t, binary, harness.Options{})
 	send(events...)
 	if got := documents(); got != want {
 		t.Errorf("got %s\nFlume made %s", got, want)
 	}
+	t.Logf("CPU for %d events, once warm: %v, and Flume %v", round, cost(agent, send, "ours"), theirs)
 }
 
 func TestCloud(t *testing.T) {
