@@ -17,14 +17,14 @@ example: build ## builds an agent, and runs it on a sample log for a moment
 test: ## the tests that need only Go
 	go test ./...
 
-# The packages that have tests behind a build tag.
-tagged = $$(git grep -l --untracked '^//go:build .*$(1)' -- '*_test.go' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+# The packages with a test file that has the first build tag, and not the second.
+tagged = $$(git grep --untracked '^//go:build .*$(1)' -- '*_test.go' | grep -v '$(2)' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
 
 integration: ## the tests against real Flume and real servers; they need Java 17 and Maven
-	go test -vet=off -tags integration -timeout 25m $(call tagged,integration)
+	go test -vet=off -tags integration -timeout 25m $(call tagged,integration,&& slow)
 
 slow: ## the integration tests that are too slow for CI
-	go test -tags integration,slow -timeout 90m -p 1 $(call tagged,slow)
+	go test -tags integration,slow -timeout 90m -p 1 $(call tagged,slow,&& soak)
 
 # In a mount namespace, the test can make small disks and fill them without being root.
 soak: ## three tiers under faults for 20 minutes; SOAK='-seed 2 -for 5m' changes that

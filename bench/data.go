@@ -11,6 +11,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -70,24 +71,54 @@ var (
 	}
 )
 
-// writeLog writes access-log lines of about 220 bytes, numbered from first. One
-// in five, at random, is a health check.
-func writeLog(path string, first, events int) error {
+// visit is what an access-log line tells of.
+type visit struct {
+	*rand.Rand
+	n                       int
+	client, method, section string
+	time                    time.Time
+}
+
+func (v visit) pick(from []string) string { return from[v.IntN(len(from))] }
+
+// shape writes the line for a visit.
+type shape func(out io.Writer, v visit)
+
+// shapes are the kinds of line. The usual one has about 220 bytes.
+var shapes = map[string]shape{
+	"usual": func(out io.Writer, v visit) { writeCombined(out, v, v.pick(sections)) },
+	"chinese": func(out io.Writer, v visit) {
+		v.section += "/" + v.pick(chinese)
+		writeCombined(out, v, v.pick(chinese))
+	},
+	"long": func(out io.Writer, v visit) { writeCombined(out, v, strings.Repeat("session=a1b2c3d4e5f&", 490)) },
+	"short": func(out io.Writer, v visit) {
+		fmt.Fprintf(out, "%s - - [%s] \"%s /%.6s/%x HTTP\" %d\n", v.client[3:], v.time.Format("04:05"), v.method, v.section, v.n, statuses[v.IntN(len(statuses))])
+	},
+}
+
+var chinese = []string{"商品目录", "搜索结果", "购物车", "我的账户"}
+
+func writeCombined(out io.Writer, v visit, referrer string) {
+	fmt.Fprintf(out, "%s - - [%s] \"%s /%s/%x?id=%d HTTP/1.1\" %d %d \"https://shop.example.com/%s\" \"%s\"\n",
+		v.client, v.time.Format("02/Jan/2006:15:04:05 -0700"), v.method, v.section, v.Uint64(), v.n,
+		statuses[v.IntN(len(statuses))], v.IntN(100_000), referrer, v.pick(browsers))
+}
+
+// write writes lines that are numbered from first. One in five, at random, is a health check.
+func (s shape) write(path string, first, events int) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
-	out, random := bufio.NewWriterSize(file, 1<<20), rand.New(rand.NewPCG(1, uint64(first)))
-	pick := func(from []string) string { return from[random.IntN(len(from))] }
+	out, v := bufio.NewWriterSize(file, 1<<20), visit{Rand: rand.New(rand.NewPCG(1, uint64(first)))}
 	start := time.Date(2024, 3, 5, 10, 0, 0, 0, time.UTC)
-	for n := first; n < first+events; n++ {
-		method, section := pick(methods), pick(sections)
-		if random.IntN(5) == 0 {
-			method, section = "GET", "health"
+	for v.n = first; v.n < first+events; v.n++ {
+		if v.method, v.section = v.pick(methods), v.pick(sections); v.IntN(5) == 0 {
+			v.method, v.section = "GET", "health"
 		}
-		fmt.Fprintf(out, "10.%d.%d.%d - - [%s] \"%s /%s/%x?id=%d HTTP/1.1\" %d %d \"https://shop.example.com/%s\" \"%s\"\n",
-			random.IntN(256), random.IntN(256), random.IntN(256), start.Add(time.Duration(n)*time.Millisecond).Format("02/Jan/2006:15:04:05 -0700"),
-			method, section, random.Uint64(), n, statuses[random.IntN(len(statuses))], random.IntN(100_000), pick(sections), pick(browsers))
+		v.client, v.time = fmt.Sprintf("10.%d.%d.%d", v.IntN(256), v.IntN(256), v.IntN(256)), start.Add(time.Duration(v.n)*time.Millisecond)
+		s(out, v)
 	}
 	return errors.Join(out.Flush(), file.Sync(), file.Close())
 }

@@ -15,7 +15,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/segmentio/kafka-go"
 
@@ -84,10 +83,7 @@ func startWarehouse(ctx context.Context, dir string) (properties map[string]stri
 			return nil, nil, errors.Join(err, stop())
 		}
 		daemons = append(daemons, p)
-		if err := p.waitFor(ctx, 100*time.Millisecond, func() (bool, error) {
-			log, err := os.ReadFile(p.log)
-			return strings.Contains(string(log), daemon[1]), err
-		}); err != nil {
+		if err := p.waitLog(ctx, daemon[1]); err != nil {
 			return nil, nil, errors.Join(p.explain(err), stop())
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -34,14 +33,16 @@ a1.sinks.k1.kafka.producer.batch.size = 262144
 a1.sinks.k1.kafka.producer.linger.ms = 5
 a1.sinks.k1.channel = c1
 `,
-	servers:  startKafka,
+	servers: func(ctx context.Context, dir string) (map[string]string, func() error, error) {
+		return startKafka(ctx, dir)
+	},
 	prepare:  createTopic,
 	progress: progressOfTopic,
 	verify:   verifyTopic,
 }
 
 // startKafka starts a broker, whose address is the property "broker".
-func startKafka(ctx context.Context, dir string) (properties map[string]string, stop func() error, err error) {
+func startKafka(ctx context.Context, dir string, settings ...string) (properties map[string]string, stop func() error, err error) {
 	var ports [2]string
 	for i := range ports {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -59,7 +60,7 @@ func startKafka(ctx context.Context, dir string) (properties map[string]string, 
 	// With the optimizing compiler, the broker takes less of the cores that it shares.
 	home := &trial{dir: dir, env: []string{"KAFKA_JIT_LEVEL=4"}}
 	p, err := home.start(contender{"Kafka", func(*trial) *exec.Cmd {
-		return exec.Command(harness.Script("kafka"), dir, ports[0], ports[1], "log.segment.delete.delay.ms=1000")
+		return exec.Command(harness.Script("kafka"), append([]string{dir, ports[0], ports[1], "log.segment.delete.delay.ms=1000"}, settings...)...)
 	}})
 	if err != nil {
 		return nil, nil, err
@@ -68,11 +69,7 @@ func startKafka(ctx context.Context, dir string) (properties map[string]string, 
 		p.stop()
 		return os.RemoveAll(dir)
 	}
-	err = p.waitFor(ctx, 100*time.Millisecond, func() (bool, error) {
-		log, err := os.ReadFile(p.log)
-		return strings.Contains(string(log), "Kafka Server started"), err
-	})
-	if err != nil {
+	if err := p.waitLog(ctx, "Kafka Server started"); err != nil {
 		return nil, nil, errors.Join(p.explain(err), stop())
 	}
 	return map[string]string{"broker": "127.0.0.1:" + ports[0]}, stop, nil

@@ -21,7 +21,7 @@ import (
 type options struct {
 	runs, warm, events int
 	alone              bool
-	chart              string
+	chart, lines       string
 }
 
 func main() {
@@ -32,6 +32,7 @@ func main() {
 	flag.IntVar(&o.events, "events", 2_000_000, "events that are timed")
 	flag.BoolVar(&o.alone, "alone", false, "run flumec's agent only, for tuning")
 	flag.StringVar(&o.chart, "chart", "", "draw the ratios in this SVG `file`")
+	flag.StringVar(&o.lines, "lines", "usual", "the `kind` of access-log line: usual, short, long or chinese")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -43,7 +44,10 @@ func main() {
 }
 
 func bench(ctx context.Context, o options, names []string) (err error) {
-	known := []string{"idle"}
+	if shapes[o.lines] == nil {
+		return fmt.Errorf("no lines are called %q", o.lines)
+	}
+	known := []string{"idle", "growth"}
 	for _, w := range workloads {
 		known = append(known, w.name)
 	}
@@ -74,6 +78,11 @@ func bench(ctx context.Context, o options, names []string) (err error) {
 	printRows(os.Stdout, rows)
 	if o.chart != "" && !o.alone {
 		if err := writeChart(o.chart, rows); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(names, "growth") {
+		if err := s.growth(ctx, os.Stdout); err != nil {
 			return err
 		}
 	}

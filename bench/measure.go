@@ -54,7 +54,7 @@ type row struct {
 func (s *session) parts(w workload) ([]part, error) {
 	if s.input == nil {
 		s.input = []part{{path: filepath.Join(s.dir, "1-warm.log"), events: s.warm}, {path: filepath.Join(s.dir, "2-timed.log"), events: s.events}}
-		if err := errors.Join(writeLog(s.input[0].path, 0, s.warm), writeLog(s.input[1].path, s.warm, s.events)); err != nil {
+		if err := errors.Join(shapes[s.lines].write(s.input[0].path, 0, s.warm), shapes[s.lines].write(s.input[1].path, s.warm, s.events)); err != nil {
 			return nil, err
 		}
 	}
@@ -240,12 +240,16 @@ func progressOfFiles(_ context.Context, t *trial, parts []part) (float64, error)
 	return float64(size) / float64(parts[len(parts)-1].want.bytes), err
 }
 
-func verifyFiles(_ context.Context, t *trial, parts []part) error {
-	var got digest
+func (t *trial) outputDigest() (sum digest, err error) {
 	files, err := t.outputs()
 	for _, file := range files {
-		err = errors.Join(err, eachLineOf(file, got.add))
+		err = errors.Join(err, eachLineOf(file, sum.add))
 	}
+	return sum, err
+}
+
+func verifyFiles(_ context.Context, t *trial, parts []part) error {
+	got, err := t.outputDigest()
 	if want := parts[len(parts)-1].want; err == nil && got != want {
 		err = fmt.Errorf("wrong output: %+v, and not %+v", got, want)
 	}

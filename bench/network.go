@@ -19,6 +19,7 @@ a1.sources.r1.host = 127.0.0.1
 a1.sources.r1.ports = ${sys:port}
 a1.sources.r1.batchSize = 1000
 a1.sources.r1.readBufferBytes = 65536
+a1.sources.r1.eventSize = 16384
 a1.sources.r1.channels = c1
 ` + bigMemory + bigToFile}
 

@@ -131,6 +131,13 @@ func (p *process) waitFor(ctx context.Context, every time.Duration, done func() 
 	}
 }
 
+func (p *process) waitLog(ctx context.Context, text string) error {
+	return p.waitFor(ctx, 100*time.Millisecond, func() (bool, error) {
+		log, err := os.ReadFile(p.log)
+		return strings.Contains(string(log), text), err
+	})
+}
+
 // cpuTime returns the user and system time of a process, to the nanosecond.
 func cpuTime(pid int) (time.Duration, error) {
 	const scheduled = 2 // The clock's id is what clock_getcpuclockid(3) would give.
