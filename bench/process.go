@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/flumec/flumec/compiler"
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // contender is a program that runs a workload.

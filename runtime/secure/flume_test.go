@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/internal/certs"
 	"github.com/flumec/flumec/runtime/secure"
 	"github.com/flumec/flumec/runtime/secure/tlsclient"
 	"github.com/flumec/flumec/runtime/secure/tlsserver"
-	"github.com/flumec/flumec/test/certs"
 )
 
 // A line goes over TLS into Flume's syslog source, and out of its avro sink.

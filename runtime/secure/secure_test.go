@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flumec/flumec/internal/certs"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/secure/tlsclient"
 	"github.com/flumec/flumec/runtime/secure/tlsserver"
-	"github.com/flumec/flumec/test/certs"
 )
 
 func check(t *testing.T, err error) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/compiler"
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // build runs flumec in a folder, and returns the binary that it wrote.

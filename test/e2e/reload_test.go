@@ -16,8 +16,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/test/harness"
 )
 
 // startFlumec runs a command in dir, which is also its home and holds its cache of agents.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 const spooldirFlow = `

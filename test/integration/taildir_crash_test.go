@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/test/harness"
 )
 
 // surviveKills writes numbered files under "in" and kills the agent again and

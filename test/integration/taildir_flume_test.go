@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // fileSourceFlow is all of an agent but its source's own keys.

@@ -178,7 +178,7 @@ func (c *Client) maintain(ctx context.Context) {
 		case <-ticker.C:
 			if c.writing.Load() > 0 {
 				// If the lease is lost, the writer's own next call says so.
-				_, _ = c.call(ctx, "renewLease", message{}.putText(1, c.name))
+				_, _ = c.call(ctx, "renewLease", message{}.PutText(1, c.name))
 			}
 			c.readmit(ctx)
 		}
@@ -194,7 +194,7 @@ func (c *Client) serverDefaults(ctx context.Context) (message, error) {
 	if err != nil {
 		return nil, err
 	}
-	defaults := reply.bytes(1)
+	defaults := reply.Bytes(1)
 	c.defaults.Store(&defaults)
 	return defaults, nil
 }

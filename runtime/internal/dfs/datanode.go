@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/internal/kerberos"
+	"github.com/flumec/flumec/runtime/internal/protobuf"
 	"github.com/flumec/flumec/runtime/internal/scratch"
 )
 
@@ -31,15 +32,15 @@ const (
 // datanode is a DatanodeInfoProto.
 type datanode message
 
-func (d datanode) port() uint64 { return message(d).bytes(1).uint(4) }
+func (d datanode) port() uint64 { return message(d).Bytes(1).Uint(4) }
 
 // address is by IP, or by name.
 func (d datanode) address(byName bool) string {
-	id := message(d).bytes(1)
+	id := message(d).Bytes(1)
 	if byName {
-		return id.text(2) + ":" + strconv.FormatUint(d.port(), 10)
+		return id.Text(2) + ":" + strconv.FormatUint(d.port(), 10)
 	}
-	return net.JoinHostPort(id.text(1), strconv.FormatUint(d.port(), 10))
+	return net.JoinHostPort(id.Text(1), strconv.FormatUint(d.port(), 10))
 }
 
 func (d datanode) String() string { return d.address(false) }
@@ -47,11 +48,11 @@ func (d datanode) String() string { return d.address(false) }
 // located is a LocatedBlockProto.
 type located message
 
-func (b located) block() message { return message(b).bytes(1) }
-func (b located) token() message { return message(b).bytes(5) }
+func (b located) block() message { return message(b).Bytes(1) }
+func (b located) token() message { return message(b).Bytes(5) }
 
 func (b located) nodes() (nodes []datanode) {
-	for _, node := range message(b).all(3) {
+	for _, node := range message(b).All(3) {
 		nodes = append(nodes, datanode(node))
 	}
 	return nodes
@@ -99,25 +100,25 @@ type credentials struct {
 func (c *Client) credentials(ctx context.Context, b located, node datanode) (credentials, error) {
 	encode := base64.StdEncoding.EncodeToString
 	defaults, err := c.serverDefaults(ctx)
-	switch encrypts := defaults.uint(6) != 0; {
+	switch encrypts := defaults.Uint(6) != 0; {
 	case err != nil:
 		return credentials{}, err
 	case encrypts:
 		key := c.wireKey.Load()
-		if key == nil || int64(key.uint(5)) < time.Now().Add(time.Minute).UnixMilli() {
+		if key == nil || int64(key.Uint(5)) < time.Now().Add(time.Minute).UnixMilli() {
 			reply, err := c.call(ctx, "getDataEncryptionKey", nil)
 			if err != nil {
 				return credentials{}, err
 			}
-			key = new(reply.bytes(1))
+			key = new(reply.Bytes(1))
 			c.wireKey.Store(key)
 		}
-		user := fmt.Sprintf("%d %s %s", int32(key.uint(1)), key.text(2), encode(key.bytes(3)))
-		return credentials{user, encode(key.bytes(4)), []kerberos.Protection{kerberos.Privacy}}, nil
-	case c.user.login == nil, node.port() < 1024, len(b.token().bytes(1)) == 0:
+		user := fmt.Sprintf("%d %s %s", int32(key.Uint(1)), key.Text(2), encode(key.Bytes(3)))
+		return credentials{user, encode(key.Bytes(4)), []kerberos.Protection{kerberos.Privacy}}, nil
+	case c.user.login == nil, node.port() < 1024, len(b.token().Bytes(1)) == 0:
 		return credentials{}, nil
 	}
-	return credentials{encode(b.token().bytes(1)), encode(b.token().bytes(2)), c.transfer}, nil
+	return credentials{encode(b.token().Bytes(1)), encode(b.token().Bytes(2)), c.transfer}, nil
 }
 
 // request asks a datanode for an operation on a block, and returns its
@@ -136,14 +137,14 @@ func (c *Client) request(ctx context.Context, node datanode, who credentials, op
 	}
 	var response message
 	if err == nil {
-		header := message{}.putBytes(1, message{}.putBytes(1, b.block()).putBytes(2, b.token())).putText(2, c.name)
-		err = l.send(&net.Buffers{delimit([]byte{0, transferVersion, op}, append(message{}.putBytes(1, header), fields...))})
+		header := message{}.PutBytes(1, message{}.PutBytes(1, b.block()).PutBytes(2, b.token())).PutText(2, c.name)
+		err = l.send(&net.Buffers{protobuf.Delimit([]byte{0, transferVersion, op}, append(message{}.PutBytes(1, header), fields...))})
 	}
 	if err == nil {
 		response, err = readDelimited(l.in, nil)
 	}
-	if err == nil && response.uint(1) != 0 {
-		err = fmt.Errorf("status %d %s", response.uint(1), response.text(5))
+	if err == nil && response.Uint(1) != 0 {
+		err = fmt.Errorf("status %d %s", response.Uint(1), response.Text(5))
 	}
 	if err != nil {
 		l.close()
@@ -154,39 +155,39 @@ func (c *Client) request(ctx context.Context, node datanode, who credentials, op
 
 // exchange sends a DataTransferEncryptorMessageProto and reads one.
 func (l *link) exchange(prefix string, fields message) (message, error) {
-	if _, err := l.conn.Write(delimit([]byte(prefix), append(message{}.putUint(1, 0), fields...))); err != nil {
+	if _, err := l.conn.Write(protobuf.Delimit([]byte(prefix), append(message{}.PutUint(1, 0), fields...))); err != nil {
 		return nil, err
 	}
 	reply, err := readDelimited(l.in, nil)
-	if err == nil && reply.uint(1) != 0 {
-		err = errors.New(reply.text(3))
+	if err == nil && reply.Uint(1) != 0 {
+		err = errors.New(reply.Text(3))
 	}
 	return reply, err
 }
 
 func (l *link) authenticate(who credentials) error {
-	challenge, err := l.exchange("\xde\xad\xbe\xef", message{}.putBytes(2, nil))
+	challenge, err := l.exchange("\xde\xad\xbe\xef", message{}.PutBytes(2, nil))
 	if err != nil {
 		return err
 	}
-	d, response, err := answerDigest(challenge.text(2), who.user, who.password, who.protections)
+	d, response, err := answerDigest(challenge.Text(2), who.user, who.password, who.protections)
 	if err != nil {
 		return err
 	}
-	last, err := l.exchange("", message{}.putText(2, response).putBytes(4, message{}.putUint(1, aesCTR)))
+	last, err := l.exchange("", message{}.PutText(2, response).PutBytes(4, message{}.PutUint(1, aesCTR)))
 	if err != nil {
 		return err
 	}
-	if !hmac.Equal([]byte(directives(last.text(2))["rspauth"]), []byte(d.proof)) {
+	if !hmac.Equal([]byte(directives(last.Text(2))["rspauth"]), []byte(d.proof)) {
 		return errors.New("it could not prove that it belongs to the cluster")
 	}
 	wire := l.in
-	if option := last.bytes(4); option != nil && d.protection == kerberos.Privacy {
+	if option := last.Bytes(4); option != nil && d.protection == kerberos.Privacy {
 		var streams [2]cipher.Stream // to the datanode, and from it
 		for i := range streams {
-			key, err := d.unwrap(option.bytes(2 + 2*i))
+			key, err := d.unwrap(option.Bytes(2 + 2*i))
 			if err == nil {
-				streams[i], err = newCTR(key, option.bytes(3+2*i), 0)
+				streams[i], err = newCTR(key, option.Bytes(3+2*i), 0)
 			}
 			if err != nil {
 				return err

@@ -26,12 +26,12 @@ const maxPathLength, maxPathDepth = 8000, 1000
 
 var errRecovering = errors.New("the datanodes have not agreed on its length yet")
 
-func permission(mode fs.FileMode) message { return message{}.putUint(1, uint64(mode)) }
+func permission(mode fs.FileMode) message { return message{}.PutUint(1, uint64(mode)) }
 
 // Probe asks whether this user may write in a folder, or in the nearest one above it that exists.
 func (c *Client) Probe(ctx context.Context, folder string) error {
 	const writeAndExecute = 3
-	_, err := c.call(ctx, "checkAccess", message{}.putText(1, folder).putUint(2, writeAndExecute))
+	_, err := c.call(ctx, "checkAccess", message{}.PutText(1, folder).PutUint(2, writeAndExecute))
 	if errors.Is(err, fs.ErrNotExist) && folder != "/" {
 		return c.Probe(ctx, path.Dir(folder))
 	}
@@ -49,13 +49,13 @@ func (c *Client) Create(ctx context.Context, name string) (*Writer, error) {
 	case strings.Contains(name, "/.snapshot/"), strings.HasPrefix(name, "/.reserved/"):
 		return nil, fmt.Errorf("%w: HDFS reserves it", filesystem.ErrBadName)
 	}
-	reply, err := c.call(ctx, "create", message{}.putText(1, name).putBytes(2, permission(0o666&^c.umask)).putText(3, c.name).
-		putUint(4, flagCreate|flagReplicate).putUint(5, 1).putUint(6, uint64(c.replication)).putUint(7, uint64(c.blockSize)).
-		putUint(8, encryptionZones).putBytes(9, permission(0o666)))
+	reply, err := c.call(ctx, "create", message{}.PutText(1, name).PutBytes(2, permission(0o666&^c.umask)).PutText(3, c.name).
+		PutUint(4, flagCreate|flagReplicate).PutUint(5, 1).PutUint(6, uint64(c.replication)).PutUint(7, uint64(c.blockSize)).
+		PutUint(8, encryptionZones).PutBytes(9, permission(0o666)))
 	if err != nil {
 		return nil, err
 	}
-	w, err := c.newWriter(ctx, name, reply.bytes(1), nil)
+	w, err := c.newWriter(ctx, name, reply.Bytes(1), nil)
 	if err != nil && c.Remove(ctx, name) != nil {
 		err = fmt.Errorf("%w: %w", filesystem.ErrUncertain, err)
 	}
@@ -64,11 +64,11 @@ func (c *Client) Create(ctx context.Context, name string) (*Writer, error) {
 
 // Append adds p to a closed file, as a block of its own.
 func (c *Client) Append(ctx context.Context, name string, p []byte) error {
-	reply, err := c.call(ctx, "append", message{}.putText(1, name).putText(2, c.name).putUint(3, flagAppend|flagNewBlock))
+	reply, err := c.call(ctx, "append", message{}.PutText(1, name).PutText(2, c.name).PutUint(3, flagAppend|flagNewBlock))
 	if err != nil {
 		return err
 	}
-	w, err := c.newWriter(ctx, name, reply.bytes(2), located(reply.bytes(1)).block())
+	w, err := c.newWriter(ctx, name, reply.Bytes(2), located(reply.Bytes(1)).block())
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (c *Client) Rename(ctx context.Context, from, to string) error {
 			return err
 		}
 	}
-	_, err := c.call(ctx, "rename2", message{}.putText(1, from).putText(2, to).putUint(3, 0))
+	_, err := c.call(ctx, "rename2", message{}.PutText(1, from).PutText(2, to).PutUint(3, 0))
 	if remote, ok := errors.AsType[*Error](err); ok && strings.Contains(remote.Message, "must both be directories") {
 		return fmt.Errorf("%w: %w", fs.ErrExist, err)
 	}
@@ -97,31 +97,31 @@ func (c *Client) Rename(ctx context.Context, from, to string) error {
 
 // Mkdir makes a folder and its parents.
 func (c *Client) Mkdir(ctx context.Context, name string) error {
-	_, err := c.call(ctx, "mkdirs", message{}.putText(1, name).putBytes(2, permission(0o777&^c.umask)).putUint(3, 1).putBytes(4, permission(0o777)))
+	_, err := c.call(ctx, "mkdirs", message{}.PutText(1, name).PutBytes(2, permission(0o777&^c.umask)).PutUint(3, 1).PutBytes(4, permission(0o777)))
 	return err
 }
 
 // Remove deletes a file or an empty folder.
 func (c *Client) Remove(ctx context.Context, name string) error {
-	_, err := c.call(ctx, "delete", message{}.putText(1, name).putUint(2, 0))
+	_, err := c.call(ctx, "delete", message{}.PutText(1, name).PutUint(2, 0))
 	return err
 }
 
 // Truncate shortens a closed file.
 func (c *Client) Truncate(ctx context.Context, name string, size int64) error {
-	if _, err := c.call(ctx, "truncate", message{}.putText(1, name).putUint(2, uint64(size)).putText(3, c.name)); err != nil {
+	if _, err := c.call(ctx, "truncate", message{}.PutText(1, name).PutUint(2, uint64(size)).PutText(3, c.name)); err != nil {
 		return err
 	}
-	return c.poll(ctx, "isFileClosed", message{}.putText(1, name), errRecovering)
+	return c.poll(ctx, "isFileClosed", message{}.PutText(1, name), errRecovering)
 }
 
 // stat returns an HdfsFileStatusProto.
 func (c *Client) stat(ctx context.Context, name string) (message, error) {
-	reply, err := c.call(ctx, "getFileInfo", message{}.putText(1, name))
-	if err == nil && reply.bytes(1) == nil {
+	reply, err := c.call(ctx, "getFileInfo", message{}.PutText(1, name))
+	if err == nil && reply.Bytes(1) == nil {
 		err = fs.ErrNotExist
 	}
-	return reply.bytes(1), err
+	return reply.Bytes(1), err
 }
 
 // Recover is that of filesystem.FS.
@@ -132,35 +132,35 @@ func (c *Client) Recover(ctx context.Context, claim filesystem.Claim) (size int6
 		return 0, err
 	case claim.ID == 0:
 		return 0, c.closeEmpty(ctx, claim, status)
-	case claim.ID != status.uint(13):
+	case claim.ID != status.Uint(13):
 		return 0, fs.ErrNotExist
 	}
-	file := message{}.putText(1, claim.Name)
+	file := message{}.PutText(1, claim.Name)
 	closed, err := c.call(ctx, "isFileClosed", file)
-	if err == nil && closed.uint(1) == 0 {
+	if err == nil && closed.Uint(1) == 0 {
 		// The datanode that was heard from last leads the recovery. One that has
 		// just died must not be it, or nothing happens for thirty heartbeats.
 		if claim.Owner == c.name {
 			component.Sleep(ctx, c.heartbeat+c.heartbeat/4)
 		}
-		if _, err = c.call(ctx, "recoverLease", message{}.putText(1, claim.Name).putText(2, c.name)); err == nil {
+		if _, err = c.call(ctx, "recoverLease", message{}.PutText(1, claim.Name).PutText(2, c.name)); err == nil {
 			err = c.poll(ctx, "isFileClosed", file, errRecovering)
 		}
 	}
 	if err == nil {
 		status, err = c.stat(ctx, claim.Name)
 	}
-	return int64(status.uint(3)), err
+	return int64(status.Uint(3)), err
 }
 
 // closeEmpty closes a file in its owner's name, which fails if it is another's.
 func (c *Client) closeEmpty(ctx context.Context, claim filesystem.Claim, status message) error {
 	const isFile = 2
-	if status.uint(1) != isFile || status.uint(3) > 0 {
+	if status.Uint(1) != isFile || status.Uint(3) > 0 {
 		return fs.ErrNotExist
 	}
-	reply, err := c.call(ctx, "complete", message{}.putText(1, claim.Name).putText(2, claim.Owner).putUint(4, status.uint(13)))
-	if remote, ok := errors.AsType[*Error](err); ok && remote.Class == "LeaseExpiredException" || err == nil && reply.uint(1) == 0 {
+	reply, err := c.call(ctx, "complete", message{}.PutText(1, claim.Name).PutText(2, claim.Owner).PutUint(4, status.Uint(13)))
+	if remote, ok := errors.AsType[*Error](err); ok && remote.Class == "LeaseExpiredException" || err == nil && reply.Uint(1) == 0 {
 		return fs.ErrNotExist
 	}
 	return err
@@ -171,7 +171,7 @@ func (c *Client) closeEmpty(ctx context.Context, claim filesystem.Claim, status 
 func (c *Client) poll(ctx context.Context, method string, request message, late error) error {
 	deadline := time.Now().Add(max(min(c.timeout, time.Minute), 4*c.heartbeat))
 	for pause := 4 * time.Millisecond; ; pause = min(2*pause, time.Second/4) {
-		if reply, err := c.call(ctx, method, request); err != nil || reply.uint(1) != 0 {
+		if reply, err := c.call(ctx, method, request); err != nil || reply.Uint(1) != 0 {
 			return err
 		}
 		if time.Now().After(deadline) || !component.Sleep(ctx, pause) {

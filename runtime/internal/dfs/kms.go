@@ -26,14 +26,14 @@ var ErrKeyServer = errors.New("no key from the key server")
 // fileStream returns the key stream, from offset on, of the file that has this
 // FileEncryptionInfoProto.
 func (c *Client) fileStream(ctx context.Context, info message, offset int64) (cipher.Stream, error) {
-	if info.uint(1) != aesCTR {
+	if info.Uint(1) != aesCTR {
 		return nil, errors.New("the encryption zone's cipher is not AES/CTR/NoPadding")
 	}
 	defaults, err := c.serverDefaults(ctx)
 	if err != nil {
 		return nil, err
 	}
-	provider := defaults.text(9)
+	provider := defaults.Text(9)
 	if provider == "" || c.conf.Is("dfs.client.ignore.namenode.default.kms.uri", "true") {
 		provider = c.conf.Get("hadoop.security.key.provider.path", "dfs.encryption.key.provider.uri")
 	}
@@ -41,7 +41,7 @@ func (c *Client) fileStream(ctx context.Context, info message, offset int64) (ci
 	if err != nil {
 		return nil, fmt.Errorf("%w %s: %w", ErrKeyServer, provider, err)
 	}
-	return newCTR(key, info.bytes(4), offset)
+	return newCTR(key, info.Bytes(4), offset)
 }
 
 // decryptKey asks each host of kms://https@host1;host2:9600/kms in turn.
@@ -101,11 +101,11 @@ func (s *keyServer) decrypt(ctx context.Context, base *url.URL, info message) ([
 		Name     string `json:"name"`
 		IV       []byte `json:"iv"`
 		Material []byte `json:"material"`
-	}{info.text(5), info.bytes(4), info.bytes(3)})
+	}{info.Text(5), info.Bytes(4), info.Bytes(3)})
 	if err != nil {
 		return nil, err
 	}
-	address := base.JoinPath("v1/keyversion", url.PathEscape(info.text(6)), "_eek").String() + "?" + query.Encode()
+	address := base.JoinPath("v1/keyversion", url.PathEscape(info.Text(6)), "_eek").String() + "?" + query.Encode()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

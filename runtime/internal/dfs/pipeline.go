@@ -42,7 +42,7 @@ type pipeline struct {
 
 // sized returns an ExtendedBlockProto with another length.
 func sized(block message, size int64) message {
-	return message{}.putBytes(1, block.bytes(1)).putUint(2, block.uint(2)).putUint(3, block.uint(3)).putUint(4, uint64(size))
+	return message{}.PutBytes(1, block.Bytes(1)).PutUint(2, block.Uint(2)).PutUint(3, block.Uint(3)).PutUint(4, uint64(size))
 }
 
 // addBlock begins the file's next block, on datanodes that work.
@@ -50,13 +50,13 @@ func (w *Writer) addBlock(ctx context.Context) (*pipeline, error) {
 	c := w.client
 	var cause error
 	for range setupTries {
-		request := message{}.putText(1, w.path).putText(2, c.name).putUint(5, w.id)
+		request := message{}.PutText(1, w.path).PutText(2, c.name).PutUint(5, w.id)
 		if w.previous != nil {
-			request = request.putBytes(3, w.previous)
+			request = request.PutBytes(3, w.previous)
 		}
 		excluded := c.excluded.list()
 		for _, node := range excluded {
-			request = request.putBytes(4, node)
+			request = request.PutBytes(4, node)
 		}
 		reply, err := c.call(ctx, "addBlock", request)
 		if remote, ok := errors.AsType[*Error](err); ok && remote.Class == "IOException" && excluded != nil {
@@ -72,13 +72,13 @@ func (w *Writer) addBlock(ctx context.Context) (*pipeline, error) {
 		} else if err != nil {
 			return nil, err
 		}
-		b := located(reply.bytes(1))
+		b := located(reply.Bytes(1))
 		p, err := c.openPipeline(ctx, b)
 		if err == nil {
 			return p, nil
 		}
 		cause = err
-		if _, err := c.call(ctx, "abandonBlock", message{}.putBytes(1, b.block()).putText(2, w.path).putText(3, c.name).putUint(4, w.id)); err != nil {
+		if _, err := c.call(ctx, "abandonBlock", message{}.PutBytes(1, b.block()).PutText(2, w.path).PutText(3, c.name).PutUint(4, w.id)); err != nil {
 			break
 		}
 	}
@@ -96,22 +96,22 @@ func (c *Client) openPipeline(ctx context.Context, b located) (*pipeline, error)
 	if err != nil {
 		return nil, err
 	}
-	op := message{}.putUint(4, setupCreate).putUint(5, uint64(len(nodes))).putUint(6, 0).putUint(7, 0).putUint(8, 0).
-		putBytes(9, message{}.putUint(1, crc32c).putUint(2, chunkSize))
+	op := message{}.PutUint(4, setupCreate).PutUint(5, uint64(len(nodes))).PutUint(6, 0).PutUint(7, 0).PutUint(8, 0).
+		PutBytes(9, message{}.PutUint(1, crc32c).PutUint(2, chunkSize))
 	for _, node := range nodes[1:] {
-		op = op.putBytes(2, node)
+		op = op.PutBytes(2, node)
 	}
 	// The first datanode's kind and id of storage have fields of their own.
 	field := 11
-	for kind := range message(b).all(7) {
-		op, field = op.putUint(field, kind), 12
+	for kind := range message(b).All(7) {
+		op, field = op.PutUint(field, kind), 12
 	}
 	field = 16
-	for _, id := range message(b).all(8) {
-		op, field = op.putBytes(field, id), 17
+	for _, id := range message(b).All(8) {
+		op, field = op.PutBytes(field, id), 17
 	}
 	// A datanode reserves room by the block's length.
-	whole := located(message{}.putBytes(1, sized(b.block(), c.blockSize)).putBytes(5, b.token()))
+	whole := located(message{}.PutBytes(1, sized(b.block(), c.blockSize)).PutBytes(5, b.token()))
 	l, response, err := c.request(ctx, nodes[0], who, opWrite, whole, op)
 	if err == nil {
 		return &pipeline{link: l, client: c, block: b.block(), nodes: nodes}, nil
@@ -120,7 +120,7 @@ func (c *Client) openPipeline(ctx context.Context, b located) (*pipeline, error)
 		return nil, fmt.Errorf("datanodes %v: %w", nodes, err)
 	}
 	bad := nodes[max(slices.IndexFunc(nodes, func(d datanode) bool {
-		return response.text(2) == d.address(false) || response.text(2) == d.address(true)
+		return response.Text(2) == d.address(false) || response.Text(2) == d.address(true)
 	}), 0)]
 	c.excluded.add(bad)
 	return nil, fmt.Errorf("datanode %v: %w", bad, err)
@@ -154,9 +154,9 @@ func (p *pipeline) packet(number, offset int64, tail, data []byte, last bool) er
 		flag = 1
 	}
 	head := message(append(buffer.B, 0, 0, 0, 0, 0, 0))
-	head = binary.LittleEndian.AppendUint64(head.tag(1, wireFixed64), uint64(offset))
-	head = binary.LittleEndian.AppendUint64(head.tag(2, wireFixed64), uint64(number))
-	head = binary.LittleEndian.AppendUint32(head.putUint(3, flag).tag(4, wireFixed32), uint32(size))
+	head = head.PutFixed64(1, uint64(offset))
+	head = head.PutFixed64(2, uint64(number))
+	head = head.PutUint(3, flag).PutFixed32(4, uint32(size))
 	sums := len(head)
 	for rest, begun := data, tail; len(rest) > 0; begun = nil {
 		n := min(len(rest), chunkSize-len(begun))
@@ -194,14 +194,14 @@ func (p *pipeline) readAck(number int64) (err error) {
 		return err
 	}
 	replies := 0
-	for status := range message(p.ack).all(2) {
+	for status := range message(p.ack).All(2) {
 		if status != 0 && replies < len(p.nodes) {
 			p.client.excluded.add(p.nodes[replies])
 			return fmt.Errorf("%v failed or is restarting, with status %d", p.nodes[replies], status)
 		}
 		replies++
 	}
-	zigzag := message(p.ack).uint(1)
+	zigzag := message(p.ack).Uint(1)
 	if got := int64(zigzag>>1) ^ -int64(zigzag&1); got != number || replies != len(p.nodes) && number != heartbeatNumber {
 		return fmt.Errorf("%d datanodes acknowledged packet %d, when %d was due", replies, got, number)
 	}

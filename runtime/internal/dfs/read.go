@@ -15,20 +15,20 @@ const maxRead = 16 << 20
 
 // ReadFile returns all of a small, closed file, such as a schema.
 func (c *Client) ReadFile(ctx context.Context, name string) ([]byte, error) {
-	reply, err := c.call(ctx, "getBlockLocations", message{}.putText(1, name).putUint(2, 0).putUint(3, maxRead))
-	blocks := reply.bytes(1)
+	reply, err := c.call(ctx, "getBlockLocations", message{}.PutText(1, name).PutUint(2, 0).PutUint(3, maxRead))
+	blocks := reply.Bytes(1)
 	switch {
 	case err != nil:
 		return nil, err
-	case blocks.uint(1) > maxRead:
+	case blocks.Uint(1) > maxRead:
 		return nil, fmt.Errorf("it is larger than %d bytes", maxRead)
-	case blocks.uint(3) != 0:
+	case blocks.Uint(3) != 0:
 		return nil, errors.New("it is still being written")
-	case blocks.bytes(7) != nil:
+	case blocks.Bytes(7) != nil:
 		return nil, errors.New("it is erasure-coded, and only replicated files can be read")
 	}
 	var data []byte
-	for _, b := range blocks.all(2) {
+	for _, b := range blocks.All(2) {
 		var part []byte
 		err := errors.New("no datanode has it")
 		for _, node := range located(b).nodes() {
@@ -41,7 +41,7 @@ func (c *Client) ReadFile(ctx context.Context, name string) ([]byte, error) {
 		}
 		data = append(data, part...)
 	}
-	if info := blocks.bytes(6); info != nil {
+	if info := blocks.Bytes(6); info != nil {
 		secret, err := c.fileStream(ctx, info, 0)
 		if err != nil {
 			return nil, err
@@ -56,15 +56,15 @@ func (c *Client) readBlock(ctx context.Context, b located, node datanode) (data 
 	if err != nil {
 		return nil, err
 	}
-	size := b.block().uint(4)
-	l, response, err := c.request(ctx, node, who, opRead, b, message{}.putUint(2, 0).putUint(3, size))
+	size := b.block().Uint(4)
+	l, response, err := c.request(ctx, node, who, opRead, b, message{}.PutUint(2, 0).PutUint(3, size))
 	if err != nil {
 		return nil, fmt.Errorf("datanode %v: %w", node, err)
 	}
 	defer l.close()
 	defer interrupt(ctx, l.conn)()
-	checksum := response.bytes(4).bytes(1)
-	table, chunk := map[uint64]*crc32.Table{1: crc32.IEEETable, 2: castagnoli}[checksum.uint(1)], int(checksum.uint(2))
+	checksum := response.Bytes(4).Bytes(1)
+	table, chunk := map[uint64]*crc32.Table{1: crc32.IEEETable, 2: castagnoli}[checksum.Uint(1)], int(checksum.Uint(2))
 	for uint64(len(data)) < size {
 		var lengths [6]byte
 		if _, err := io.ReadFull(l.in, lengths[:]); err != nil {
@@ -75,7 +75,7 @@ func (c *Client) readBlock(ctx context.Context, b located, node datanode) (data 
 		if err != nil {
 			return nil, err
 		}
-		sums, n := packet[headerSize:], message(packet[:headerSize]).uint(4)
+		sums, n := packet[headerSize:], message(packet[:headerSize]).Uint(4)
 		if n == 0 || n > uint64(len(sums)) || chunk <= 0 {
 			return nil, errMalformed
 		}

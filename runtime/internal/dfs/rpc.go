@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/internal/kerberos"
+	"github.com/flumec/flumec/runtime/internal/protobuf"
 )
 
 const (
@@ -86,18 +87,18 @@ func (r *rpcConn) greet(c *Client) error {
 	}
 	var about message
 	if user := c.user.information(); user != nil {
-		about = about.putBytes(2, user)
+		about = about.PutBytes(2, user)
 	}
-	return r.send(r.frame(contextCall, -1, about.putText(3, protocol)))
+	return r.send(r.frame(contextCall, -1, about.PutText(3, protocol)))
 }
 
 // frame returns an RpcRequestHeaderProto and the parts, each with its length, all with their length.
 func (r *rpcConn) frame(number int32, try int, parts ...message) []byte {
 	const protocolBuffers = 2
-	header := message{}.putUint(1, protocolBuffers).putUint(2, 0).putSigned(3, int64(number)).putBytes(4, r.clientID).putSigned(5, int64(try))
-	p := delimit(make([]byte, 4, 512), header)
+	header := message{}.PutUint(1, protocolBuffers).PutUint(2, 0).PutSigned(3, int64(number)).PutBytes(4, r.clientID).PutSigned(5, int64(try))
+	p := protobuf.Delimit(make([]byte, 4, 512), header)
 	for _, part := range parts {
-		p = delimit(p, part)
+		p = protobuf.Delimit(p, part)
 	}
 	binary.BigEndian.PutUint32(p, uint32(len(p)-4))
 	return p
@@ -111,7 +112,7 @@ func (r *rpcConn) send(frame []byte) error {
 		if err != nil {
 			return err
 		}
-		frame = r.frame(saslCall, -1, message{}.putUint(2, saslWrap).putBytes(3, token))
+		frame = r.frame(saslCall, -1, message{}.PutUint(2, saslWrap).PutBytes(3, token))
 	}
 	_, err := r.conn.Write(frame)
 	return err
@@ -123,18 +124,18 @@ func receive(in io.Reader) (number int32, a answer, err error) {
 	if err != nil {
 		return 0, a, err
 	}
-	header, rest, ok := undelimit(frame)
+	header, rest, ok := protobuf.Undelimit(frame)
 	if !ok {
 		return 0, a, errMalformed
 	}
-	if status := header.uint(2); status == statusFatal {
-		return 0, a, newError(header.text(4), header.text(5))
+	if status := header.Uint(2); status == statusFatal {
+		return 0, a, newError(header.Text(4), header.Text(5))
 	} else if status != 0 {
-		a.err = newError(header.text(4), header.text(5))
-	} else if a.reply, _, ok = undelimit(rest); !ok {
+		a.err = newError(header.Text(4), header.Text(5))
+	} else if a.reply, _, ok = protobuf.Undelimit(rest); !ok {
 		return 0, a, errMalformed
 	}
-	return int32(header.uint(1)), a, nil
+	return int32(header.Uint(1)), a, nil
 }
 
 func (r *rpcConn) listen() {
@@ -164,7 +165,7 @@ func (r *rpcConn) call(ctx context.Context, number int32, try int, method string
 	}
 	// A namenode that lets one call time out is of no use to the others.
 	defer context.AfterFunc(ctx, func() { r.fail(context.Cause(ctx)) })()
-	if err := r.send(r.frame(number, try, message{}.putText(1, method).putText(2, protocol).putUint(3, 1), request)); err != nil {
+	if err := r.send(r.frame(number, try, message{}.PutText(1, method).PutText(2, protocol).PutUint(3, 1), request)); err != nil {
 		// The namenode may have said why it hung up.
 		defer time.AfterFunc(100*time.Millisecond, func() { r.fail(err) }).Stop()
 	}

@@ -31,23 +31,23 @@ func (r *rpcConn) exchange(request message) (message, error) {
 }
 
 func (r *rpcConn) authenticate(c *Client) error {
-	offers, err := r.exchange(message{}.putUint(2, saslNegotiate))
+	offers, err := r.exchange(message{}.PutUint(2, saslNegotiate))
 	if err != nil {
 		return err
 	}
 	var offer message
-	for _, o := range offers.all(4) {
-		if o.text(1) == "KERBEROS" {
+	for _, o := range offers.All(4) {
+		if o.Text(1) == "KERBEROS" {
 			offer = o
 		}
 	}
 	if offer == nil {
-		if offers.uint(2) == saslSuccess && c.conf.Is("ipc.client.fallback-to-simple-auth-allowed", "true") {
+		if offers.Uint(2) == saslSuccess && c.conf.Is("ipc.client.fallback-to-simple-auth-allowed", "true") {
 			return nil
 		}
 		return errors.New("it does not use Kerberos, and this client is set to")
 	}
-	service, host := offer.text(3), offer.text(4)
+	service, host := offer.Text(3), offer.Text(4)
 	if !r.expects(c, service, host) {
 		return fmt.Errorf("it calls itself %s/%s, which dfs.namenode.kerberos.principal does not", service, host)
 	}
@@ -55,16 +55,16 @@ func (r *rpcConn) authenticate(c *Client) error {
 	if err != nil {
 		return err
 	}
-	challenge, err := r.exchange(message{}.putUint(2, saslInitiate).putBytes(3, token).putBytes(4, offer))
+	challenge, err := r.exchange(message{}.PutUint(2, saslInitiate).PutBytes(3, token).PutBytes(4, offer))
 	if err != nil {
 		c.user.login.Forget() // The ticket may be for a key that has been replaced.
 		return err
 	}
-	layer, token, err := gss.Protect(challenge.bytes(3), c.rpc)
+	layer, token, err := gss.Protect(challenge.Bytes(3), c.rpc)
 	if err != nil {
 		return fmt.Errorf("%w (see hadoop.rpc.protection)", err)
 	}
-	if _, err := r.exchange(message{}.putUint(2, saslResponse).putBytes(3, token)); err != nil {
+	if _, err := r.exchange(message{}.PutUint(2, saslResponse).PutBytes(3, token)); err != nil {
 		return err
 	}
 	if layer.Protection != kerberos.Authentication {
@@ -74,7 +74,7 @@ func (r *rpcConn) authenticate(c *Client) error {
 			if err = errors.Join(err, a.err); err != nil {
 				return nil, err
 			}
-			return layer.Unwrap(a.reply.bytes(3))
+			return layer.Unwrap(a.reply.Bytes(3))
 		}}
 	}
 	return nil

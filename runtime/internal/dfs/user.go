@@ -75,11 +75,11 @@ func (u *User) ShortName() (string, error) {
 func (u *User) information() (m message) {
 	switch {
 	case u.proxy != "" && u.login == nil:
-		return m.putText(1, u.proxy).putText(2, u.name)
+		return m.PutText(1, u.proxy).PutText(2, u.name)
 	case u.proxy != "":
-		return m.putText(1, u.proxy)
+		return m.PutText(1, u.proxy)
 	case u.login == nil:
-		return m.putText(1, u.name)
+		return m.PutText(1, u.name)
 	}
 	return nil
 }

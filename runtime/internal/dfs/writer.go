@@ -30,13 +30,13 @@ type Writer struct {
 
 // newWriter goes on at the end of the file that an HdfsFileStatusProto describes.
 func (c *Client) newWriter(ctx context.Context, path string, status, previous message) (*Writer, error) {
-	w := &Writer{client: c, path: path, id: status.uint(13), blockSize: int64(status.uint(11)), previous: previous}
+	w := &Writer{client: c, path: path, id: status.Uint(13), blockSize: int64(status.Uint(11)), previous: previous}
 	if w.blockSize <= 0 {
 		return nil, errMalformed
 	}
-	if info := status.bytes(15); info != nil {
+	if info := status.Bytes(15); info != nil {
 		var err error
-		if w.secret, err = c.fileStream(ctx, info, int64(status.uint(3))); err != nil {
+		if w.secret, err = c.fileStream(ctx, info, int64(status.Uint(3))); err != nil {
 			return nil, err
 		}
 	}
@@ -96,9 +96,9 @@ func (w *Writer) Close(ctx context.Context) error {
 	if w.finishBlock(ctx); w.err != nil {
 		return w.err
 	}
-	request := message{}.putText(1, w.path).putText(2, w.client.name).putUint(4, w.id)
+	request := message{}.PutText(1, w.path).PutText(2, w.client.name).PutUint(4, w.id)
 	if w.previous != nil {
-		request = request.putBytes(3, w.previous)
+		request = request.PutBytes(3, w.previous)
 	}
 	// The answer is no until a datanode has reported the last block.
 	return w.client.poll(ctx, "complete", request, errors.New("the last block is not replicated yet"))

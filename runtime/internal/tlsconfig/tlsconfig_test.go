@@ -11,9 +11,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/internal/certs"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/tlsconfig"
-	"github.com/flumec/flumec/test/certs"
 )
 
 type (

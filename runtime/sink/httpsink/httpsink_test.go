@@ -13,11 +13,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/internal/certs"
 	"github.com/flumec/flumec/runtime/agent"
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/sink/httpsink/https"
-	"github.com/flumec/flumec/test/certs"
 )
 
 // server answers each body with the status that it names, and no text.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flumec/flumec/internal/certs"
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/client"
 	"github.com/flumec/flumec/runtime/event"
@@ -18,7 +19,6 @@ import (
 	"github.com/flumec/flumec/runtime/rpc/deflate"
 	"github.com/flumec/flumec/runtime/secure/tlsserver"
 	"github.com/flumec/flumec/runtime/source/avrosource/ipfilter"
-	"github.com/flumec/flumec/test/certs"
 )
 
 var (

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/test/harness"
 )
 
 const input = "GET /a 200 2024-03-05 01:07\nPOST /日志 500 2024-11-03 01:30\r\n\nGET /b?card=1234-5678 404\rlast, with no newline"

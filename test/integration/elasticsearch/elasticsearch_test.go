@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/test/certs"
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/certs"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 func call(method, url, body string) (status int, reply string) {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // shell is a running testdata/Client.java.

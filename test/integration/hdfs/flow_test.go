@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // tail reads lines that begin with a timestamp and a key.

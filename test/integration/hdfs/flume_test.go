@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // variants are sinks, as settings between commas.

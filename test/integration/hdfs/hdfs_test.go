@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/test/harness"
 )
 
 func TestWaysToNameAFolder(t *testing.T) {

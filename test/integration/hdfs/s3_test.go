@@ -17,7 +17,7 @@ import (
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 func TestS3(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 func TestMemoryWithAThousandBuckets(t *testing.T) {

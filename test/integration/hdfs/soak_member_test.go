@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/compiler"
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // member is one agent of the soak. All its state is on a small disk of its own.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 var (

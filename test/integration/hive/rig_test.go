@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/test/harness"
 )
 
 // hive is a metastore and a session that runs statements.

@@ -11,9 +11,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/sink/irc"
-	"github.com/flumec/flumec/test/harness"
 )
 
 func startServer(t *testing.T, port int) *harness.Process {

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flumec/flumec/internal/certs"
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/source/jms"
-	"github.com/flumec/flumec/test/certs"
-	"github.com/flumec/flumec/test/harness"
 )
 
 type broker struct {

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // block makes a run's file_roll sink fail until the returned function is called.

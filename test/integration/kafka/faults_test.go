@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 func TestBadEventsAreSetAsideAndTheRestFlowOnce(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 
 	kafkago "github.com/segmentio/kafka-go"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 var codecs = []string{"gzip", "snappy", "lz4", "zstd"}

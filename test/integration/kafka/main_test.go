@@ -15,8 +15,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/test/certs"
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/certs"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // lasting is a test whose cleanups and folders last until all tests are over.

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/test/certs"
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/certs"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 func under(prefix string, settings ...string) string {

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 func TestLeaderOfThreeBrokersHangs(t *testing.T) { loseLeaderOfThree(t, syscall.SIGSTOP) }

@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/compiler"
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/test/harness"
 )
 
 var documents = []string{

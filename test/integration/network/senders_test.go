@@ -19,10 +19,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/internal/certs"
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/client"
-	"github.com/flumec/flumec/test/certs"
-	"github.com/flumec/flumec/test/harness"
 )
 
 // trial is a source that both Flume and flumec run, and what is sent to each.

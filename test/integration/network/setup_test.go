@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 // config is the file of an agent called a1, built up a flow at a time.

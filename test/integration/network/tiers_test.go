@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flumec/flumec/internal/certs"
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/client"
-	"github.com/flumec/flumec/test/certs"
-	"github.com/flumec/flumec/test/harness"
 )
 
 // hop is one way for a sink to reach a source, with the extra settings of each.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/test/harness"
 )
 
 // guide returns the properties of docs/migration.md, with dir in place of /var.

@@ -20,8 +20,8 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/compiler"
-	"github.com/flumec/flumec/test/certs"
-	"github.com/flumec/flumec/test/harness"
+	"github.com/flumec/flumec/internal/certs"
+	"github.com/flumec/flumec/internal/harness"
 )
 
 var testdata = filepath.Join(harness.Root(), "test", "integration", "solr", "testdata")

@@ -17,6 +17,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/internal/certs"
+	"github.com/flumec/flumec/internal/harness"
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/channel/memory"
 	"github.com/flumec/flumec/runtime/component"
@@ -24,8 +26,6 @@ import (
 	"github.com/flumec/flumec/runtime/source/sql/jdbc"
 	"github.com/flumec/flumec/runtime/source/sql/mysql"
 	"github.com/flumec/flumec/runtime/source/sql/postgresql"
-	"github.com/flumec/flumec/test/certs"
-	"github.com/flumec/flumec/test/harness"
 )
 
 type server struct {

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/flumec/flumec/runtime/internal/protobuf"
 )
 
 const (
@@ -21,9 +23,11 @@ const (
 // Error is an exception of the server's.
 type Error struct{ Class, Text string }
 
+type message = protobuf.Message
+
 func newError(exception message) *Error {
-	text, _, _ := strings.Cut(string(exception.get(2)), "\n")
-	return &Error{Class: string(exception.get(1)), Text: text}
+	text, _, _ := strings.Cut(string(exception.Bytes(2)), "\n")
+	return &Error{Class: string(exception.Bytes(1)), Text: text}
 }
 
 func (e *Error) Error() string {
@@ -70,14 +74,14 @@ func (c *conn) exchange(ctx context.Context, method string, request []byte) (_ m
 			return nil, err
 		}
 		// Version 0 with simple authentication. With no codec named, cells travel inside the messages.
-		hello := appendBytes(appendBytes(nil, 1, appendBytes(nil, 1, c.user)), 2, "ClientService")
+		hello := message{}.PutBytes(1, message{}.PutText(1, c.user)).PutText(2, "ClientService")
 		head = append(binary.BigEndian.AppendUint32([]byte("HBas\x00\x50"), uint32(len(hello))), hello...)
 	}
 	socket := c.socket
 	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 
 	c.calls, c.used = c.calls%(1<<30)+1, time.Now()
-	header := appendUint(appendBytes(appendUint(nil, 1, c.calls), 3, method), 4, 1)
+	header := message{}.PutUint(1, c.calls).PutText(3, method).PutUint(4, 1)
 	header = binary.AppendUvarint(append(binary.AppendUvarint(nil, uint64(len(header))), header...), uint64(len(request)))
 	head = append(binary.BigEndian.AppendUint32(head, uint32(len(header)+len(request))), header...)
 	if _, err := (&net.Buffers{head, request}).WriteTo(socket); err != nil {
@@ -95,12 +99,12 @@ func (c *conn) exchange(ctx context.Context, method string, request []byte) (_ m
 	if _, err := io.ReadFull(socket, c.reply); err != nil {
 		return nil, err
 	}
-	replyHeader, rest, _ := message(c.reply).cut()
-	if exception := replyHeader.get(2); exception != nil {
+	replyHeader, rest, _ := protobuf.Undelimit(c.reply)
+	if exception := replyHeader.Bytes(2); exception != nil {
 		return nil, newError(exception)
 	}
-	reply, _, ok := rest.cut()
-	if !ok || replyHeader.uint(1) != c.calls {
+	reply, _, ok := protobuf.Undelimit(rest)
+	if !ok || replyHeader.Uint(1) != c.calls {
 		return nil, errNotHBase
 	}
 	return reply, nil

@@ -23,7 +23,7 @@ type region struct {
 	rows       []int // of the Send in progress
 }
 
-func specifier(name []byte) []byte { return appendBytes(appendUint(nil, 1, 1), 2, name) }
+func specifier(name []byte) []byte { return message{}.PutUint(1, 1).PutBytes(2, name) }
 
 // find returns the region of a row, or nil if it has no server for now.
 func (t *Table) find(row []byte) *region {
@@ -51,16 +51,16 @@ func (t *Table) locate(ctx context.Context) error {
 	)
 	for more := true; more; {
 		// Each page has a scanner of its own, so none is left open.
-		scan := appendBytes(appendBytes(appendBytes(nil, 1, appendBytes(nil, 1, "info")), 3, from), 4, to)
-		request := appendBytes(appendBytes(nil, 1, specifier([]byte("hbase:meta,,1"))), 2, scan)
-		reply, err := t.conn(address).call(ctx, "Scan", appendUint(appendUint(request, 4, 1000), 5, 1))
+		scan := message{}.PutBytes(1, message{}.PutText(1, "info")).PutBytes(3, from).PutText(4, to)
+		request := message{}.PutBytes(1, specifier([]byte("hbase:meta,,1"))).PutBytes(2, scan)
+		reply, err := t.conn(address).call(ctx, "Scan", request.PutUint(4, 1000).PutUint(5, 1))
 		if err != nil {
 			return err
 		}
 		more = false
-		for row := range message(bytes.Clone(reply)).all(5) {
+		for _, row := range message(bytes.Clone(reply)).All(5) {
 			more, exists = true, true
-			from = append(bytes.Clone(row.get(1).get(1)), 0)
+			from = append(bytes.Clone(row.Bytes(1).Bytes(1)), 0)
 			if r := t.parseRegion(row); r != nil {
 				regions = append(regions, r)
 			}
@@ -76,18 +76,18 @@ func (t *Table) locate(ctx context.Context) error {
 // parseRegion returns nil for a region that is offline, split or unassigned.
 func (t *Table) parseRegion(row message) *region {
 	var info, server message
-	for cell := range row.all(1) {
-		switch string(cell.get(3)) {
+	for _, cell := range row.All(1) {
+		switch string(cell.Bytes(3)) {
 		case "regioninfo":
-			info = bytes.TrimPrefix(cell.get(6), []byte("PBUF"))
+			info = bytes.TrimPrefix(cell.Bytes(6), []byte("PBUF"))
 		case "server":
-			server = cell.get(6)
+			server = cell.Bytes(6)
 		}
 	}
-	if len(info) == 0 || len(server) == 0 || info.uint(5) != 0 || info.uint(6) != 0 {
+	if len(info) == 0 || len(server) == 0 || info.Uint(5) != 0 || info.Uint(6) != 0 {
 		return nil
 	}
-	return &region{specifier: specifier(row.get(1).get(1)), start: info.get(3), end: info.get(4), server: t.conn(string(server))}
+	return &region{specifier: specifier(row.Bytes(1).Bytes(1)), start: info.Bytes(3), end: info.Bytes(4), server: t.conn(string(server))}
 }
 
 // metaServer asks each ZooKeeper in turn which server has hbase:meta.
@@ -106,11 +106,11 @@ func (t *Table) metaServer(ctx context.Context) (string, error) {
 		if len(data) > 5 && data[0] == 0xFF {
 			data = data[min(5+uint64(binary.BigEndian.Uint32(data[1:])), uint64(len(data))):]
 		}
-		name := message(bytes.TrimPrefix(data, []byte("PBUF"))).get(1)
+		name := message(bytes.TrimPrefix(data, []byte("PBUF"))).Bytes(1)
 		if name == nil {
 			return "", fmt.Errorf("%s in ZooKeeper names no server", node)
 		}
-		return net.JoinHostPort(string(name.get(1)), strconv.FormatUint(name.uint(2), 10)), nil
+		return net.JoinHostPort(string(name.Bytes(1)), strconv.FormatUint(name.Uint(2), 10)), nil
 	}
 	return "", errors.Join(errs...)
 }

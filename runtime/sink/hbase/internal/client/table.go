@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/flumec/flumec/runtime/internal/protobuf"
 )
 
 const connectTimeout = 10 * time.Second
@@ -58,8 +60,8 @@ type Row struct {
 
 // AppendCell appends a column and its value to a row's cells.
 func AppendCell[T string | []byte](cells []byte, column T, value []byte) []byte {
-	cells = appendHead(cells, 2, bytesSize(len(column))+bytesSize(len(value)))
-	return appendBytes(appendBytes(cells, 1, column), 2, value)
+	cells = message(cells).PutHead(2, protobuf.BytesSize(len(column))+protobuf.BytesSize(len(value)))
+	return message(append(message(cells).PutHead(1, len(column)), column...)).PutBytes(2, value)
 }
 
 // Increment returns a row that adds n to a counter.
@@ -80,8 +82,8 @@ func (t *Table) Probe(ctx context.Context) error {
 		return errNoRegion
 	}
 	r := t.regions[0]
-	get := appendBytes(appendBytes(nil, 1, string(r.start)+"\x00"), 2, appendBytes(nil, 1, t.Family))
-	_, err := r.server.call(ctx, "Get", appendBytes(appendBytes(nil, 1, r.specifier), 2, get))
+	get := message{}.PutText(1, string(r.start)+"\x00").PutBytes(2, message{}.PutText(1, t.Family))
+	_, err := r.server.call(ctx, "Get", message{}.PutBytes(1, r.specifier).PutBytes(2, get))
 	if e, ok := errors.AsType[*Error](err); ok && e.Class == "org.apache.hadoop.hbase.security.AccessDeniedException" {
 		return nil // The user may be allowed only to write.
 	}
@@ -126,12 +128,12 @@ func (t *Table) Send(ctx context.Context, rows []Row) error {
 func (t *Table) multi(ctx context.Context, c *conn, rows []Row) {
 	c.request = c.request[:0]
 	for _, r := range c.regions {
-		size := bytesSize(len(r.specifier))
+		size := protobuf.BytesSize(len(r.specifier))
 		for n, i := range r.rows {
 			_, _, action := t.sizes(&rows[i], n)
-			size += bytesSize(action)
+			size += protobuf.BytesSize(action)
 		}
-		c.request = appendBytes(appendHead(c.request, 1, size), 1, r.specifier)
+		c.request = message(c.request).PutHead(1, size).PutBytes(1, r.specifier)
 		for n, i := range r.rows {
 			c.request = t.appendAction(c.request, &rows[i], n)
 		}
@@ -144,19 +146,19 @@ func (t *Table) multi(ctx context.Context, c *conn, rows []Row) {
 		}
 	}
 	unanswered := c.regions
-	for results := range reply.all(1) {
+	for _, results := range reply.All(1) {
 		if len(unanswered) == 0 {
 			break
 		}
 		r := unanswered[0]
-		if unanswered = unanswered[1:]; results.get(2) != nil {
-			fail(r, fmt.Errorf("region server %s: %w", c.address, newError(results.get(2))))
+		if unanswered = unanswered[1:]; results.Bytes(2) != nil {
+			fail(r, fmt.Errorf("region server %s: %w", c.address, newError(results.Bytes(2))))
 			continue
 		}
-		for result := range results.all(1) {
-			if n := result.uint(1); n < uint64(len(r.rows)) {
-				if rows[r.rows[n]].Err = nil; result.get(3) != nil {
-					rows[r.rows[n]].Err = newError(result.get(3))
+		for _, result := range results.All(1) {
+			if n := result.Uint(1); n < uint64(len(r.rows)) {
+				if rows[r.rows[n]].Err = nil; result.Bytes(3) != nil {
+					rows[r.rows[n]].Err = newError(result.Bytes(3))
 				}
 			}
 		}
@@ -172,25 +174,25 @@ func (t *Table) multi(ctx context.Context, c *conn, rows []Row) {
 
 // sizes returns those of the three messages that nest around a row's cells.
 func (t *Table) sizes(r *Row, index int) (family, mutation, action int) {
-	family = bytesSize(len(t.Family)) + len(r.Cells)
-	mutation = bytesSize(len(r.Key)) + 2 + bytesSize(family) + 2
+	family = protobuf.BytesSize(len(t.Family)) + len(r.Cells)
+	mutation = protobuf.BytesSize(len(r.Key)) + 2 + protobuf.BytesSize(family) + 2
 	if r.Nonce != 0 {
-		mutation += len(appendUint(nil, 9, r.Nonce))
+		mutation += len(message{}.PutUint(9, r.Nonce))
 	}
-	return family, mutation, uintSize(index) + bytesSize(mutation)
+	return family, mutation, protobuf.IntSize(index) + protobuf.BytesSize(mutation)
 }
 
 func (t *Table) appendAction(dst []byte, r *Row, index int) []byte {
 	const increment, put, skipWAL, syncWAL = 1, 2, 1, 3
 	family, mutation, action := t.sizes(r, index)
-	dst = appendBytes(appendHead(appendUint(appendHead(dst, 3, action), 1, uint64(index)), 2, mutation), 1, r.Key)
+	dst = message(dst).PutHead(3, action).PutUint(1, uint64(index)).PutHead(2, mutation).PutBytes(1, r.Key)
 	if r.Nonce != 0 {
-		dst = appendUint(appendUint(dst, 2, increment), 9, r.Nonce)
+		dst = message(dst).PutUint(2, increment).PutUint(9, r.Nonce)
 	} else {
-		dst = appendUint(dst, 2, put)
+		dst = message(dst).PutUint(2, put)
 	}
-	if dst = append(appendBytes(appendHead(dst, 3, family), 1, t.Family), r.Cells...); t.SkipWAL {
-		return appendUint(dst, 6, skipWAL)
+	if dst = append(message(dst).PutHead(3, family).PutText(1, t.Family), r.Cells...); t.SkipWAL {
+		return message(dst).PutUint(6, skipWAL)
 	}
-	return appendUint(dst, 6, syncWAL)
+	return message(dst).PutUint(6, syncWAL)
 }

@@ -124,20 +124,20 @@ func (c *column) drain(stream func(kind int, p []byte)) {
 
 // describe returns the footer's Type.
 func (c *column) describe() message {
-	m := message{}.number(1, int(c.Kind))
+	m := message{}.PutInt(1, int(c.Kind))
 	var ids []byte
 	for _, part := range c.parts {
 		if ids = binary.AppendUvarint(ids, uint64(part.id)); c.Kind == schema.Struct {
-			m = m.text(3, part.Name)
+			m = m.PutText(3, part.Name)
 		}
 	}
 	switch c.Kind {
 	case schema.Array, schema.Map, schema.Struct:
-		m = m.bytes(2, ids)
+		m = m.PutBytes(2, ids)
 	case schema.Varchar, schema.Char:
-		m = m.number(4, c.Size)
+		m = m.PutInt(4, c.Size)
 	case schema.Decimal:
-		m = m.number(5, c.Size).number(6, c.Scale)
+		m = m.PutInt(5, c.Size).PutInt(6, c.Scale)
 	}
 	return m
 }

@@ -123,16 +123,3 @@ func appendDeflated(dst, p []byte) []byte {
 	}
 	return dst
 }
-
-// message is a protocol buffer.
-type message []byte
-
-func (m message) number(field, n int) message {
-	return binary.AppendUvarint(binary.AppendUvarint(m, uint64(field<<3)), uint64(n))
-}
-
-func (m message) bytes(field int, p []byte) message {
-	return append(binary.AppendUvarint(binary.AppendUvarint(m, uint64(field<<3|2)), uint64(len(p))), p...)
-}
-
-func (m message) text(field int, s string) message { return m.bytes(field, []byte(s)) }

@@ -4,13 +4,19 @@
 // they have direct encodings, no index, and no statistics but counts.
 package orc
 
-import "github.com/flumec/flumec/runtime/sink/hive/internal/schema"
+import (
+	"github.com/flumec/flumec/runtime/sink/hive/internal/schema"
+
+	"github.com/flumec/flumec/runtime/internal/protobuf"
+)
 
 const (
 	magic = "ORC"
 	// writerVersion says which faults of earlier writers a reader need not allow for.
 	writerVersion = 6
 )
+
+type message = protobuf.Message
 
 // Encoder makes the bytes of one file.
 type Encoder struct {
@@ -62,15 +68,15 @@ func (e *Encoder) Stripe() (p []byte) {
 		c.drain(func(kind int, stream []byte) {
 			before := len(p)
 			p = e.appendStream(p, stream)
-			streams = streams.bytes(1, message{}.number(1, kind).number(2, c.id).number(3, len(p)-before))
+			streams = streams.PutBytes(1, message{}.PutInt(1, kind).PutInt(2, c.id).PutInt(3, len(p)-before))
 		})
 		const direct = 0
-		encodings = encodings.bytes(2, message{}.number(1, direct))
+		encodings = encodings.PutBytes(2, message{}.PutInt(1, direct))
 	}
 	end := len(p)
-	p = e.appendStream(p, append(streams, encodings...).text(3, "UTC"))
+	p = e.appendStream(p, append(streams, encodings...).PutText(3, "UTC"))
 
-	e.stripes = e.stripes.bytes(3, message{}.number(1, e.size+start).number(2, 0).number(3, end-start).number(4, len(p)-end).number(5, rows))
+	e.stripes = e.stripes.PutBytes(3, message{}.PutInt(1, e.size+start).PutInt(2, 0).PutInt(3, end-start).PutInt(4, len(p)-end).PutInt(5, rows))
 	e.rows, e.size = e.rows+rows, e.size+len(p)
 	return p
 }
@@ -80,25 +86,25 @@ type Item struct{ Name, Value string }
 
 // AppendTail appends what follows the last stripe.
 func (e *Encoder) AppendTail(dst []byte, metadata ...Item) []byte {
-	footer := append(message{}.number(1, len(magic)).number(2, e.size), e.stripes...)
+	footer := append(message{}.PutInt(1, len(magic)).PutInt(2, e.size), e.stripes...)
 	for _, c := range e.columns {
-		footer = footer.bytes(4, c.describe())
+		footer = footer.PutBytes(4, c.describe())
 	}
 	for _, item := range metadata {
-		footer = footer.bytes(5, message{}.text(1, item.Name).text(2, item.Value))
+		footer = footer.PutBytes(5, message{}.PutText(1, item.Name).PutText(2, item.Value))
 	}
-	footer = footer.number(6, e.rows)
+	footer = footer.PutInt(6, e.rows)
 	for _, c := range e.columns {
-		footer = footer.bytes(7, message{}.number(1, c.values).number(10, min(c.nulls, 1)))
+		footer = footer.PutBytes(7, message{}.PutInt(1, c.values).PutInt(10, min(c.nulls, 1)))
 	}
 	const noIndex, zlib = 0, 1
 	start := len(dst)
-	dst = e.appendStream(dst, footer.number(8, noIndex))
+	dst = e.appendStream(dst, footer.PutInt(8, noIndex))
 
-	postscript := message{}.number(1, len(dst)-start)
+	postscript := message{}.PutInt(1, len(dst)-start)
 	if e.compress {
-		postscript = postscript.number(2, zlib).number(3, chunkSize)
+		postscript = postscript.PutInt(2, zlib).PutInt(3, chunkSize)
 	}
-	postscript = postscript.bytes(4, []byte{0, 12}).number(5, 0).number(6, writerVersion).text(8000, magic)
+	postscript = postscript.PutBytes(4, []byte{0, 12}).PutInt(5, 0).PutInt(6, writerVersion).PutText(8000, magic)
 	return append(append(dst, postscript...), byte(len(postscript)))
 }
