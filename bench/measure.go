@@ -105,6 +105,10 @@ func (s *session) measure(ctx context.Context, w workload) (r row, err error) {
 	for range s.runs {
 		for _, c := range contenders {
 			one, err := s.try(ctx, w, c, parts, properties)
+			if errors.Is(err, errStalled) && c.name == "rsyslog" {
+				log.Printf("%s, rsyslog: trying once more, after: %v", w.name, err)
+				one, err = s.try(ctx, w, c, parts, properties)
+			}
 			if err != nil {
 				return r, fmt.Errorf("%s: %w", c.name, err)
 			}
@@ -170,6 +174,23 @@ func (s *session) try(ctx context.Context, w workload, c contender, parts []part
 	return r, w.verify(ctx, t, parts)
 }
 
+var errStalled = errors.New("no output for a minute")
+
+// touchMemory uses and frees as many pages as the copies of a part will need. A
+// virtual machine may have given its free pages back to its host, and the first
+// process to touch one again pays several times what the write itself costs.
+func touchMemory(p part) error {
+	info, err := os.Stat(p.path)
+	if err != nil {
+		return err
+	}
+	pages, err := syscall.Mmap(-1, 0, 3*int(info.Size()), syscall.PROT_WRITE, syscall.MAP_ANON|syscall.MAP_PRIVATE|syscall.MAP_POPULATE)
+	if err != nil {
+		return err
+	}
+	return syscall.Munmap(pages)
+}
+
 // timed warms the agent up, and measures the second part.
 func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part) (r result, err error) {
 	every := 50 * time.Millisecond // Asking a server costs it time.
@@ -181,6 +202,9 @@ func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part)
 	}
 	var before time.Duration
 	for i := range parts {
+		if err := touchMemory(parts[i]); err != nil {
+			return r, err
+		}
 		if before, err = cpuTime(p.Process.Pid); err != nil {
 			return r, err
 		}
@@ -191,7 +215,8 @@ func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part)
 		// leaves out Flume's sleeps before a new file and before a last batch.
 		done := float64(parts[0].events*i) / float64(parts[0].events+parts[1].events*i)
 		var began, ended time.Time
-		var first, last float64
+		var first, last, latest float64
+		moved := time.Now()
 		err = p.waitFor(ctx, every, func() (bool, error) {
 			select {
 			case err := <-fed:
@@ -201,6 +226,11 @@ func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part)
 			default:
 			}
 			share, err := w.progress(ctx, t, parts[:i+1])
+			if share > latest {
+				latest, moved = share, time.Now()
+			} else if time.Since(moved) > time.Minute {
+				return false, fmt.Errorf("%w, at %.4f%% of part %d", errStalled, 100*share, i+1)
+			}
 			switch now, own := time.Now(), (share-done)/(1-done); {
 			case own < 0.01 || began.IsZero():
 				began, first = now, own
@@ -259,6 +289,9 @@ func verifyFiles(_ context.Context, t *trial, parts []part) error {
 // limit returns how many lines a CPU-second moves by reading and writing alone.
 func (s *session) limit(p part) (perCPU float64, err error) {
 	syscall.Sync()
+	if err := touchMemory(p); err != nil {
+		return 0, err
+	}
 	in, err := os.Open(p.path)
 	if err != nil {
 		return 0, err
