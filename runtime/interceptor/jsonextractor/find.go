@@ -13,6 +13,8 @@ type node struct {
 	index    int
 	children []*node
 	value    []byte // in the present body, or nil
+	// initials is the bytes that can follow the opening quote of a child's key.
+	initials [256]bool
 }
 
 // add returns the node at the end of steps, which it makes if need be.
@@ -27,6 +29,7 @@ func (n *node) add(steps []string) *node {
 	}
 	child := &node{key: steps[0], index: indexOf(steps[0])}
 	n.children = append(n.children, child)
+	n.initials[(child.key + `"`)[0]], n.initials['\\'] = true, true
 	return child.add(steps[1:])
 }
 
@@ -59,7 +62,9 @@ func (f *finder) find(e *event.Draft) error {
 		return nil
 	}
 	for _, m := range outline.Members {
-		f.member(&f.root, body[m.KeyStart:m.KeyEnd], body[m.Start:m.End])
+		if f.root.initials[body[m.KeyStart+1]] {
+			f.member(&f.root, body[m.KeyStart:m.KeyEnd], body[m.Start:m.End])
+		}
 	}
 	f.descend(&f.root)
 	return nil
@@ -82,7 +87,9 @@ func (f *finder) within(n *node, value []byte) {
 	index := 0
 	for it := jsonscan.ItemsOf(value); it.Next(); index++ {
 		if it.Key != nil {
-			f.member(n, it.Key, it.Value)
+			if n.initials[it.Key[1]] {
+				f.member(n, it.Key, it.Value)
+			}
 			continue
 		}
 		for _, child := range n.children {
@@ -96,16 +103,12 @@ func (f *finder) within(n *node, value []byte) {
 
 // member gives a value to the child of n that has its key. Of a repeated key, the last counts.
 func (f *finder) member(n *node, quoted, value []byte) {
+	key := quoted[1 : len(quoted)-1]
+	if jsonscan.Escaped(key) {
+		f.key = jsonscan.AppendText(f.key[:0], quoted)
+		key = f.key
+	}
 	for _, child := range n.children {
-		// Most keys differ in their first byte, which settles it unless that is an escape.
-		if child.key != "" && quoted[1] != child.key[0] && quoted[1] != '\\' {
-			continue
-		}
-		key := quoted[1 : len(quoted)-1]
-		if jsonscan.Escaped(key) {
-			f.key = jsonscan.AppendText(f.key[:0], quoted)
-			key = f.key
-		}
 		if string(key) == child.key {
 			child.value = value
 		}

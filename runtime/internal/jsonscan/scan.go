@@ -112,24 +112,44 @@ func object(data []byte, i, depth int, o *Outline) int {
 	if i = Space(data, i+1); At(data, i) == '}' {
 		return i + 1
 	}
+	// Plain strings and whole numbers are most of any text, and take no call.
 	for At(data, i) == '"' {
-		keyStart, keyEnd := i, String(data, i)
-		if i = Space(data, keyEnd); At(data, i) != ':' {
+		keyStart := i
+		i = plain(data, i+1)
+		keyEnd := i + 1
+		if i+2 <= len(data) && string(data[i:i+2]) == `":` {
+			i++
+		} else if keyEnd = restOfString(data, i); At(data, Space(data, keyEnd)) == ':' {
+			i = Space(data, keyEnd)
+		} else {
 			break
 		}
 		start := Space(data, i+1)
-		if At(data, start) == '"' {
-			i = String(data, start) // Most values are, and this saves a call.
-		} else if i = Value(data, start, depth); i < 0 {
-			return i
+		switch c := At(data, start); {
+		case c == '"':
+			if i = plain(data, start+1); At(data, i) == '"' {
+				i++
+			} else {
+				i = restOfString(data, i)
+			}
+		case c-'1' < 9:
+			if i = digits(data, start); At(data, i) == '.' || At(data, i)|0x20 == 'e' {
+				i = number(data, start)
+			}
+		default:
+			if i = Value(data, start, depth); i < 0 {
+				return i
+			}
 		}
 		if o != nil {
 			o.Members = append(o.Members, Member{keyStart, keyEnd, start, i})
 		}
-		if i = Space(data, i); At(data, i) == '}' {
-			return i + 1
-		} else if At(data, i) != ',' {
-			break
+		if At(data, i) != ',' {
+			if i = Space(data, i); At(data, i) == '}' {
+				return i + 1
+			} else if At(data, i) != ',' {
+				break
+			}
 		}
 		i = Space(data, i+1)
 	}
@@ -157,18 +177,28 @@ func array(data []byte, i, depth int) int {
 }
 
 // String checks the string whose opening quote is at i, and returns its end.
-func String(data []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for i++; i < len(data); i++ {
-		for ; i+8 <= len(data); i += 8 {
-			// Flipping bit 1 makes the quote 0x20 and leaves control characters below
-			// it, so one subtraction finds both. The lowest byte flagged is exact.
-			w := binary.LittleEndian.Uint64(data[i : i+8])
-			if found := ((w ^ 2*ones - 0x21*ones) | (w ^ '\\'*ones - ones)) &^ w & highs; found != 0 {
-				i += bits.TrailingZeros64(found) >> 3
-				break
-			}
+func String(data []byte, i int) int { return restOfString(data, i+1) }
+
+// Each byte of a word at 1, and at 0x80.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// plain passes text up to a quote, a backslash or a control character. It may stop
+// sooner within the last seven bytes.
+func plain(data []byte, i int) int {
+	for ; i+8 <= len(data); i += 8 {
+		// Flipping bit 1 makes the quote 0x20 and leaves control characters below
+		// it, so one subtraction finds both. The lowest byte flagged is exact.
+		w := binary.LittleEndian.Uint64(data[i : i+8])
+		if found := ((w ^ 2*ones - 0x21*ones) | (w ^ '\\'*ones - ones)) &^ w & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)>>3
 		}
+	}
+	return i
+}
+
+func restOfString(data []byte, i int) int {
+	for ; i < len(data); i++ {
+		i = plain(data, i)
 		switch c := At(data, i); {
 		case c == '"':
 			return i + 1
@@ -217,7 +247,7 @@ func number(data []byte, i int) int {
 // digits reads one or more.
 func digits(data []byte, start int) int {
 	i := start
-	for At(data, i)-'0' <= 9 {
+	for uint(i) < uint(len(data)) && data[i]-'0' <= 9 {
 		i++
 	}
 	if i == start {

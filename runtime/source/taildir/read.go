@@ -17,7 +17,7 @@ import (
 
 const (
 	// pieceSize is how much is read and put at once.
-	pieceSize = 256 << 10
+	pieceSize = 512 << 10
 	// turnTime is how long one file may keep the others waiting.
 	turnTime = time.Second
 	// strayPoll is how often a file is looked at while no watch covers it.
