@@ -105,10 +105,6 @@ func (s *session) measure(ctx context.Context, w workload) (r row, err error) {
 	for range s.runs {
 		for _, c := range contenders {
 			one, err := s.try(ctx, w, c, parts, properties)
-			if errors.Is(err, errStalled) && c.name == "rsyslog" {
-				log.Printf("%s, rsyslog: trying once more, after: %v", w.name, err)
-				one, err = s.try(ctx, w, c, parts, properties)
-			}
 			if err != nil {
 				return r, fmt.Errorf("%s: %w", c.name, err)
 			}
@@ -164,6 +160,7 @@ func (s *session) try(ctx context.Context, w workload, c contender, parts []part
 	if err != nil {
 		return r, err
 	}
+	time.Sleep(time.Second) // rsyslog never reads a file that appears while it starts.
 	r, err = t.timed(ctx, w, p, parts)
 	if p.stop(); err != nil {
 		return r, p.explain(err)
@@ -173,8 +170,6 @@ func (s *session) try(ctx context.Context, w workload, c contender, parts []part
 	}
 	return r, w.verify(ctx, t, parts)
 }
-
-var errStalled = errors.New("no output for a minute")
 
 // touchMemory uses and frees as many pages as the copies of a part will need. A
 // virtual machine may have given its free pages back to its host, and the first
@@ -229,7 +224,7 @@ func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part)
 			if share > latest {
 				latest, moved = share, time.Now()
 			} else if time.Since(moved) > time.Minute {
-				return false, fmt.Errorf("%w, at %.4f%% of part %d", errStalled, 100*share, i+1)
+				return false, fmt.Errorf("no output for a minute, at %.4f%% of part %d", 100*share, i+1)
 			}
 			switch now, own := time.Now(), (share-done)/(1-done); {
 			case own < 0.01 || began.IsZero():

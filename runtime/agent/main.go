@@ -63,6 +63,7 @@ func Main(info Info, wire func(*Agent)) {
 		a.ready = os.NewFile(uintptr(line.readyFD), "ready")
 	}
 	wire(a)
+	a.chooseCores()
 	exitOn(a.run(signals, line.stopTimeout))
 }
 
