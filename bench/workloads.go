@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 )
@@ -110,7 +111,10 @@ a1.channels.c1.capacity = 1000
 	toHDFS,
 }
 
-// feedFile makes a part appear, whole, in the folder "in".
+// feedFile makes a part appear, whole, in the folder "in", unless it is there.
 func feedFile(_ context.Context, t *trial, p part) error {
-	return os.Link(p.path, filepath.Join(t.dir, "in", filepath.Base(p.path)))
+	if err := os.Link(p.path, filepath.Join(t.dir, "in", filepath.Base(p.path))); !errors.Is(err, os.ErrExist) {
+		return err
+	}
+	return nil
 }

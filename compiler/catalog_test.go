@@ -109,6 +109,8 @@ func TestStockTypesAreNeverTypos(t *testing.T) {
 			}
 			if built != nil {
 				continue
+			} else if s.Refusal == "" {
+				t.Errorf("the %s %s has neither a component nor a reason", name, s.Kind)
 			}
 			if !slices.ContainsFunc(checkTexts(t, sound, uses[s.Kind]+name).Diagnostics, func(d Diagnostic) bool {
 				return strings.Contains(d.Message, "Flume's "+s.Names[0]) && strings.Contains(d.Message, "not support")

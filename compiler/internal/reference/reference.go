@@ -186,11 +186,9 @@ func Markdown(catalog *spec.Catalog) (string, error) {
 func writeStatus(out *strings.Builder, catalog *spec.Catalog) {
 	out.WriteString("\n## Flume's components\n\n| Kind | Type | Status |\n| --- | --- | --- |\n")
 	for _, stock := range spec.AllStock {
-		status := "Not supported yet"
+		status := "Refused: " + markdown.Replace(stock.Refusal)
 		if c := catalog.Find(stock.Kind, stock.Names[0]); c != nil {
 			status = fmt.Sprintf("[Supported](#%s-%s)", c.PackageName, c.Kind)
-		} else if stock.Refusal != "" {
-			status = "Refused: " + markdown.Replace(stock.Refusal)
 		}
 		fmt.Fprintf(out, "| %s | `%s` | %s |\n", stock.Kind, stock.Names[0], status)
 	}

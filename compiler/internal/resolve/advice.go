@@ -88,7 +88,7 @@ func (c conversion) advise() {
 	}
 	if at := trailingComment.FindStringIndex(v.Value); at != nil && !isPattern {
 		c.log.Warnf(diag.InlineComment, v.Within(at[0]+1, at[1]), "this is part of the value of %s, not a comment", c.Name).Fix("move it to a line of its own")
-	} else if isQuoted(v.Value) && !isPattern {
+	} else if isQuoted(v.Value) && !isPattern && !f.Has(spec.Quoted) {
 		c.log.Warnf(diag.QuotedValue, c.Span, "the quotes are part of the value of %s", c.Name).Fix("remove them")
 	}
 }

@@ -81,11 +81,7 @@ func (k *keys) findType(kind, name string, at diag.Span, by *plan.Setting) *spec
 		return found
 	}
 	if stock, ok := spec.FindStock(kind, name); ok {
-		if stock.Refusal != "" {
-			k.log.Errorf(at, "flumec does not support Flume's %s %s: %s", stock.Names[0], kind, stock.Refusal)
-		} else {
-			k.log.Errorf(at, "Flume's %s %s is not supported by flumec yet", stock.Names[0], kind)
-		}
+		k.log.Errorf(at, "flumec does not support Flume's %s %s: %s", stock.Names[0], kind, stock.Refusal)
 		return nil
 	}
 

@@ -142,6 +142,7 @@ const (
 	Header       Flag = "header"
 	Early        Flag = "early"
 	Shell        Flag = "shell"
+	Quoted       Flag = "quoted"
 	Fallback     Flag = "fallback"
 	Whole        Flag = "whole"
 	DotAll       Flag = "dotall"
@@ -153,7 +154,7 @@ const (
 )
 
 var allFlags = []Flag{
-	Required, Secret, Batch, State, Identity, Header, Early, Shell, Fallback, Whole, DotAll, Simple, Skips,
+	Required, Secret, Batch, State, Identity, Header, Early, Shell, Quoted, Fallback, Whole, DotAll, Simple, Skips,
 	ElementName, ElementValue, FlumeVersion,
 }
 

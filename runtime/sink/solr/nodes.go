@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net"
 	"net/url"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/go-zookeeper/zk"
+
+	"github.com/flumec/flumec/runtime/internal/zksession"
 )
 
 // request asks the node in use, then the others. Any node of a cluster passes a
@@ -67,20 +67,11 @@ func nodeURL(scheme, name string) (string, bool) {
 }
 
 func liveNodes(ctx context.Context, server, root string) (urls []string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	// The library would hide why it cannot connect, and would try for ever.
-	socket, err := (&net.Dialer{}).DialContext(ctx, "tcp", server)
+	session, end, err := zksession.Open(ctx, server)
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(ctx, func() { _ = socket.Close() })
-	dial := func(string, string, time.Duration) (net.Conn, error) { return socket, nil }
-	session, _, err := zk.Connect([]string{socket.RemoteAddr().String()}, connectTimeout, zk.WithDialer(dial), zk.WithLogger(silence{}))
-	if err != nil {
-		return nil, err
-	}
-	defer session.Close()
+	defer end()
 
 	live := path.Join(root, "live_nodes")
 	names, _, err := session.Children(live)
@@ -107,7 +98,3 @@ func liveNodes(ctx context.Context, server, root string) (urls []string, err err
 	}
 	return urls, nil
 }
-
-type silence struct{}
-
-func (silence) Printf(string, ...any) {}

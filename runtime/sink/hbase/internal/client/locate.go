@@ -10,9 +10,10 @@ import (
 	"path"
 	"sort"
 	"strconv"
-	"time"
 
 	"github.com/go-zookeeper/zk"
+
+	"github.com/flumec/flumec/runtime/internal/zksession"
 )
 
 // region is a range of the table's rows.
@@ -116,24 +117,11 @@ func (t *Table) metaServer(ctx context.Context) (string, error) {
 }
 
 func readNode(ctx context.Context, server, node string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
-	defer cancel()
-	// The library would hide why it cannot connect, and would try for ever.
-	socket, err := (&net.Dialer{}).DialContext(ctx, "tcp", server)
+	session, end, err := zksession.Open(ctx, server)
 	if err != nil {
 		return nil, err
 	}
-	context.AfterFunc(ctx, func() { _ = socket.Close() })
-	dial := func(string, string, time.Duration) (net.Conn, error) { return socket, nil }
-	session, _, err := zk.Connect([]string{socket.RemoteAddr().String()}, connectTimeout, zk.WithDialer(dial), zk.WithLogger(silence{}))
-	if err != nil {
-		return nil, err
-	}
-	defer session.Close()
+	defer end()
 	data, _, err := session.Get(node)
 	return data, err
 }
-
-type silence struct{}
-
-func (silence) Printf(string, ...any) {}
