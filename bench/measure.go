@@ -156,12 +156,6 @@ func (s *session) try(ctx context.Context, w workload, c contender, parts []part
 			return r, err
 		}
 	}
-	if w.feed == nil {
-		// rsyslog overlooks a link that appears in a folder which was empty when it started.
-		if err := feedFile(ctx, t, parts[0]); err != nil {
-			return r, err
-		}
-	}
 	p, err := t.start(c)
 	if err != nil {
 		return r, err

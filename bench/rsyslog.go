@@ -8,7 +8,7 @@ import "os/exec"
 // gives for throughput, and one worker, which keeps the order.
 const (
 	rsyslogBase = `
-global(workDirectory="." maxMessageSize="16k")
+global(workDirectory=` + "`echo $TRIAL`" + ` maxMessageSize="16k")
 main_queue(queue.size="100000" queue.dequeueBatchSize="1000" queue.workerThreads="1")
 `
 	rsyslogTail = rsyslogBase + `

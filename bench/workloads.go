@@ -5,7 +5,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 )
@@ -111,10 +110,7 @@ a1.channels.c1.capacity = 1000
 	toHDFS,
 }
 
-// feedFile makes a part appear, whole, in the folder "in", unless it is there.
+// feedFile makes a part appear, whole, in the folder "in".
 func feedFile(_ context.Context, t *trial, p part) error {
-	if err := os.Link(p.path, filepath.Join(t.dir, "in", filepath.Base(p.path))); !errors.Is(err, os.ErrExist) {
-		return err
-	}
-	return nil
+	return os.Link(p.path, filepath.Join(t.dir, "in", filepath.Base(p.path)))
 }
