@@ -73,8 +73,8 @@ func (s *Source) advance(p *pass) {
 			d.Discard()
 		default:
 			p.mixed = p.mixed || p.last != nil && route != p.last
-			p.events[len(s.routes)], p.last = d.Finish(), route
-			s.routes = append(s.routes, route)
+			d.Finish(&p.events[len(s.routes)])
+			p.last, s.routes = route, append(s.routes, route)
 		}
 	}
 }

@@ -35,7 +35,8 @@ func (s *Source) Try(e event.Event) (o Outcome) {
 	if d.Rejected() {
 		return Outcome{Event: e, Rejected: true, Err: d.Err()}
 	}
-	o = Outcome{Event: d.Finish(), Filtered: route == nil, Err: d.Err()}
+	o = Outcome{Filtered: route == nil, Err: d.Err()}
+	d.Finish(&o.Event)
 	if route == nil {
 		return o
 	}

@@ -79,7 +79,10 @@ func (b *Batch) Release() {
 
 // Add appends an event. It does not copy: see Copy and NewHeaders.
 func (b *Batch) Add(headers []Header, body []byte) {
-	b.Events = append(b.Events, Event{headers, body})
+	// A whole Event would be copied through the stack, which stalls the processor.
+	b.Events = append(b.Events, Event{})
+	e := &b.Events[len(b.Events)-1]
+	e.Headers, e.Body = headers, body
 }
 
 // AddCopies appends copies of events. Neighbours that share headers still do.

@@ -34,9 +34,9 @@ func (d *Draft) Load(e *Event) {
 	d.Event, d.Parsed, d.private, d.fault, d.rejected = *e, nil, false, nil, false
 }
 
-// Finish returns the event as drafted. If its headers came out just as the
+// Finish sets e to the event as drafted. If its headers came out just as the
 // previous event's did, the two share them.
-func (d *Draft) Finish() Event {
+func (d *Draft) Finish(e *Event) {
 	if d.private {
 		if identical(d.Headers, d.previous) {
 			d.Discard()
@@ -44,7 +44,7 @@ func (d *Draft) Finish() Event {
 		}
 		d.previous, d.private = d.Headers, false
 	}
-	return d.Event
+	e.Headers, e.Body = d.Headers, d.Body
 }
 
 // Discard gives back the memory of an event that will not be finished.
@@ -89,6 +89,15 @@ func (d *Draft) SetHeader(name string, value []byte) {
 	added := &b.headers[end-1]
 	added.Name, added.Value = name, value
 	d.Headers = b.headers[end-len(headers)-1 : end : end]
+}
+
+// ResetHeaders replaces all headers with n new ones, which the caller must fill
+// in with different names. It is quicker than n calls of SetHeader.
+func (d *Draft) ResetHeaders(n int) []Header {
+	d.Discard()
+	d.batch.growHeaders(n + 1) // so that one more needs no copy
+	d.Headers, d.private = d.batch.NewHeaders(n)[:n], true
+	return d.Headers
 }
 
 // RemoveHeader removes the named header, if there is one.

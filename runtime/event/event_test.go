@@ -25,7 +25,10 @@ func TestDraftsNeverChangeEachOther(t *testing.T) {
 			model := slices.Clone(shared)
 			d.Load(&b.Events[i])
 			for range random.IntN(5) {
-				if name := names[random.IntN(len(names))]; random.IntN(3) == 0 {
+				if name := names[random.IntN(len(names))]; random.IntN(8) == 0 {
+					model = []event.Header{{Name: name, Value: values[0]}}
+					copy(d.ResetHeaders(1), model)
+				} else if random.IntN(3) == 0 {
 					d.RemoveHeader(name)
 					model = slices.DeleteFunc(model, func(h event.Header) bool { return h.Name == name })
 				} else {
@@ -37,7 +40,8 @@ func TestDraftsNeverChangeEachOther(t *testing.T) {
 			if random.IntN(4) == 0 {
 				d.Discard()
 			} else {
-				got, want = append(got, d.Finish()), append(want, event.Event{Headers: model, Body: d.Body})
+				got, want = append(got, event.Event{}), append(want, event.Event{Headers: model, Body: d.Body})
+				d.Finish(&got[len(got)-1])
 			}
 		}
 		if fmt.Sprint(got) != fmt.Sprint(want) || fmt.Sprint(event.Clone(got).Events) != fmt.Sprint(want) || b.Events[0].String() != "{a=given} 0" {
@@ -54,7 +58,7 @@ func TestEqualHeadersAreStoredOnce(t *testing.T) {
 		d.Load(&b.Events[i])
 		d.SetHeader("k", value)
 		d.SetHeader("timestamp", d.Millis())
-		b.Events[i] = d.Finish()
+		d.Finish(&b.Events[i])
 	}
 	for _, events := range [][]event.Event{b.Events, event.Clone(b.Events).Events} {
 		if !event.SameHeaders(events[0].Headers, events[1].Headers) || len(events[1].Headers) != 2 {

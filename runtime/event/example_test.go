@@ -31,7 +31,8 @@ func ExampleDraft() {
 	b := event.Of(event.Event{Body: []byte("warn disk is full")})
 	draft := event.NewDraft(b)
 	if draft.Load(&b.Events[0]); intercept(&draft) {
-		fmt.Println(draft.Finish())
+		draft.Finish(&b.Events[0])
 	}
+	fmt.Println(b.Events[0])
 	// Output: {level=warn} DISK IS FULL
 }

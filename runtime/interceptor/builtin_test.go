@@ -65,7 +65,7 @@ func run(d *event.Draft, b *event.Batch, i interceptor.Interceptor, e *event.Eve
 	for range events {
 		d.Load(e)
 		keep = i.Intercept(d)
-		d.Finish()
+		d.Finish(new(event.Event))
 	}
 	return keep
 }

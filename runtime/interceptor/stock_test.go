@@ -105,7 +105,7 @@ func TestStockInterceptors(t *testing.T) {
 				for range events {
 					draft.Load(&original)
 					kept = c.Intercept(&draft)
-					last = draft.Finish()
+					draft.Finish(&last)
 				}
 				b.Release()
 			})

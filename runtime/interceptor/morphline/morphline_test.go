@@ -62,7 +62,7 @@ func TestNoAllocationPerEvent(t *testing.T) {
 		for range events {
 			d.Load(&e)
 			i.Intercept(&d)
-			d.Finish()
+			d.Finish(new(event.Event))
 		}
 	}); n > events/50 {
 		t.Errorf("%v allocations for %d events", n, events)

@@ -46,7 +46,7 @@ func (c *cutter) cut(b *event.Batch, headers []event.Header, data []byte, flush 
 }
 
 func (c *cutter) lines(b *event.Batch, headers []event.Header, data []byte, flush flush, limit int) []int {
-	events, ends := b.Events, c.ends[:0]
+	ends := c.ends[:0]
 	for at := 0; len(ends) < limit; {
 		rest := data[at:]
 		length := bytes.IndexByte(rest[:min(len(rest), c.max)], '\n')
@@ -61,9 +61,9 @@ func (c *cutter) lines(b *event.Batch, headers []event.Header, data []byte, flus
 			length--
 		}
 		at += size
-		events, ends = append(events, event.Event{Headers: headers, Body: rest[:length:length]}), append(ends, at)
+		b.Add(headers, rest[:length:length])
+		ends = append(ends, at)
 	}
-	b.Events = events
 	return ends
 }
 
