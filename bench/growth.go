@@ -207,7 +207,7 @@ a1.sources.r1.channels = c1
 `, g.n+1)); err != nil {
 		return err
 	}
-	if err := g.agent.waitLog(ctx, "channel is full"); err != nil {
+	if err := g.agent.waitLog(ctx, "full, so its sources wait"); err != nil {
 		return err
 	}
 	time.Sleep(time.Second) // for the last sync
