@@ -145,6 +145,7 @@ func (s *session) close() {
 	_ = s.conn.SetWriteDeadline(time.Now().Add(time.Second))
 	_, _ = io.WriteString(s.conn, "QUIT\r\n")
 	_ = s.conn.Close()
-	for range s.replies { // This waits for the reader.
+	for reading := true; reading; {
+		_, reading = <-s.replies
 	}
 }

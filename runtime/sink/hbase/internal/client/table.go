@@ -61,7 +61,7 @@ type Row struct {
 // AppendCell appends a column and its value to a row's cells.
 func AppendCell[T string | []byte](cells []byte, column T, value []byte) []byte {
 	cells = message(cells).PutHead(2, protobuf.BytesSize(len(column))+protobuf.BytesSize(len(value)))
-	return message(append(message(cells).PutHead(1, len(column)), column...)).PutBytes(2, value)
+	return append(message(cells).PutHead(1, len(column)), column...).PutBytes(2, value)
 }
 
 // Increment returns a row that adds n to a counter.

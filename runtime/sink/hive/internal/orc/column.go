@@ -96,28 +96,28 @@ func packNanos(nanos int) int64 {
 // drain passes on the stripe's streams, and begins the next stripe.
 func (c *column) drain(stream func(kind int, p []byte)) {
 	if c.sparse {
-		stream(streamPresent, appendBytes(nil, c.present.bytes))
+		stream(streamPresent, encodeBytes(c.present.bytes))
 	}
 	switch c.Kind {
 	case schema.Boolean:
-		stream(streamData, appendBytes(nil, c.bits.bytes))
+		stream(streamData, encodeBytes(c.bits.bytes))
 	case schema.TinyInt:
-		stream(streamData, appendBytes(nil, c.data))
+		stream(streamData, encodeBytes(c.data))
 	case schema.SmallInt, schema.Int, schema.BigInt, schema.Date:
-		stream(streamData, appendSigned(nil, c.numbers))
+		stream(streamData, encodeSigned(c.numbers))
 	case schema.Float, schema.Double:
 		stream(streamData, c.data)
 	case schema.String, schema.Varchar, schema.Char, schema.Binary:
 		stream(streamData, c.data)
-		stream(streamLength, appendUnsigned(nil, c.extra))
+		stream(streamLength, encodeUnsigned(c.extra))
 	case schema.Decimal:
 		stream(streamData, c.data)
-		stream(streamSecondary, appendSigned(nil, c.extra))
+		stream(streamSecondary, encodeSigned(c.extra))
 	case schema.Timestamp:
-		stream(streamData, appendSigned(nil, c.numbers))
-		stream(streamSecondary, appendUnsigned(nil, c.extra))
+		stream(streamData, encodeSigned(c.numbers))
+		stream(streamSecondary, encodeUnsigned(c.extra))
 	case schema.Array, schema.Map:
-		stream(streamLength, appendUnsigned(nil, c.extra))
+		stream(streamLength, encodeUnsigned(c.extra))
 	}
 	*c = column{Type: c.Type, id: c.id, parts: c.parts, values: c.values, nulls: c.nulls}
 }

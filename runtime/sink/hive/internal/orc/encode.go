@@ -17,9 +17,9 @@ const (
 	chunkSize      = 256 << 10
 )
 
-// appendRuns splits values into runs and stretches of literals. A run of
+// encodeRuns splits values into runs and stretches of literals. A run of
 // integers may rise or fall by a fixed step, and one of bytes may not.
-func appendRuns[T byte | int64](dst []byte, values []T, stepped bool, put func([]byte, T) []byte) []byte {
+func encodeRuns[T byte | int64](values []T, stepped bool, put func([]byte, T) []byte) (dst []byte) {
 	runAt := func(i int) (n int, step int8) {
 		if stepped && i+1 < len(values) {
 			step = int8(values[i+1] - values[i])
@@ -53,16 +53,16 @@ func appendRuns[T byte | int64](dst []byte, values []T, stepped bool, put func([
 	return dst
 }
 
-func appendSigned(dst []byte, values []int64) []byte {
-	return appendRuns(dst, values, true, binary.AppendVarint)
+func encodeSigned(values []int64) []byte {
+	return encodeRuns(values, true, binary.AppendVarint)
 }
 
-func appendUnsigned(dst []byte, values []int64) []byte {
-	return appendRuns(dst, values, true, func(dst []byte, n int64) []byte { return binary.AppendUvarint(dst, uint64(n)) })
+func encodeUnsigned(values []int64) []byte {
+	return encodeRuns(values, true, func(dst []byte, n int64) []byte { return binary.AppendUvarint(dst, uint64(n)) })
 }
 
-func appendBytes(dst, values []byte) []byte {
-	return appendRuns(dst, values, false, func(dst []byte, c byte) []byte { return append(dst, c) })
+func encodeBytes(values []byte) []byte {
+	return encodeRuns(values, false, func(dst []byte, c byte) []byte { return append(dst, c) })
 }
 
 // appendBig is binary.AppendVarint for any size.
