@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"fmt"
 	"strconv"
 	"testing"
 )
@@ -10,13 +11,15 @@ func TestOnlyOneFlowThroughASmallChannelTakesTurns(t *testing.T) {
 		capacities []int
 		want       bool
 	}{{[]int{1000}, true}, {[]int{100_000}, false}, {[]int{1000, 1000}, false}} {
-		r := newRig(t)
-		r.source()
-		for i, capacity := range c.capacities {
-			r.outlet(strconv.Itoa(i), capacity)
-		}
-		if got := r.TakesTurns(); got != c.want {
-			t.Errorf("channels of %v: got %t", c.capacities, got)
-		}
+		t.Run(fmt.Sprint(c.capacities), func(t *testing.T) {
+			r := newRig(t)
+			r.source()
+			for i, capacity := range c.capacities {
+				r.outlet(strconv.Itoa(i), capacity)
+			}
+			if got := r.TakesTurns(); got != c.want {
+				t.Errorf("got %t", got)
+			}
+		})
 	}
 }
