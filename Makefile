@@ -18,7 +18,7 @@ test: ## the tests that need only Go
 	go test ./...
 
 # The packages with a test file that has the first build tag, and not the second.
-tagged = $$(git grep --untracked '^//go:build .*$(1)' -- '*_test.go' | grep -v '$(2)' | sed 's|^|./|; s|/[^/]*$$||' | sort -u)
+tagged = $$(grep -r --include='*_test.go' '^//go:build .*$(1)' ./* | grep -v ':.*$(2)' | sed 's|/[^/]*_test.go:.*||' | sort -u)
 
 integration: ## the tests against real Flume and real servers; they need Java 17 and Maven
 	go test -vet=off -tags integration -timeout 25m $(call tagged,integration,&& slow)
