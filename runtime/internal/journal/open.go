@@ -117,7 +117,7 @@ func (j *Journal) Check(_ context.Context, env *component.Env) error {
 func (j *Journal) lock(dir string) error {
 	held, err := j.options.FS.Lock(filepath.Join(dir, lockName))
 	if errors.Is(err, lock.ErrHeld) {
-		return fmt.Errorf("%s is locked: in use by another agent or channel; each file channel needs its own checkpointDir and dataDirs: %w", dir, lock.ErrHeld)
+		return fmt.Errorf("%s is locked: %w by another agent or channel; each file channel needs its own checkpointDir and dataDirs", dir, lock.ErrHeld)
 	} else if err != nil {
 		return err
 	}
