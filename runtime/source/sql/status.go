@@ -6,12 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"sync"
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/disk"
 	"github.com/flumec/flumec/runtime/source"
+	"github.com/flumec/flumec/runtime/source/sql/jdbc"
 )
 
 // status is SQLSource's status file, as its versions 1.4 and 1.5 have it.
@@ -29,7 +31,7 @@ func (s status) differs(saved status) string {
 	switch {
 	case saved.SourceName != s.SourceName:
 		return "the source's name"
-	case saved.URL != s.URL:
+	case !sameURL(saved.URL, s.URL):
 		return "the URL"
 	case s.Query != "" && saved.Query != s.Query:
 		return "the query"
@@ -37,6 +39,17 @@ func (s status) differs(saved status) string {
 		return "the table or its columns"
 	}
 	return ""
+}
+
+// sameURL leaves out the password, whose renewal must not have a table read again.
+func sameURL(a, b string) bool {
+	u, uErr := jdbc.Parse(a)
+	v, vErr := jdbc.Parse(b)
+	if uErr != nil || vErr != nil || u.Password == "" || v.Password == "" {
+		return a == b
+	}
+	u.Password = v.Password
+	return reflect.DeepEqual(u, v)
 }
 
 // position moves the status file over the puts that are safe.

@@ -43,3 +43,17 @@ func TestStatusFilesOfSQLSource(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyThePasswordOfAURLMayChange(t *testing.T) {
+	for urls, want := range map[[2]string]bool{
+		{"jdbc:mysql://db/shop?password=old", "jdbc:mysql://db/shop?password=new"}:         true,
+		{"jdbc:oracle:thin:u/old@db:1521:X", "jdbc:oracle:thin:u/new@db:1521:X"}:           true,
+		{"jdbc:mysql://db/shop?password=old", "jdbc:mysql://db/stock?password=new"}:        false,
+		{"jdbc:sqlserver://db;user=a;password=p", "jdbc:sqlserver://db;user=b;password=p"}: false,
+		{"damaged", "jdbc:mysql://db/shop"}:                                                false,
+	} {
+		if got := (status{URL: urls[0]}).differs(status{URL: urls[1]}); (got == "") != want {
+			t.Errorf("%q differ in %q", urls, got)
+		}
+	}
+}
