@@ -17,6 +17,7 @@
     </dependency>
     <dependency><groupId>org.apache.hive</groupId><artifactId>hive-metastore</artifactId><version>3.1.3</version>
       <exclusions>
+        <exclusion><groupId>org.apache.hadoop</groupId><artifactId>hadoop-hdfs</artifactId></exclusion>
         <exclusion><groupId>org.pentaho</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>org.apache.hbase</groupId><artifactId>*</artifactId></exclusion>
         <exclusion><groupId>co.cask.tephra</groupId><artifactId>*</artifactId></exclusion>

@@ -20,6 +20,9 @@ const (
 	queried = hashed + ",hex(bin),arr,mp,st,regexp_extract(INPUT__FILE__NAME, 'bucket_[0-9]+', 0)"
 )
 
+// closeEach has Flume close its files at each commit. On a local disk, Hive cannot read them before that.
+const closeEach = "hive.txnsPerBatchAsk = 1"
+
 // compare has an agent and Flume write the same lines, each to its own table. Hive must see the same rows in the same buckets.
 func (h *hive) compare(t *testing.T, name, properties string, lines []string, keys ...string) {
 	var rows [2][]string
@@ -31,7 +34,7 @@ func (h *hive) compare(t *testing.T, name, properties string, lines []string, ke
 		if i == 1 {
 			start = h.startFlume
 		}
-		p := start(t, h.config(dir, table, append(keys, "hive.txnsPerBatchAsk = 2")...))
+		p := start(t, h.config(dir, table, append(keys, closeEach)...))
 		rows[i] = h.await(t, "select "+queried+" from "+table, atLeast(len(lines)))
 		p.Kill()
 	}
@@ -134,7 +137,7 @@ func (h *hive) testCost(t *testing.T) {
 		}
 		h.create(t, table+"(id int, host string, status int, msg string) clustered by (id) into 2 buckets")
 		feed(t, dir, "-1,first,0,")
-		p := start(t, h.config(dir, table, "serializer = DELIMITED", "serializer.fieldnames = id,host,status,msg"))
+		p := start(t, h.config(dir, table, "serializer = DELIMITED", "serializer.fieldnames = id,host,status,msg", closeEach))
 		var before, after time.Duration
 		for round := range 3 {
 			for i := range lines {

@@ -112,9 +112,9 @@ func (h *hive) testPartitions(t *testing.T) {
 
 // A partition that is missing, or whose folder cannot be written, holds up no other.
 func (h *hive) testWaitingPartitions(t *testing.T) {
-	dir, folder := t.TempDir(), filepath.Join(t.TempDir(), "blocked")
+	dir, folder := t.TempDir(), filepath.Join(h.dir, "warehouse/waits/a=blocked")
 	h.create(t, "waits(msg string) partitioned by (a string)")
-	h.sql(t, "alter table waits add partition (a='ok') partition (a='blocked') location 'file://"+folder+"'")
+	h.sql(t, "alter table waits add partition (a='ok') partition (a='blocked')")
 	if err := os.Remove(folder); err != nil {
 		t.Fatal(err)
 	}

@@ -120,8 +120,8 @@ func (c *Client) introduce(address string) error {
 		return c.authenticate(address)
 	}
 	_, err := c.exchange("set_ugi", fields{}.text(1, c.options.User).texts(2, nil))
-	if errors.Is(err, io.EOF) {
-		return fmt.Errorf("it hung up, as one that wants Kerberos does unless $HIVE_CONF_DIR/hive-site.xml turns that on: %w", err)
+	if errors.Is(err, io.EOF) || errors.Is(err, thrift.ErrMalformed) {
+		return fmt.Errorf("it is no metastore, or it wants Kerberos and $HIVE_CONF_DIR/hive-site.xml does not turn that on: %w", err)
 	}
 	return err
 }
