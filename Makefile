@@ -32,7 +32,9 @@ soak: ## three tiers under faults for 20 minutes; SOAK='-seed 2 -for 5m' changes
 
 FUZZTIME := 2m
 
+# FuzzCheck imports the runtime. Compiling that would outlast the 10 s that one input may take.
 fuzz: ## each fuzz target for FUZZTIME, within 4 GiB
+	go build ./runtime/...
 	ulimit -d 4194304; git grep -o '^func Fuzz[A-Za-z]*' | while IFS=': ' read -r file _ name; do \
 		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
 	done
