@@ -33,10 +33,11 @@ soak: ## three tiers under faults for 20 minutes; SOAK='-seed 2 -for 5m' changes
 FUZZTIME := 2m
 
 # FuzzCheck imports the runtime. Compiling that would outlast the 10 s that one input may take.
+# Left to itself, the fuzzer spends nearly all of FUZZTIME on shrinking long inputs.
 fuzz: ## each fuzz target for FUZZTIME, within 4 GiB
 	go build ./runtime/...
 	ulimit -d 4194304; git grep -o '^func Fuzz[A-Za-z]*' | while IFS=': ' read -r file _ name; do \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) "./$${file%/*}" || exit; \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x "./$${file%/*}" || exit; \
 	done
 
 race: ## the quick tests under the race detector, which needs a C compiler
