@@ -76,6 +76,9 @@ func parseTracker(data []byte) (t tracker, err error) {
 				t.offset = offset
 			}
 		}
+		if t.offset < 0 {
+			return t, errors.New("its offset is negative")
+		}
 	}
 }
 
