@@ -26,9 +26,11 @@ const (
 	// to gatherBytes.
 	gatherTime  = 2 * time.Millisecond
 	gatherBytes = 256 << 10
-	// lingerMax is how long after a stop the socket may still be emptied.
-	lingerMax = time.Second
-	watchTime = 5 * time.Second
+	// After a stop, the socket is read until it has been silent for lingerIdle, or
+	// lingerMax has passed.
+	lingerIdle = 50 * time.Millisecond
+	lingerMax  = time.Second
+	watchTime  = 5 * time.Second
 )
 
 // Port is a socket and the channels behind it.
@@ -61,7 +63,10 @@ type Take func(b *event.Batch, datagram []byte, from netip.AddrPort)
 // Serve puts what arrives until ctx ends. While it waits for room in a channel,
 // datagrams wait in the socket.
 func (p *Port) Serve(ctx context.Context, take Take) error {
-	defer context.AfterFunc(ctx, func() { _ = p.conn.SetReadDeadline(time.Now()) })()
+	// This may run once the last loop has begun, where a deadline of now would
+	// make a full socket seem empty.
+	linger := func() { _ = p.conn.SetReadDeadline(time.Now().Add(lingerIdle)) }
+	defer context.AfterFunc(ctx, linger)()
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
 	defer p.countDrops()
@@ -82,7 +87,7 @@ func (p *Port) Serve(ctx context.Context, take Take) error {
 		}
 	}
 	for until := time.Now().Add(lingerMax); time.Now().Before(until); {
-		_ = p.conn.SetReadDeadline(time.Now().Add(10 * gatherTime))
+		linger()
 		if size, err := p.gather(ctx, buffer, take); size == 0 || err != nil {
 			return err
 		}
