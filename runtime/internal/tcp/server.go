@@ -19,11 +19,11 @@ import (
 // MaxConnections is how many connections one source keeps. It closes more at once.
 const MaxConnections = 20_000
 
-// After a stop, a connection is read until it has been silent for lingerIdle, or
-// lingerMax has passed. That saves what a sender wrote just before the stop.
+// After a stop, a source's socket is read until it has been silent for LingerIdle, or
+// LingerMax has passed. That saves what a sender wrote just before the stop.
 const (
-	lingerIdle = 50 * time.Millisecond
-	lingerMax  = time.Second
+	LingerIdle = 50 * time.Millisecond
+	LingerMax  = time.Second
 	// replyTime is how long after a stop a reply may still be written.
 	replyTime = 3 * time.Second
 )
@@ -150,14 +150,14 @@ type lingering struct {
 
 func (c *lingering) stop() {
 	now := time.Now()
-	c.until.Store(new(now.Add(lingerMax)))
-	_ = c.SetReadDeadline(now.Add(lingerIdle))
+	c.until.Store(new(now.Add(LingerMax)))
+	_ = c.SetReadDeadline(now.Add(LingerIdle))
 	_ = c.SetWriteDeadline(now.Add(replyTime))
 }
 
 func (c *lingering) Read(p []byte) (int, error) {
 	if until := c.until.Load(); until != nil {
-		_ = c.SetReadDeadline(time.Now().Add(min(lingerIdle, time.Until(*until))))
+		_ = c.SetReadDeadline(time.Now().Add(min(LingerIdle, time.Until(*until))))
 	}
 	return c.Conn.Read(p)
 }
@@ -165,7 +165,7 @@ func (c *lingering) Read(p []byte) (int, error) {
 func (c *lingering) Write(p []byte) (int, error) {
 	if until := c.until.Load(); until != nil {
 		// A reply that had to wait for the channel still gets its chance.
-		_ = c.SetWriteDeadline(time.Now().Add(max(lingerIdle, time.Until(until.Add(replyTime-lingerMax)))))
+		_ = c.SetWriteDeadline(time.Now().Add(max(LingerIdle, time.Until(until.Add(replyTime-LingerMax)))))
 	}
 	return c.Conn.Write(p)
 }

@@ -26,11 +26,7 @@ const (
 	// to gatherBytes.
 	gatherTime  = 2 * time.Millisecond
 	gatherBytes = 256 << 10
-	// After a stop, the socket is read until it has been silent for lingerIdle, or
-	// lingerMax has passed.
-	lingerIdle = 50 * time.Millisecond
-	lingerMax  = time.Second
-	watchTime  = 5 * time.Second
+	watchTime   = 5 * time.Second
 )
 
 // Port is a socket and the channels behind it.
@@ -65,7 +61,7 @@ type Take func(b *event.Batch, datagram []byte, from netip.AddrPort)
 func (p *Port) Serve(ctx context.Context, take Take) error {
 	// This may run once the last loop has begun, where a deadline of now would
 	// make a full socket seem empty.
-	linger := func() { _ = p.conn.SetReadDeadline(time.Now().Add(lingerIdle)) }
+	linger := func() { _ = p.conn.SetReadDeadline(time.Now().Add(tcp.LingerIdle)) }
 	defer context.AfterFunc(ctx, linger)()
 	watching, stop := context.WithCancel(ctx)
 	defer stop()
@@ -86,7 +82,7 @@ func (p *Port) Serve(ctx context.Context, take Take) error {
 			return err
 		}
 	}
-	for until := time.Now().Add(lingerMax); time.Now().Before(until); {
+	for until := time.Now().Add(tcp.LingerMax); time.Now().Before(until); {
 		linger()
 		if size, err := p.gather(ctx, buffer, take); size == 0 || err != nil {
 			return err
