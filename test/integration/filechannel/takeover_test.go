@@ -4,7 +4,9 @@ package filechannel
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/internal/harness"
+	"github.com/flumec/flumec/runtime/agenttest"
 )
 
 const plain = `
@@ -39,6 +42,9 @@ a1.channels.c1.encryption.keyProvider.keyStoreFile = ${env:KEYS}/secrets.jceks
 a1.channels.c1.encryption.keyProvider.keyStorePasswordFile = ${env:KEYS}/store-password.txt
 a1.channels.c1.encryption.keyProvider.keys = key-0
 `
+
+// down is a folder that no sink can write to.
+const down = "/dev/null/out"
 
 // site is one set of folders, and the lines that were acknowledged there.
 type site struct {
@@ -82,8 +88,25 @@ func (s *site) drain(agent string) {
 	}
 }
 
+// throughFlume sends n lines through a Flume, and stops it once it has committed
+// their takes. Lines in its output are too early a sign: a stop interrupts the commit.
+func (s *site) throughFlume(config string, n int) {
+	port := harness.FreePort(s)
+	flume := harness.StartFlume(s, config, s.options("out", "-Dflume.monitoring.type=http", fmt.Sprint("-Dflume.monitoring.port=", port)))
+	s.send(n)
+	agenttest.Eventually(s, "Flume to commit its takes", func() bool {
+		response, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/metrics", port))
+		if err != nil {
+			return false
+		}
+		defer func() { _ = response.Body.Close() }()
+		var metrics map[string]map[string]string
+		return json.NewDecoder(response.Body).Decode(&metrics) == nil && metrics["CHANNEL.c1"]["EventTakeSuccessCount"] == fmt.Sprint(n)
+	})
+	flume.Stop()
+}
+
 func TestFlumeFlumecFlumeFlumec(t *testing.T) {
-	const down = "/dev/null/out"
 	for name, config := range map[string]string{"plain": plain, "encrypted": plain + encryption} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -112,10 +135,7 @@ func TestFlumeFlumecFlumeFlumec(t *testing.T) {
 			ours.Stop()
 			s.drain(agent)
 
-			flume = harness.StartFlume(t, config, s.options("out"))
-			s.send(100)
-			harness.WaitLines(t, s.dir+"/out", len(s.sent))
-			flume.Stop()
+			s.throughFlume(config, 100)
 			flume = harness.StartFlume(t, config, s.options(down))
 			s.send(100)
 			flume.Kill()
@@ -125,5 +145,37 @@ func TestFlumeFlumecFlumeFlumec(t *testing.T) {
 				t.Errorf("got %d lines, want %d:\n%q", len(got), len(s.sent), got)
 			}
 		})
+	}
+}
+
+// A stop in mid-delivery leaves Flume a transaction with no end, and often logs with no meta file.
+func TestBacklogOfAnInterruptedFlumeIsWhatFlumeReplays(t *testing.T) {
+	t.Parallel()
+	const config = plain + encryption
+	agent, s := harness.Build(t, config), &site{T: t, dir: t.TempDir(), port: harness.FreePort(t)}
+	flume := harness.StartFlume(t, config, s.options(down))
+	s.send(2000)
+	flume.Stop()
+	first, again := t.TempDir(), t.TempDir()
+	flume = harness.StartFlume(t, config, s.options(first))
+	harness.WaitLines(t, first, 200)
+	flume.Stop()
+
+	twin := &site{T: t, dir: t.TempDir(), port: s.port}
+	if err := os.CopyFS(twin.dir, os.DirFS(s.dir)); err != nil {
+		t.Fatal(err)
+	}
+	twin.drain(agent)
+	got := harness.ReadLines(t, twin.dir+"/out")
+
+	harness.StartFlume(t, config, s.options(again))
+	s.send(1) // It follows the backlog.
+	var want []string
+	agenttest.Eventually(t, "the end of Flume's backlog", func() bool {
+		want = harness.ReadLines(t, again)
+		return slices.Contains(want, s.sent[len(s.sent)-1])
+	})
+	if want = want[:len(want)-1]; !slices.Equal(got, want) {
+		t.Errorf("got %d lines, and Flume %d:\n%q", len(got), len(want), got)
 	}
 }
