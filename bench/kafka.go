@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"strconv"
@@ -45,14 +44,11 @@ a1.sinks.k1.channel = c1
 func startKafka(ctx context.Context, dir string, settings ...string) (properties map[string]string, stop func() error, err error) {
 	var ports [2]string
 	for i := range ports {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		port, err := harness.ReservePort()
 		if err != nil {
 			return nil, nil, err
 		}
-		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-		if err := listener.Close(); err != nil {
-			return nil, nil, err
-		}
+		ports[i] = strconv.Itoa(port)
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, nil, err

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"github.com/flumec/flumec/internal/harness"
 )
 
 var syslog = workload{name: "syslog", prepare: choosePort, feed: feedSyslog, config: `
@@ -58,12 +60,9 @@ a1.sinks.k2.channel = c2
 `}
 
 func choosePort(_ context.Context, t *trial) error {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return err
-	}
-	t.properties["port"] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	return listener.Close()
+	port, err := harness.ReservePort()
+	t.properties["port"] = strconv.Itoa(port)
+	return err
 }
 
 // feedSyslog sends a part on one connection, as a relay for eight web servers

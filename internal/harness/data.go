@@ -24,20 +24,6 @@ func WriteFile(t testing.TB, path, text string) {
 	}
 }
 
-// FreePort returns a TCP port of the loopback that nothing listens on.
-func FreePort(t testing.TB) int {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	port := listener.Addr().(*net.TCPAddr).Port
-	if err := listener.Close(); err != nil {
-		t.Fatal(err)
-	}
-	return port
-}
-
 // Dial connects to a port of the loopback, as soon as something listens there.
 // The test's end closes the connection.
 func Dial(t testing.TB, port int) net.Conn {

@@ -6,7 +6,6 @@ package e2e_test
 import (
 	"flag"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -133,10 +132,9 @@ func waitFor(ts *testscript.TestScript, args []string) {
 
 // freePort sets a variable to a TCP port of the loopback that nothing listens on.
 func freePort(ts *testscript.TestScript, args []string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port, err := harness.ReservePort()
 	ts.Check(err)
-	ts.Setenv(args[0], strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
-	ts.Check(listener.Close())
+	ts.Setenv(args[0], strconv.Itoa(port))
 }
 
 var hexByte = regexp.MustCompile(`<([0-9A-F]{2})>`)

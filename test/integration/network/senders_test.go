@@ -262,12 +262,12 @@ type side struct {
 
 // newSide configures every trial, and an http sink whose server answers each
 // body with the status that it names, and then with 200.
-func newSide(t *testing.T, trials []trial, port func() int) *side {
-	s := &side{ports: map[string]int{"post": port()}, dirs: map[string]string{}}
+func newSide(t *testing.T, trials []trial) *side {
+	s := &side{ports: map[string]int{"post": harness.FreePort(t)}, dirs: map[string]string{}}
 	for _, tr := range trials {
 		var sink string
 		sink, s.dirs[tr.name] = toFile(t)
-		s.ports[tr.name] = port()
+		s.ports[tr.name] = harness.FreePort(t)
 		s.flow(tr.name, strings.ReplaceAll(tr.source, "PORT", strconv.Itoa(s.ports[tr.name])), sink)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -294,9 +294,9 @@ func (s *side) posted() []string {
 
 // Each sender gets the same answers from both agents, and makes the same events.
 func TestSendersCannotTellFlumecFromFlume(t *testing.T) {
-	set, port := certs.New(t), ports(t)
+	set := certs.New(t)
 	trials := slices.Concat(syslogTrials(set), httpTrials(set), rpcTrials())
-	ours, theirs := newSide(t, trials, port), newSide(t, trials, port)
+	ours, theirs := newSide(t, trials), newSide(t, trials)
 	zone := []string{"-Duser.timezone=Asia/Kolkata"}
 	harness.StartAgent(t, harness.Build(t, ours.String()), harness.Options{Args: zone})
 	flume := harness.StartFlume(t, theirs.String(), harness.Options{Args: zone, Env: []string{"FLUME_CLASSPATH=" + jars(t, "network")}})

@@ -66,18 +66,6 @@ func sendTo(kind string, port int) string {
 
 func address(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
 
-// ports returns a function that never gives a port twice.
-func ports(t *testing.T) func() int {
-	given := map[int]bool{0: true}
-	return func() (port int) {
-		for given[port] {
-			port = harness.FreePort(t)
-		}
-		given[port] = true
-		return port
-	}
-}
-
 // run runs a program to its end, and returns its standard output.
 func run(t *testing.T, input, program string, args ...string) string {
 	t.Helper()

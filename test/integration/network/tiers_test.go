@@ -26,17 +26,16 @@ type hop struct{ name, kind, sink, source string }
 func throughFlume(t *testing.T, hops []hop, ours, theirs harness.Options) (back map[string]int, dirs map[string]string) {
 	var (
 		agent, flume config
-		port         = ports(t)
-		entrance     = port()
+		entrance     = harness.FreePort(t)
 		channels     []string
 		flumePorts   []int
 	)
 	back, dirs = map[string]int{}, map[string]string{}
 	for _, h := range hops {
-		there := port()
+		there := harness.FreePort(t)
 		var file string
 		file, dirs[h.name] = toFile(t)
-		back[h.name], channels, flumePorts = port(), append(channels, "to_"+h.name), append(flumePorts, there)
+		back[h.name], channels, flumePorts = harness.FreePort(t), append(channels, "to_"+h.name), append(flumePorts, there)
 		agent.add("channels", "to_"+h.name, channel)
 		agent.add("sinks", "to_"+h.name, sendTo(h.kind, there)+" | "+h.sink+" | channel = to_"+h.name)
 		flume.flow(h.name, listenOn(h.kind, there)+" | "+h.source, sendTo(h.kind, back[h.name])+" | "+h.sink)
@@ -134,8 +133,7 @@ func TestKilledMiddleTierLosesNothing(t *testing.T) {
 	const total, batch, kills = 300_000, 500, 4
 	var (
 		middle, flume config
-		port          = ports(t)
-		second, third = port(), port()
+		second, third = harness.FreePort(t), harness.FreePort(t)
 		out, home     = t.TempDir(), t.TempDir()
 		batches       = fmt.Sprint(" | batch-size = ", batch)
 	)
@@ -201,9 +199,9 @@ func TestIdleConnectionsAreCheap(t *testing.T) {
 		},
 	}
 	var c config
-	port, listening := ports(t), map[string]int{}
+	listening := map[string]int{}
 	for kind := range uses {
-		listening[kind] = port()
+		listening[kind] = harness.FreePort(t)
 		source := listenOn(kind, listening[kind])
 		if kind == "syslogtcp" {
 			source = strings.Replace(source, "bind", "host", 1)
