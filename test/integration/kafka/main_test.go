@@ -146,9 +146,8 @@ type oldCluster struct {
 
 // newOldCluster starts ZooKeeper, and leaves the broker to the caller.
 func newOldCluster(t *testing.T, settings ...string) *oldCluster {
-	fetchJars(t, "kafka-old")
 	port, zooKeeperPort := harness.FreePort(t), harness.FreePort(t)
-	harness.Start(t, harness.Script("zookeeper"), harness.Options{Args: []string{t.TempDir(), strconv.Itoa(zooKeeperPort)}}).WaitLog("binding to port")
+	harness.StartZooKeeper(t, zooKeeperPort)
 	c := &oldCluster{cluster: cluster{t, loopback(port)}, zooKeeper: loopback(zooKeeperPort), connect: loopback(zooKeeperPort) + "/kafka"}
 	args := append([]string{t.TempDir(), strconv.Itoa(port), c.connect}, settings...)
 	c.broker = &server{script: "kafka-old", ready: "[KafkaServer id=1] started", options: harness.Options{Args: args}}

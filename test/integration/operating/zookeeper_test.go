@@ -50,10 +50,8 @@ a1.sinks.k.sink.directory = `
 func TestAgentFollowsZooKeeper(t *testing.T) {
 	t.Parallel()
 	dir, port := t.TempDir(), harness.FreePort(t)
-	run(t, dir, harness.Script("jars"), "kafka-old")
-	server := harness.Start(t, harness.Script("zookeeper"), harness.Options{Args: []string{t.TempDir(), fmt.Sprint(port)}})
+	harness.StartZooKeeper(t, port)
 	flumec := buildFlumec(t)
-	server.WaitLog("binding to port")
 	address := fmt.Sprint("127.0.0.1:", port)
 	conn, _, err := zk.Connect([]string{address}, time.Minute, zk.WithLogger(log.New(io.Discard, "", 0)))
 	if err != nil {

@@ -317,8 +317,7 @@ func TestCloud(t *testing.T) {
 	agent := harness.StartAgent(t, binary, harness.Options{})
 	send(body(`{"id":"early","colour":"red"}`))
 	agent.WaitLog("connection refused")
-	zookeeper := harness.Start(t, harness.Script("zookeeper"), harness.Options{Args: []string{t.TempDir(), fmt.Sprint(zkPort)}})
-	await(t, zookeeper.Log, "binding to port")
+	harness.StartZooKeeper(t, zkPort)
 	checkSays(t, binary, "it has no /solr/live_nodes", harness.Options{})
 
 	// This node will hold no part of the collection, and must pass requests on.
