@@ -34,6 +34,14 @@ const (
 	headroom = 24 << 10
 )
 
+// A busy connection whose read finds less than thinRead has outrun its sender.
+// It rests for gatherTime, or it would pay for a wake-up and a transaction at
+// each of the sender's writes.
+const (
+	thinRead   = 32 << 10
+	gatherTime = time.Millisecond
+)
+
 // Receiver is what the connections or the datagrams of one source share.
 type Receiver struct {
 	env    *component.Env
@@ -96,6 +104,10 @@ func (r *Receiver) Serve(ctx context.Context, conn net.Conn, rules *parse.Rules,
 	}
 	ctx = context.WithoutCancel(ctx)
 	for s.step(ctx) {
+		// TLS gives one record to a read, however many are waiting.
+		if s.isThin && r.tls == nil {
+			time.Sleep(gatherTime)
+		}
 	}
 }
 
@@ -106,11 +118,13 @@ type stream struct {
 	parser  parse.Parser
 	pending []byte // the start of a line
 	isBusy  bool
+	isThin  bool // whether the last read was a busy one, and found little
 }
 
 // step reads once and puts the lines. It reports whether to go on.
 func (s *stream) step(ctx context.Context) bool {
 	read := s.readQuietly
+	s.isThin = false
 	if s.isBusy {
 		select {
 		case s.busy <- struct{}{}:
@@ -168,5 +182,6 @@ func (s *stream) readBusily() (*event.Batch, []byte, error) {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		s.isBusy, err = false, nil
 	}
+	s.isThin = s.isBusy && n < thinRead
 	return b, b.Use(held + n), err
 }
