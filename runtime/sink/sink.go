@@ -47,6 +47,20 @@ type Ticker interface {
 	Tick(ctx context.Context, now time.Time) error
 }
 
+// Syncer is a sink whose Flush leaves events where a power cut could lose them,
+// unless Env.Durable is set. A source that can read again forgets such events
+// only after a Sync.
+type Syncer interface {
+	// Sync makes all that was delivered before the call survive a power cut, also
+	// in files that have since been closed. The agent calls it at most about once
+	// a second from a goroutine of its own, so it runs beside the other methods
+	// and must not hold them up. It is called after Close too.
+	//
+	// An error means that delivered events may be gone. The agent then lets no
+	// source forget them, so that the next start reads them again.
+	Sync() error
+}
+
 // Env is a sink's view of its agent.
 type Env struct {
 	*component.Env
@@ -55,8 +69,10 @@ type Env struct {
 	// events as safe as they were: a local file is synced.
 	Durable bool
 
-	// StateDir returns a folder that belongs to this sink of this agent, and is
-	// the same at the next start. It makes the folder on the first call.
+	// StateDir returns a folder that belongs to this sink of this agent, and makes
+	// it on the first call. The next start has the same files, though an edit of
+	// the configuration may have moved them. A sink with nothing to keep should
+	// leave no file there, since any file counts as state that must not be lost.
 	StateDir func() (string, error)
 }
 
