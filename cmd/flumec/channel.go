@@ -5,21 +5,22 @@ import "github.com/spf13/cobra"
 func channelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "channel COMMAND FILE...",
-		Short: "Look at an agent's file channels and set-aside events",
+		Short: "Look at the events that an agent has on disk",
 		Long: "These commands find an agent's folders from its properties file, and work while it runs.\n" +
 			"They need Go. An agent has them too, and needs nothing: run AGENT channel COMMAND.",
 		Example: "  flumec channel stats agent.properties",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			return usagef("name a command: stats, dump, verify, rejected or replay")
+			return usagef("name a command: stats, dump, verify, rejected, replay or leftovers")
 		},
 	}
 	cmd.AddCommand(
-		channelVerb("stats", "Print the events, bytes and oldest age of each file channel"),
-		channelVerb("dump", "Write the events of the file channels as JSON lines"),
+		channelVerb("stats", "Print the events, bytes and oldest age of what each channel has on disk"),
+		channelVerb("dump", "Write those events as JSON lines"),
 		channelVerb("verify", "Read every stored event, and fail if any is damaged"),
 		channelVerb("rejected", "Write the set-aside events and their reasons as JSON lines"),
 		channelVerb("replay", "Have the agent try its set-aside events again"),
+		channelVerb("leftovers", "List the state that no component has since an edit, or adopt, export or discard it"),
 	)
 	return cmd
 }
@@ -29,6 +30,8 @@ func channelVerb(verb, short string) *cobra.Command {
 		in             input
 		stateDir, only string
 		discard        bool
+		// The folder of leftovers for each flag.
+		actions = map[string]*string{}
 	)
 	cmd := &cobra.Command{
 		Use:     verb + " FILE...",
@@ -44,6 +47,9 @@ func channelVerb(verb, short string) *cobra.Command {
 			if discard {
 				args = append(args, "--discard")
 			}
+			for name, folder := range actions {
+				args = append(args, "--"+name+"="+*folder)
+			}
 			return execute(cmd, program.StateOnly(), args, nil)
 		}),
 	}
@@ -52,6 +58,11 @@ func channelVerb(verb, short string) *cobra.Command {
 	cmd.Flags().StringVar(&only, "only", "", "the `name` of the one channel, source or sink to look at")
 	if verb == "rejected" {
 		cmd.Flags().BoolVar(&discard, "discard", false, "delete the events once they are written")
+	}
+	if verb == "leftovers" {
+		actions["export"] = cmd.Flags().String("export", "", "write the events in this `folder` as JSON lines")
+		actions["adopt"] = cmd.Flags().String("adopt", "", "give this `folder` to a component; the agent must be stopped")
+		actions["discard"] = cmd.Flags().String("discard", "", "delete this `folder`")
 	}
 	return cmd
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
@@ -27,8 +28,8 @@ const (
 // Info is what the compiler knows of an agent.
 type Info struct {
 	Name string
-	// Identity tells the agent from others of its name. It is a hash of the
-	// components' names and types, and of settings such as ports and folders.
+	// Identity names the agent's state folder. It is a hash of the components' names
+	// and types, and of settings such as ports and folders.
 	Identity string
 	Version  string // of flumec
 	Hash     string // of the whole configuration
@@ -38,12 +39,12 @@ type Info struct {
 type Options struct {
 	Properties component.Properties
 	Log        *slog.Logger
-	// StateDir holds the state of sinks, in place of $HOME/.flumec and the
+	// StateDir holds the state of components, in place of $HOME/.flumec and the
 	// folders of file channels.
 	StateDir string
 	// SetAsideLimit bounds the bytes that each sink may set aside.
 	SetAsideLimit int64
-	// NoSources leaves the sources closed, so that the channels only empty.
+	// NoSources lets no source read, so that the channels only empty.
 	NoSources bool
 }
 
@@ -56,9 +57,12 @@ type Agent struct {
 	ready    *os.File // gets a line after Start; or nil
 	started  time.Time
 	identity []string
+	setup    string // see state.Label
 	state    stateRoot
-	errs     []error        // from wiring
-	zone     *time.Location // nil if nothing uses local time
+	// placeUnknown is set if a late value that was given to At is missing.
+	placeUnknown bool
+	errs         []error        // from wiring
+	zone         *time.Location // nil if nothing uses local time
 
 	channels []*Channel
 	sources  []*Source
@@ -66,14 +70,20 @@ type Agent struct {
 	runners  []*runner
 	envs     []*component.Env
 
+	tickets atomic.Uint64 // of the puts that wait for room
+
 	// Stopping has three steps. Ending reading stops the sources. Closing quit
-	// stops the sinks after their transaction. Ending patience interrupts both.
+	// stops the sinks after their transaction. Ending patience interrupts the sinks,
+	// and has what the sources still put overflow to the disk.
 	reading     context.Context
 	stopReading context.CancelFunc
 	quit        chan struct{}
 	patience    context.Context
 	giveUp      context.CancelFunc
 	sourcesDone sync.WaitGroup
+	restorers   sync.WaitGroup
+	overflowing atomic.Bool // A put has overflowed, or could have.
+	closed      atomic.Bool // The channels take no more.
 	// stopDeadline is when patience will end, if known. It is set before quit closes.
 	stopDeadline time.Time
 }

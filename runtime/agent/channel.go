@@ -11,10 +11,14 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/saved"
+	"github.com/flumec/flumec/runtime/source"
 )
 
 // Channel is a channel of an agent, with the wake-ups that go with it.
 type Channel struct {
+	agent  *Agent
+	keeper *keeper
 	queue  channel.Channel
 	housed channel.Housed // or nil
 	limits channel.Limits
@@ -24,7 +28,18 @@ type Channel struct {
 
 	takers   []nudge   // of the runners of its sinks
 	watchers []nudge   // of the sources that put here
-	changed  broadcast // for those who wait for room or progress
+	changed  broadcast // for those who wait for progress
+	line     line      // of those who wait for room
+	syncers  []*syncer // of its sinks
+
+	held    atomic.Int64  // events that its sinks hold back
+	lastEnd atomic.Uint64 // the position past the last put, if it is durable
+
+	restorer  restorer
+	restoring atomic.Bool // The restorer has events to put, so nobody else may.
+	overflow  saver       // takes what finds no room after the stop deadline
+	remains   remains
+	remaining atomic.Int64 // remains.saved, for any goroutine
 
 	refusing atomic.Bool // It has held up a source at some time.
 
@@ -34,10 +49,13 @@ type Channel struct {
 // Channel adds a channel.
 func (a *Agent) Channel(name string, queue channel.Channel) *Channel {
 	env := a.newEnv(component.Channel, name)
-	c := &Channel{queue: queue, limits: queue.Limits(), env: env, index: len(a.channels)}
+	c := &Channel{agent: a, keeper: a.newKeeper(env), queue: queue, limits: queue.Limits(), env: env, index: len(a.channels)}
+	c.keeper.listed = true
+	c.restorer.channel = c
+	c.overflow = saver{keeper: c.keeper, begin: saved.Store.Append}
 	c.putAttempts, c.puts = env.Counter("EventPutAttemptCount"), env.Counter("EventPutSuccessCount")
 	c.takeAttempts, c.takes = env.Counter("EventTakeAttemptCount"), env.Counter("EventTakeSuccessCount")
-	env.Gauge("ChannelSize", func() int64 { return int64(queue.Len()) })
+	env.Gauge("ChannelSize", func() int64 { return int64(c.size()) })
 	env.Gauge("ChannelCapacity", func() int64 { return int64(c.limits.Capacity) })
 	if aged, ok := queue.(channel.Aged); ok {
 		env.Gauge("OldestEventAgeMillis", func() int64 {
@@ -55,6 +73,7 @@ func (a *Agent) Channel(name string, queue channel.Channel) *Channel {
 			a.errs = append(a.errs, fmt.Errorf("channel %s: %w", name, err))
 		} else {
 			c.housed = housed
+			c.keeper.consider(c)
 		}
 	}
 	a.channels = append(a.channels, c)
@@ -77,17 +96,24 @@ func (c *Channel) wakeSinks() {
 
 func (c *Channel) wakeSources() {
 	c.changed.raise()
+	c.line.wakeFirst()
 	for _, n := range c.watchers {
 		n.send()
 	}
 }
 
 func (c *Channel) commit(leases []channel.Lease) {
-	if len(leases) > 0 {
-		c.takes.Add(int64(count(leases)))
-		c.queue.Commit(leases)
-		c.wakeSources()
+	if len(leases) == 0 {
+		return
 	}
+	for _, l := range leases {
+		if l.Origin.Source > 0 {
+			c.agent.sources[l.Origin.Source-1].reach(source.Mark(l.Origin.Mark))
+		}
+	}
+	c.takes.Add(int64(count(leases)))
+	c.queue.Commit(leases)
+	c.wakeSources()
 }
 
 func (c *Channel) rollback(leases []channel.Lease) {
@@ -97,14 +123,21 @@ func (c *Channel) rollback(leases []channel.Lease) {
 	}
 }
 
-// volatile returns how many events would not outlive the process.
-func (c *Channel) volatile() int {
+// size returns how many events the channel has, with those that a stop has saved.
+func (c *Channel) size() int {
+	// In this order, an event that is being restored is never missed.
+	saved := int(c.restorer.left.Load() + c.remaining.Load())
+	return saved + c.queue.Len()
+}
+
+// inMemory returns how many events a stop should try to deliver.
+func (c *Channel) inMemory() int {
 	if mixed, ok := c.queue.(channel.Mixed); ok {
 		return mixed.InMemory()
 	} else if c.limits.Durable {
 		return 0
 	}
-	return c.queue.Len()
+	return c.size()
 }
 
 func count(leases []channel.Lease) (events int) {
@@ -120,7 +153,7 @@ func (c *Channel) reportFull(cause error, required bool) {
 		c.refusing.Store(true)
 	}
 	c.env.Warn("full, so its sources wait or refuse",
-		slog.String("reason", cause.Error()), slog.Int("events", c.queue.Len()), slog.String("sinks", c.blame()))
+		slog.String("reason", cause.Error()), slog.Int("events", c.size()), slog.String("sinks", c.blame()))
 }
 
 func (c *Channel) blame() string {

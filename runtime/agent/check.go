@@ -16,9 +16,10 @@ const checkTimeout = 15 * time.Second
 // check tests what the agent needs of this host and of its destinations. It moves
 // no event, and writes a line for each component.
 func (a *Agent) check(ctx context.Context, out io.Writer) error {
-	if err := errors.Join(append(a.errs, a.values.Err())...); err != nil {
+	if err := a.Err(); err != nil {
 		return err
 	}
+	a.label()
 	defer a.state.close()
 	failed := 0
 	try := func(env *component.Env, checker component.Checker, prober component.Prober, open, undo func() error) {

@@ -10,18 +10,23 @@ import (
 	"slices"
 	"time"
 
-	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/aside"
 )
 
 const channelHelp = `
 These look at the agent's stored state, also while it runs:
 
-  channel stats                 events, bytes and the oldest age of each file channel
-  channel dump                  their events, as JSON lines
+  channel stats                 events, bytes and the oldest age of what each channel has on disk
+  channel dump                  those events, as JSON lines
   channel verify                read them all, and fail if any is damaged
   channel rejected [--discard]  set-aside events with their reasons, as JSON lines
   channel replay                have the agent try the set-aside events again
+  channel leftovers             list the state that no component has since an edit, or
+      --export FOLDER             write its events as JSON lines
+      --adopt FOLDER              give it to a component, while the agent is stopped
+      --discard FOLDER            delete it
 
 --only NAME limits a command to one channel, source or sink.
 `
@@ -31,7 +36,13 @@ type channelCommand struct {
 	verb    string
 	only    string
 	discard bool
-	out     *bufio.Writer
+	// The folders of leftovers to act on.
+	export, adopt, remove string
+
+	out *bufio.Writer
+	// dirs has the folders of each component, with those of identical agents and
+	// those that will follow it at the next start.
+	dirs map[*keeper][]string
 }
 
 // parseChannelCommand reads what follows the word "channel", with the agent's own flags.
@@ -42,9 +53,13 @@ func parseChannelCommand(flags *flag.FlagSet) (*channelCommand, error) {
 		return nil, flag.ErrHelp
 	case "rejected":
 		flags.BoolVar(&c.discard, "discard", false, "delete the events once they are written")
+	case "leftovers":
+		flags.StringVar(&c.export, "export", "", "write the events in this `folder` as JSON lines")
+		flags.StringVar(&c.adopt, "adopt", "", "give this `folder` to a component")
+		flags.StringVar(&c.remove, "discard", "", "delete this `folder`")
 	case "stats", "dump", "verify", "replay":
 	default:
-		return nil, errors.New("channel takes one of stats, dump, verify, rejected and replay")
+		return nil, errors.New("channel takes one of stats, dump, verify, rejected, replay and leftovers")
 	}
 	flags.StringVar(&c.only, "only", "", "the `name` of the one component to look at")
 	return c, flags.Parse(flags.Args()[2:])
@@ -63,25 +78,64 @@ func (c *channelCommand) run(a *Agent, out io.Writer) (err error) {
 	c.out = bufio.NewWriterSize(out, 64<<10)
 	defer func() { err = errors.Join(err, c.out.Flush()) }()
 
-	channels := slices.DeleteFunc(slices.Clone(a.channels), func(ch *Channel) bool { return ch.housed == nil || c.only != "" && ch.env.Name != c.only })
-	keepers := slices.DeleteFunc(a.keepers(), func(k *keeper) bool { return c.only != "" && k.env.Name != c.only })
-	switch ofChannels := c.verb != "rejected" && c.verb != "replay"; {
-	case c.only != "" && (ofChannels && len(channels) == 0 || !ofChannels && len(keepers) == 0):
-		return fmt.Errorf("agent %s has nothing called %q that %s applies to", a.info.Name, c.only, c.verb)
-	case ofChannels && len(channels) == 0:
-		return fmt.Errorf("agent %s has no file channel", a.info.Name)
-	case ofChannels:
-		for _, ch := range channels {
-			if failure := c.onChannel(ch); failure != nil {
-				err = errors.Join(err, fmt.Errorf("channel %s: %w", ch.env.Name, failure))
+	a.label()
+	v, surveyErr := a.survey(false)
+	defer a.state.close()
+	defer v.close()
+	followers, leftovers := v.divide()
+	if c.verb == "leftovers" {
+		return errors.Join(surveyErr, c.onLeftovers(v, leftovers))
+	}
+	// The output may wait for a pager, which must keep no agent from starting.
+	v.close()
+
+	if surveyErr != nil {
+		a.options.Log.Warn("cannot look at all of the stored state", component.Err(surveyErr))
+	}
+	for _, o := range leftovers {
+		a.options.Log.Warn("this is left over, and not covered here; see `channel leftovers`", "folder", o.Path, "holds", describe(o))
+	}
+	c.findDirs(v, followers)
+	if c.verb == "rejected" || c.verb == "replay" {
+		return c.onAllSetAside(a)
+	}
+	return c.onChannels(a)
+}
+
+func (c *channelCommand) findDirs(v *survey, followers []follower) {
+	c.dirs = map[*keeper][]string{}
+	for _, k := range v.agent.keepers() {
+		dirs := []string{k.under("")}
+		for _, root := range v.ownRoots {
+			dirs = append(dirs, k.under(root))
+		}
+		for _, f := range followers {
+			if f.owner == k {
+				dirs = append(dirs, f.Path)
 			}
 		}
-		return err
+		c.dirs[k] = slices.DeleteFunc(set(dirs), func(dir string) bool { return dir == "" })
+	}
+}
+
+func (c *channelCommand) wants(env *component.Env) bool { return c.only == "" || env.Name == c.only }
+
+func (c *channelCommand) errNoSuchName(a *Agent) error {
+	return fmt.Errorf("agent %s has nothing called %q that %s applies to", a.info.Name, c.only, c.verb)
+}
+
+func (c *channelCommand) onAllSetAside(a *Agent) (err error) {
+	keepers := slices.DeleteFunc(a.keepers(), func(k *keeper) bool { return !c.wants(k.env) })
+	if len(keepers) == 0 {
+		return c.errNoSuchName(a)
 	}
 	total := 0
 	for _, k := range keepers {
-		n, failure := c.onSetAside(k)
-		total, err = total+n, errors.Join(err, failure)
+		for _, dir := range c.dirs[k] {
+			n, failure := c.onSetAside(k.env, k.asideIn(dir))
+			total += n
+			err = errors.Join(err, failure)
+		}
 	}
 	if c.verb == "replay" {
 		fmt.Fprintf(c.out, "%d events will be tried again: within seconds if the agent is running, or else when it starts\n", total)
@@ -89,78 +143,50 @@ func (c *channelCommand) run(a *Agent, out io.Writer) (err error) {
 	return err
 }
 
-func (c *channelCommand) onChannel(ch *Channel) (err error) {
-	var damage []error
-	contents, err := ch.housed.Inspect(ch.env, func(err error) { damage = append(damage, err) })
-	if err != nil {
-		return err
+// onSetAside lists or replays the events of one store, and returns their number.
+func (c *channelCommand) onSetAside(env *component.Env, store *aside.Store) (total int, err error) {
+	paths, err := store.Files()
+	if len(paths) == 0 {
+		return 0, err
 	}
-	defer func() { err = errors.Join(append(damage, err, contents.Close())...) }()
-
-	if c.verb != "stats" {
-		n, err := c.readAll(ch, contents)
-		if err == nil && c.verb == "verify" {
-			fmt.Fprintf(c.out, "channel %s: %d events are intact, and %d places are damaged\n", ch.env.Name, n, len(damage))
+	if c.verb == "replay" || c.discard {
+		held, err := store.Lock()
+		if err != nil {
+			return 0, err
 		}
-		return err
+		defer held.Close() //nolint:errcheck // Nothing was written to it.
 	}
-	bytes, oldest, err := contents.Measure()
-	age := time.Duration(0)
-	if !oldest.IsZero() {
-		age = time.Since(oldest).Round(time.Second)
-	}
-	fmt.Fprintf(c.out, "channel %s: %d events, %d bytes, oldest %v\n", ch.env.Name, contents.Len(), bytes, age)
-	return err
-}
-
-func (c *channelCommand) readAll(ch *Channel, contents channel.Contents) (n int, err error) {
-	total, lastSaid := contents.Len(), time.Now()
-	for {
-		events, putAt, err := contents.Next()
-		if len(events) == 0 {
-			return n, err
+	for _, path := range paths {
+		entries, failure := store.Read(path)
+		if c.verb == "rejected" {
+			failure = errors.Join(failure, c.writeEntries(env, entries))
 		}
-		for i := 0; c.verb == "dump" && i < len(events); i++ {
-			if _, err := c.out.Write(appendJSONLine(c.out.AvailableBuffer(), ch.env, putAt, "", &events[i])); err != nil {
-				return n, err
-			}
+		switch {
+		case failure != nil:
+		case c.verb == "replay":
+			failure = store.Replay(path)
+		case c.discard:
+			failure = os.Remove(path)
 		}
-		if n += len(events); time.Since(lastSaid) > 2*time.Second {
-			lastSaid = time.Now()
-			ch.env.Log.Info("reading", "events", n, "of", total)
+		if failure == nil {
+			total += len(entries)
 		}
-	}
-}
-
-// onSetAside lists or replays the events that a component set aside, and returns their number.
-func (c *channelCommand) onSetAside(k *keeper) (total int, err error) {
-	for _, dir := range k.dirs() {
-		store := k.storeIn(dir)
-		paths, listErr := store.Files()
-		err = errors.Join(err, listErr)
-		for _, path := range paths {
-			entries, failure := store.Read(path)
-			if failure == nil && c.verb == "replay" {
-				failure = store.Replay(path)
-			} else if failure == nil {
-				failure = c.export(k, path, entries)
-			}
-			if err = errors.Join(err, failure); failure == nil {
-				total += len(entries)
-			}
-		}
+		err = errors.Join(err, failure)
 	}
 	return total, err
 }
 
-func (c *channelCommand) export(k *keeper, path string, entries []aside.Entry) error {
+// writeEntries returns once the entries have been written out.
+func (c *channelCommand) writeEntries(env *component.Env, entries []aside.Entry) error {
 	for _, e := range entries {
-		if _, err := c.out.Write(appendJSONLine(c.out.AvailableBuffer(), k.env, e.Time, e.Reason, &e.Event)); err != nil {
+		if err := c.writeEvent(env, e.Time, e.Reason, &e.Event); err != nil {
 			return err
 		}
 	}
-	if err := c.out.Flush(); err != nil || !c.discard {
-		return err
-	}
-	return os.Remove(path)
+	return c.out.Flush()
+}
+
+func (c *channelCommand) writeEvent(env *component.Env, at time.Time, reason string, e *event.Event) error {
+	_, err := c.out.Write(appendJSONLine(c.out.AvailableBuffer(), env, at, reason, e))
+	return err
 }

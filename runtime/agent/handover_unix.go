@@ -7,5 +7,5 @@ import (
 	"syscall"
 )
 
-// handOver asks for a stop with no deadline, which therefore loses nothing.
+// handOver asks for a stop that loses nothing, even if events cannot be saved.
 var handOver os.Signal = syscall.SIGUSR2

@@ -9,13 +9,11 @@ import (
 	"log"
 	"log/slog"
 	"os"
-	"os/signal"
 	"strings"
-	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/logpipe"
 )
 
 // Exit statuses.
@@ -23,6 +21,9 @@ const (
 	exitFailed = 1
 	exitUsage  = 2
 )
+
+// lastLinesTime is how long the exit waits for a log reader that takes nothing.
+const lastLinesTime = time.Second
 
 // Main is the whole of a generated main function. It reads the command line,
 // lets wire add the components, and runs them until SIGTERM or SIGINT.
@@ -38,25 +39,24 @@ func Main(info Info, wire func(*Agent)) {
 		fmt.Printf("agent %s, configuration %s, built by flumec %s\n", info.Name, info.Hash, info.Version)
 		return
 	}
-	line.setUpLog()
 
 	if line.command != nil || line.check {
+		line.setUpLog(os.Stderr)
 		a := New(info, line.options)
-		if wire(a); line.check {
-			exitOn(a.check(context.Background(), os.Stdout))
+		wire(a)
+		if line.check {
+			err = a.check(context.Background(), os.Stdout)
 		} else {
-			exitOn(line.command.run(a, os.Stdout))
+			err = line.command.run(a, os.Stdout)
 		}
-		return
+		os.Exit(statusAfter(err))
 	}
 
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, syscall.SIGTERM, os.Interrupt, handOver)
-	if !signal.Ignored(syscall.SIGHUP) { // It is under nohup.
-		signal.Notify(signals, syscall.SIGHUP)
-	}
-	// A log pipe that closes must not end the agent with events in memory.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	pipe := logpipe.New(os.Stderr, func(dropped int) { slog.Warn("the log's reader had stalled, and missed some lines", "lines", dropped) })
+	logpipe.Process.Store(pipe)
+	line.setUpLog(pipe)
+	signals := catchSignals(pipe)
+	boundGarbage()
 
 	a := New(info, line.options)
 	if line.readyFD > 0 {
@@ -64,60 +64,20 @@ func Main(info Info, wire func(*Agent)) {
 	}
 	wire(a)
 	a.chooseCores()
-	exitOn(a.run(signals, line.stopTimeout))
+	status := statusAfter(a.run(signals, line.stopTimeout))
+	_ = pipe.Flush(context.Background(), lastLinesTime) // A reader that has stalled must not hold up the exit.
+	os.Exit(status)
 }
 
-func exitOn(err error) {
-	if err != nil {
-		for line := range strings.Lines(err.Error()) {
-			slog.Error(strings.TrimSuffix(line, "\n"))
-		}
-		os.Exit(exitFailed)
+// statusAfter logs an error, and returns the exit status that goes with it.
+func statusAfter(err error) int {
+	if err == nil {
+		return 0
 	}
-}
-
-func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
-	running, stop := context.WithCancel(context.Background())
-	defer stop()
-	draining, hurry := context.WithCancel(context.Background())
-	defer hurry()
-	var timed atomic.Bool
-	go func() {
-		received := <-signals
-		for ; received == handOver; received = <-signals {
-			a.options.Log.Info("stopping once all that is in memory is delivered")
-			stop()
-		}
-		a.options.Log.Info("stopping", "signal", received, "deadline", stopTimeout)
-		timed.Store(true)
-		stop()
-		time.AfterFunc(stopTimeout, hurry)
-		// A terminal and a wrapper may both pass on the one Ctrl-C.
-		for began := time.Now(); time.Since(began) < 500*time.Millisecond; {
-			<-signals
-		}
-		hurry()
-	}()
-
-	if err := a.Start(); err != nil {
-		return err
+	for line := range strings.Lines(err.Error()) {
+		slog.Error(strings.TrimSuffix(line, "\n"))
 	}
-	if ready := a.ready; ready != nil {
-		_, _ = ready.WriteString("\n") // Whoever asked may be gone.
-		_ = ready.Close()
-	}
-	var undrained error
-	if a.options.NoSources {
-		undrained = a.WaitEmpty(running)
-	} else {
-		<-running.Done()
-	}
-	if timed.Load() {
-		var cancel context.CancelFunc
-		draining, cancel = context.WithTimeout(draining, stopTimeout)
-		defer cancel()
-	}
-	return errors.Join(a.Stop(draining), undrained)
+	return exitFailed
 }
 
 type commandLine struct {
@@ -141,9 +101,9 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 	flags.BoolVar(&c.version, "version", false, "print flumec's version and the configuration's hash")
 	flags.BoolVar(&c.check, "check", false, "test this host's ports, folders, variables and destinations, and move no event")
 	flags.BoolVar(&c.options.NoSources, "drain", false, "start no source, and exit once the channels are empty")
-	flags.StringVar(&c.options.StateDir, "state-dir", "", "keep set-aside events and the sinks' state under this `folder`")
-	flags.Int64Var(&c.options.SetAsideLimit, "set-aside-limit", DefaultSetAsideLimit, "the most `bytes` that a sink may set aside")
-	flags.DurationVar(&c.stopTimeout, "stop-timeout", DefaultStopTimeout, "how long a stop may spend delivering what is in memory")
+	flags.StringVar(&c.options.StateDir, "state-dir", "", "keep saved and set-aside events, and the sinks' state, under this `folder`")
+	flags.Int64Var(&c.options.SetAsideLimit, "set-aside-limit", DefaultSetAsideLimit, "the most `bytes` that a component may set aside")
+	flags.DurationVar(&c.stopTimeout, "stop-timeout", DefaultStopTimeout, "how long a stop may spend delivering what is in memory, before it saves the rest")
 	flags.UintVar(&c.readyFD, "ready-fd", 0, "write a line to this file `descriptor` once started")
 	flags.TextVar(&c.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 	flags.Func("log-format", "the log's `format`: text or json", func(format string) error {
@@ -182,11 +142,12 @@ func (c *commandLine) takeProperties(args []string) (rest []string) {
 	return rest
 }
 
-func (c *commandLine) setUpLog() {
+func (c *commandLine) setUpLog(out io.Writer) {
 	if c.logJSON {
-		slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: c.logLevel})))
+		slog.SetDefault(slog.New(slog.NewJSONHandler(out, &slog.HandlerOptions{Level: c.logLevel})))
 		return
 	}
+	log.SetOutput(out)
 	log.SetFlags(log.LstdFlags | log.Lmicroseconds)
 	slog.SetLogLoggerLevel(c.logLevel)
 }

@@ -3,17 +3,19 @@ package agent
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"time"
 
-	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/source"
 )
 
 const (
 	// maxPending bounds a ledger. Past it, marks merge and become safe together.
 	maxPending = 4096
+	// neverSafe is the end of a put that has overflowed, and so has no position.
+	neverSafe = math.MaxUint64
 	// storeTimeout is how long a sender waits for a disk or a broker.
 	storeTimeout = 30 * time.Second
 )
@@ -27,9 +29,9 @@ type pending struct {
 	end  uint64 // the channel's position after the put
 }
 
-func (l *ledger) add(mark source.Mark, end uint64, queue channel.Channel) {
+func (l *ledger) add(mark source.Mark, end uint64, c *Channel) {
 	if len(*l) == cap(*l) {
-		l.settle(queue)
+		l.settle(c)
 	}
 	if len(*l) >= maxPending {
 		// Halve the detail: each pair keeps its first mark and its last position.
@@ -42,9 +44,13 @@ func (l *ledger) add(mark source.Mark, end uint64, queue channel.Channel) {
 }
 
 // settle forgets the puts that have become safe.
-func (l *ledger) settle(queue channel.Channel) {
-	_, safe := queue.Progress()
-	*l = slices.Delete(*l, 0, sort.Search(len(*l), func(i int) bool { return (*l)[i].end > safe }))
+func (l *ledger) settle(c *Channel) {
+	*l = slices.Delete(*l, 0, l.below(c.safe()))
+}
+
+// below returns how many of the puts end at or before a position.
+func (l ledger) below(position uint64) int {
+	return sort.Search(len(l), func(i int) bool { return l[i].end > position })
 }
 
 // endOf returns a position that the put with this mark, and all before it, lie below.
@@ -61,16 +67,61 @@ func (s *Source) lastMark() source.Mark {
 	return s.mark
 }
 
-func (o output) Safe() source.Mark {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	safe := o.mark
-	for _, t := range o.targets {
-		if t.unsafe.settle(t.channel.queue); len(t.unsafe) > 0 {
+// safeMark is Safe without asking for a sync.
+func (s *Source) safeMark() source.Mark {
+	for _, r := range s.inherited {
+		if !r.finished.Load() {
+			return 0
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	safe := s.mark
+	for _, t := range s.targets {
+		t.unsafe.settle(t.channel)
+		if len(t.unsafe) > 0 {
 			safe = min(safe, t.unsafe[0].mark-1)
 		}
 	}
 	return safe
+}
+
+func (o output) Safe() source.Mark {
+	// A source that knows nothing of syncs may be waiting for this before its next put.
+	gap := time.Duration(0)
+	if o.rereader != nil {
+		gap = syncGap
+	}
+	for _, t := range o.targets {
+		if !t.optional {
+			t.channel.requestSync(gap)
+		}
+	}
+	return o.safeMark()
+}
+
+func (o output) Delivered() source.Mark {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	delivered := o.mark
+	for _, t := range o.targets {
+		_, position := t.channel.queue.Progress()
+		if n := t.unsafe.below(position); n < len(t.unsafe) {
+			delivered = min(delivered, t.unsafe[n].mark-1)
+		}
+	}
+	return delivered
+}
+
+func (o output) Sync() {
+	for _, t := range o.targets {
+		if t.optional {
+			continue
+		}
+		for _, y := range t.channel.syncers {
+			y.sync()
+		}
+	}
 }
 
 func (o output) Progress() <-chan struct{} { return o.progress }
@@ -83,6 +134,13 @@ func (o output) WaitStored(ctx context.Context, m source.Mark) error {
 		o.mu.Lock()
 		end := t.unsafe.endOf(m)
 		o.mu.Unlock()
+		if end == neverSafe {
+			// Some of the events have overflowed, and others may be in the channel.
+			if err := t.channel.overflow.flush(); err != nil {
+				return err
+			}
+			end = t.channel.lastEnd.Load()
+		}
 		if err := o.waitStored(ctx, t.channel, end); err != nil {
 			return err
 		}
@@ -93,6 +151,7 @@ func (o output) WaitStored(ctx context.Context, m source.Mark) error {
 func (s *Source) waitStored(ctx context.Context, c *Channel, end uint64) error {
 	timer := time.NewTimer(storeTimeout)
 	defer timer.Stop()
+	deadline := s.agent.patience.Done()
 	for {
 		changed := c.changed.next()
 		if stored, _ := c.queue.Progress(); stored >= end {
@@ -101,11 +160,13 @@ func (s *Source) waitStored(ctx context.Context, c *Channel, end uint64) error {
 		select {
 		case <-changed:
 		case <-timer.C:
-			return fmt.Errorf("channel %s has not stored the events within %v", c.env.Name, storeTimeout)
+			return fmt.Errorf("channel %s has not stored the events in time", c.env.Name)
 		case <-ctx.Done():
 			return errStopping
-		case <-s.agent.patience.Done():
-			return errStopping
+		case <-deadline:
+			// A sender that gets no answer would repeat events that a working disk is about to have.
+			deadline = nil
+			timer.Reset(closeGrace / 2)
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
@@ -14,16 +13,10 @@ import (
 	"github.com/flumec/flumec/runtime/source"
 )
 
-const (
-	// maxPut bounds a transaction of Put where the channels would allow more.
-	maxPut = 10000
-	// A source that has waited this long for room says so.
-	reportAfter = time.Second
-)
+// maxPut bounds a transaction of Put where the channels would allow more.
+const maxPut = 10000
 
-var errStopping = errors.New("the agent is stopping")
-
-// output is a Source as its component sees it.
+// output is a Source as its component sees it. It is a source.Tracker.
 type output struct{ *Source }
 
 func (o output) NewBatch() *event.Batch { return o.batches.Get() }
@@ -37,10 +30,15 @@ func (o output) Put(ctx context.Context, b *event.Batch) (source.Receipt, error)
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
 
+	size := o.maxPut
+	if len(b.Events) > size {
+		size = o.backlogPut
+	}
+	from := loan{batch: b}
 	var receipt source.Receipt
 	for receipt.Events < len(b.Events) {
-		events := b.Events[receipt.Events:min(receipt.Events+o.maxPut, len(b.Events))]
-		mark, err := o.transact(ctx, b, events, false)
+		events := b.Events[receipt.Events:min(receipt.Events+size, len(b.Events))]
+		mark, err := o.transact(ctx, &from, events, false)
 		if err != nil {
 			return receipt, err
 		}
@@ -58,7 +56,7 @@ func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) 
 	defer o.wakeSinks()
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
-	mark, err := o.transact(ctx, b, b.Events, true)
+	mark, err := o.transact(ctx, &loan{batch: b}, b.Events, true)
 	if err != nil {
 		o.refusals.Add(1)
 		return 0, err
@@ -77,12 +75,15 @@ func (s *Source) wakeSinks() {
 
 // transact puts events in all of their required channels or in none, and then
 // in the optional ones. An impatient caller waits no longer than keep-alive.
-func (s *Source) transact(ctx context.Context, b *event.Batch, events []event.Event, impatient bool) (source.Mark, error) {
+func (s *Source) transact(ctx context.Context, from *loan, events []event.Event, impatient bool) (source.Mark, error) {
+	if s.agent.closed.Load() {
+		return 0, errStopping
+	}
 	var space [4]share
-	shares, rejected := s.divide(space[:0], b, events)
+	shares, rejected := s.divide(space[:0], from, events)
 	defer func() {
 		for _, sh := range shares {
-			sh.owner.Release()
+			sh.Owner.Release()
 		}
 	}()
 
@@ -92,44 +93,49 @@ func (s *Source) transact(ctx context.Context, b *event.Batch, events []event.Ev
 		if sh.optional {
 			continue
 		}
-		if c := sh.channel; len(sh.events) > c.limits.TransactionCapacity {
+		if c := sh.channel; len(sh.Events) > c.limits.TransactionCapacity {
 			return 0, fmt.Errorf("%w: %d events, and channel %s takes %d",
-				source.ErrTooLarge, len(sh.events), c.env.Name, c.limits.TransactionCapacity)
+				source.ErrTooLarge, len(sh.Events), c.env.Name, c.limits.TransactionCapacity)
 		}
-		sh.channel.putAttempts.Add(int64(len(sh.events)))
+		sh.channel.putAttempts.Add(int64(len(sh.Events)))
 		required = append(required, claim{share: sh})
 	}
-	if err := s.putAside(ctx, rejected, impatient); err != nil {
-		return 0, err
-	}
-	if err := s.reserve(ctx, required, impatient); err != nil {
+	if err := s.prepare(ctx, required, rejected, impatient); err != nil {
 		return 0, err
 	}
 
 	s.mu.Lock()
 	s.mark++
 	mark := s.mark
-	for _, c := range required {
-		c.unsafe.add(mark, c.put(), c.channel.queue)
+	for i := range required {
+		c := &required[i]
+		c.unsafe.add(mark, s.put(c, mark), c.channel)
 	}
 	s.mu.Unlock()
 	s.accepted.Add(int64(len(events)))
+	if len(rejected) > 0 {
+		s.reach(mark)
+	}
 	if len(required) == 0 {
 		s.progress.send()
 	}
 
 	for _, sh := range shares {
 		if sh.optional {
-			s.putOptional(ctx, sh)
+			s.putOptional(ctx, sh, mark, impatient)
 		}
 	}
 	return mark, nil
 }
 
-// putAside stores the events that an interceptor rejected. A source that can
-// wait does so until they can be stored.
-func (s *Source) putAside(ctx context.Context, rejected []aside.Entry, impatient bool) error {
+// prepare claims room, and stores the events that an interceptor rejected. Those
+// come last, or a batch that is refused and sent again would leave them twice. A
+// source that can wait does so until they can be stored.
+func (s *Source) prepare(ctx context.Context, claims []claim, rejected []aside.Entry, impatient bool) error {
 	for failures := 0; ; failures++ {
+		if err := s.reserve(ctx, claims, impatient); err != nil {
+			return err
+		}
 		err := s.keeper.putAside(rejected)
 		if err == nil {
 			if failures > 0 {
@@ -137,99 +143,81 @@ func (s *Source) putAside(ctx context.Context, rejected []aside.Entry, impatient
 			}
 			return nil
 		}
+		if !impatient && ctx.Err() == nil && s.agent.patience.Err() != nil {
+			// The events cannot come again, and there is no time left to wait.
+			s.keeper.putAsideOrLose(rejected)
+			return nil
+		}
+
+		for i := range claims {
+			claims[i].cancel()
+		}
 		if impatient {
 			s.env.Warn("refused a batch", component.Err(err))
 			return err
 		}
 		s.env.Failing(err)
-		if !component.Sleep(s.agent.reading, component.RetryDelay(failures+1)) || ctx.Err() != nil {
+		if !s.pause(ctx, failures+1) {
 			return errStopping
 		}
 	}
 }
 
-// claim is a share and the room reserved for it.
-type claim struct {
-	share
-	room channel.Room
+// pause waits before a retry, but not past the stop deadline. It reports false if ctx ends.
+func (s *Source) pause(ctx context.Context, failures int) bool {
+	sleep, wake := context.WithCancel(ctx)
+	defer wake()
+	defer context.AfterFunc(s.agent.patience, wake)()
+	component.Sleep(sleep, component.RetryDelay(failures))
+	return ctx.Err() == nil
 }
 
-func (c claim) put() (end uint64) {
-	c.channel.puts.Add(int64(len(c.events)))
-	return c.channel.queue.Put(c.room, c.events, c.owner)
-}
-
-// tryReserve claims room in every channel, or in none and returns one that has
-// no room. Nobody waits while holding room, so sources cannot block each other.
-func tryReserve(claims []claim) (*Channel, error) {
-	for i := range claims {
-		var err error
-		if claims[i].room, err = claims[i].channel.queue.Reserve(claims[i].events); err != nil {
-			for _, c := range claims[:i] {
-				c.channel.queue.Cancel(c.room)
-				c.channel.changed.raise()
-			}
-			return claims[i].channel, err
-		}
+// put hands over a share that has room or overflows, and returns its end in the channel.
+func (s *Source) put(c *claim, mark source.Mark) (end uint64) {
+	ch := c.channel
+	c.Origin = channel.Origin{Source: s.number, Mark: uint64(mark)}
+	ch.puts.Add(int64(len(c.Events)))
+	if c.overflows {
+		ch.overflow.add(c.Events, s.rereader == nil || c.optional)
+		return neverSafe
 	}
-	return nil, nil
-}
-
-func (s *Source) reserve(ctx context.Context, claims []claim, impatient bool) error {
-	full, _ := tryReserve(claims)
-	if full == nil {
-		return nil
+	end = ch.queue.Put(c.room, c.Lease)
+	if ch.limits.Durable {
+		s.reach(mark)
+		raise(&ch.lastEnd, end)
 	}
-	s.wakeSinks()
-	wait := reportAfter
-	if impatient {
-		wait = full.limits.KeepAlive
-	}
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
-	for {
-		watched, changed := full, full.changed.next()
-		var cause error
-		if full, cause = tryReserve(claims); full == nil {
-			return nil
-		} else if full != watched {
-			continue
-		}
-		select {
-		case <-changed:
-		case <-timer.C:
-			full.reportFull(cause, !claims[0].optional)
-			if impatient {
-				return fmt.Errorf("%w: %s: %w", source.ErrFull, full.env.Name, cause)
-			}
-			timer.Reset(10 * reportAfter)
-		case <-ctx.Done():
-			return errStopping
-		case <-s.agent.patience.Done():
-			return errStopping
-		}
-	}
+	return end
 }
 
 // putOptional gives a full channel its keep-alive once. After that it drops the
 // channel's copies without waiting, until there is room again.
-func (s *Source) putOptional(ctx context.Context, sh share) {
+func (s *Source) putOptional(ctx context.Context, sh share, mark source.Mark, impatient bool) {
 	c := sh.channel
-	c.putAttempts.Add(int64(len(sh.events)))
-	for rest := sh.events; len(rest) > 0; rest = rest[len(sh.events):] {
-		sh.events = rest[:min(len(rest), c.limits.TransactionCapacity)]
-		claims := [1]claim{{share: sh}}
+	c.putAttempts.Add(int64(len(sh.Events)))
+	for rest := sh.Lease; len(rest.Events) > 0; {
+		claims := [1]claim{{share: share{sh.target, rest}}}
+		part := &claims[0]
+		left := len(rest.Events)
+		if left > c.limits.TransactionCapacity {
+			part.Lease, rest = rest.Split(c.limits.TransactionCapacity)
+			rest.Owner.Release() // The share's own reference serves both parts.
+		} else {
+			rest = channel.Lease{}
+		}
+
 		var err error
 		if sh.dropping.Load() {
-			_, err = tryReserve(claims[:])
-		} else {
-			err = s.reserve(ctx, claims[:], true)
+			err = part.try(nil)
+		} else if err = s.reserve(context.WithoutCancel(ctx), claims[:], true); errors.Is(err, errStopping) && !impatient {
+			// It is the stop that has cut the wait short, and that costs no event.
+			err = s.reserve(context.WithoutCancel(ctx), claims[:], false)
 		}
-		if sh.dropping.Store(err != nil); err != nil {
-			s.optionalDrops.Add(int64(len(rest)))
+		sh.dropping.Store(err != nil)
+		if err != nil {
+			s.optionalDrops.Add(int64(left))
 			s.env.Warn("an optional channel is full, so its copies are dropped", slog.String("channel", c.env.Name))
 			return
 		}
-		claims[0].put()
+		s.put(part, mark)
 	}
 }

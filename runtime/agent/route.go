@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/aside"
 )
@@ -51,6 +52,7 @@ func (s *Source) target(c *Channel, optional bool) *target {
 	s.targets = append(s.targets, t)
 	slices.SortFunc(s.targets, byChannel)
 	s.maxPut = min(s.maxPut, max(c.limits.TransactionCapacity, 1))
+	s.backlogPut = s.maxPut
 	s.keeper.consider(c)
 	if !optional {
 		c.watchers = append(c.watchers, s.progress)
@@ -60,38 +62,52 @@ func (s *Source) target(c *Channel, optional bool) *target {
 
 func byChannel(a, b *target) int { return a.channel.index - b.channel.index }
 
-// share is one channel's part of a transaction. It holds a reference to owner.
-type share struct {
-	*target
-	events []event.Event
-	owner  *event.Batch
+// shareChannels has a source with a backlog leave half of a small channel to the
+// channel's other sources, which could otherwise put only when it is empty.
+func (s *Source) shareChannels() {
+	for _, t := range s.targets {
+		c := t.channel
+		shared := slices.ContainsFunc(s.agent.sources, func(other *Source) bool { return other != s && other.feeds(c) })
+		if shared && c.limits.Capacity > 1 {
+			s.backlogPut = min(s.backlogPut, c.limits.Capacity/2)
+		}
+	}
 }
 
-// divide runs some of b's events through the interceptors and the selector, and
+func (s *Source) feeds(c *Channel) bool {
+	return slices.ContainsFunc(s.targets, func(t *target) bool { return t.channel == c })
+}
+
+// share is one channel's part of a transaction.
+type share struct {
+	*target
+	channel.Lease
+}
+
+// divide runs some of a batch's events through the interceptors and the selector, and
 // appends each channel's share, in the order of the channels. It also returns the
 // events to set aside.
-func (s *Source) divide(shares []share, b *event.Batch, events []event.Event) ([]share, []aside.Entry) {
-	// These events' part of the memory that b keeps alive.
-	pinned := int(int64(b.Footprint()) * int64(len(events)) / int64(len(b.Events)))
+func (s *Source) divide(shares []share, from *loan, events []event.Event) ([]share, []aside.Entry) {
+	given := len(events)
 	var rejected []aside.Entry
 	route := s.always
 	if route == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if events, route, rejected = s.intercept(b, events); route == nil {
+		events, route, rejected = s.intercept(from.batch, events)
+		if route == nil {
 			return s.scatter(shares, events), rejected
 		}
 	}
 	if len(events) == 0 || len(route.targets) == 0 {
 		return shares, rejected
 	}
-	b.Retain()
-	events, b = compact(events, b, pinned)
+	lease := s.lend(from, events, given)
 	for _, t := range route.targets {
-		b.Retain()
-		shares = append(shares, share{t, events, b})
+		lease.Owner.Retain()
+		shares = append(shares, share{t, lease})
 	}
-	b.Release()
+	lease.Owner.Release()
 	return shares, rejected
 }
 
@@ -113,29 +129,9 @@ func (s *Source) scatter(shares []share, events []event.Event) []share {
 			}
 		}
 		if b != nil {
-			copies, owner := compact(b.Events, b, b.Footprint())
-			shares = append(shares, share{t, copies, owner})
+			shares = append(shares, share{t, s.lend(&loan{batch: b}, b.Events, len(b.Events))})
+			b.Release()
 		}
 	}
 	return shares
-}
-
-// compact moves events to a batch of their own if they use little of the pinned
-// bytes that they keep alive. Otherwise a channel full of short reads would hold
-// a large buffer for each. It trades the reference to b for one to the result.
-func compact(events []event.Event, b *event.Batch, pinned int) ([]event.Event, *event.Batch) {
-	const slack = 512
-	// Most batches are dense, and their first events already show it.
-	need := (pinned - slack) / 4
-	for rest := events; need > 0 && len(rest) > 0; {
-		n := min(len(rest), 16)
-		need -= event.Size(rest[:n])
-		rest = rest[n:]
-	}
-	if need <= 0 {
-		return events, b
-	}
-	clone := event.Clone(events)
-	b.Release()
-	return clone.Events, clone
 }

@@ -145,9 +145,30 @@ func (r *runner) closeSinks(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.agent.closeTime())
 	defer cancel()
 	for _, s := range r.sinks {
-		s.release()
+		s.abandon()
 		if err := guard(s.env, func() error { return s.impl.Close(ctx) }); err != nil {
 			s.env.Log.Error("could not close", component.Err(err))
 		}
+		if s.syncer != nil {
+			s.syncer.sync()
+		}
+	}
+}
+
+// await waits for the runner to close its sinks. If ctx ends first, it takes their
+// events away, so that those can be saved.
+func (r *runner) await(ctx context.Context) {
+	select {
+	case <-r.done:
+	case <-ctx.Done():
+	}
+	select {
+	case <-r.done:
+		return
+	default:
+	}
+	r.sinks[0].env.Log.Error("did not stop in time")
+	for _, s := range r.sinks {
+		s.abandon()
 	}
 }

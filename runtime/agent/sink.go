@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,17 +17,21 @@ const (
 	// A transaction takes more batches for this long, so that one sync or round
 	// trip covers many.
 	flushWindow = 20 * time.Millisecond
-	// It takes no more once it has this many events, which bounds its memory.
+	// It takes no more once it has this many events or bytes, which bounds its memory.
 	flushEvents = 16_000
-	// maxHeld bounds the events that a sink may hold back while it goes on.
-	maxHeld = 100_000
+	flushBytes  = 16 << 20
+	// maxHeld bounds the bytes that a sink may hold back while it goes on, if they come
+	// from a disk or a broker. A memory channel counts them against its own limits.
+	maxHeld = 64 << 20
 )
 
-// Sink is a sink of an agent. Only its runner touches it once it has started.
+// Sink is a sink of an agent. Only its runner touches it once it has started, except
+// that a stop takes the events away from one that hangs.
 type Sink struct {
 	keeper   *keeper
 	impl     sink.Sink
 	ticker   sink.Ticker // or nil
+	syncer   *syncer     // or nil
 	env      *component.Env
 	channel  *Channel
 	grouped  bool
@@ -35,16 +40,23 @@ type Sink struct {
 	// busySince is when the open transaction began, as time since the start, or 0.
 	busySince atomic.Int64
 
+	// mu guards the leases, those that are held, and abandoned. It is never held
+	// during a call of the component.
+	mu sync.Mutex
+	// abandoned is set once a stop has given the sink's events back to the channel.
+	abandoned bool
+
 	// The open transaction. The batches' events, in order, are those of the leases.
 	leases   []channel.Lease
+	bytes    int // of those
 	batches  []*sink.Batch
 	written  int           // how many of batches are in use
 	gathered []event.Event // copies of events, for batches that span leases
 
-	held       []channel.Lease
-	heldEvents int
-	holds      int // rounds of holding in a row
-	heldUntil  time.Time
+	held      []channel.Lease
+	heldBytes int
+	holds     int // rounds of holding in a row
+	heldUntil time.Time
 
 	tickFailures int
 	tickAfter    time.Time
@@ -62,7 +74,14 @@ func (a *Agent) Sink(name string, impl sink.Sink, from *Channel) *Sink {
 	s.complete, s.underflow = env.Counter("BatchCompleteCount"), env.Counter("BatchUnderflowCount")
 	s.empty, s.failures = env.Counter("BatchEmptyCount"), env.Counter("EventWriteFail")
 	s.keeper = a.newKeeper(env)
+	s.keeper.listed = true
+	s.keeper.countRejects()
 	s.keeper.consider(from)
+	// Behind a durable channel, a sink syncs before each commit.
+	if syncing, ok := impl.(sink.Syncer); ok && !from.limits.Durable {
+		s.syncer = newSyncer(syncing, env, from.wakeSources)
+		from.syncers = append(from.syncers, s.syncer)
+	}
 	a.sinks, from.sinks = append(a.sinks, s), append(from.sinks, s)
 	return s
 }
@@ -98,34 +117,74 @@ func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err err
 		}
 		return s.impl.Flush(ctx)
 	})
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.abandoned {
+		return true, errStopping
+	}
 	err = s.blame(err)
 	s.settle(err)
 	return true, err
 }
 
+// take leases up to limit more events for the transaction, while it has bytes to spare.
+func (s *Sink) take(limit int) (lease channel.Lease, ok bool) {
+	spare := flushBytes - s.bytes
+	if spare <= 0 {
+		return channel.Lease{}, false
+	}
+	lease, ok = s.channel.queue.Take(limit)
+	if !ok {
+		return channel.Lease{}, false
+	}
+	if lease.Bytes > spare {
+		if n := eventsToFill(lease.Events, spare); n < len(lease.Events) {
+			var rest channel.Lease
+			lease, rest = lease.Split(n)
+			s.channel.rollback([]channel.Lease{rest})
+			// The sizes are estimates, and the transaction is full whatever they say.
+			s.bytes = flushBytes
+		}
+	}
+	s.bytes += lease.Bytes
+	s.leases = append(s.leases, lease)
+	return lease, true
+}
+
+// eventsToFill returns how many of the first events it takes to reach a size.
+func eventsToFill(events []event.Event, bytes int) (n int) {
+	for ; n < len(events) && bytes > 0; n++ {
+		bytes -= event.Size(events[n : n+1])
+	}
+	return n
+}
+
 // gather leases the next batch, or returns nil if there is none.
 func (s *Sink) gather() *sink.Batch {
-	if s.heldEvents >= maxHeld {
+	size := max(s.impl.BatchSize(), 1)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.abandoned || s.heldBytes >= maxHeld && s.channel.limits.Durable {
 		return nil
 	}
-	size, queue := max(s.impl.BatchSize(), 1), s.channel.queue
 	if s.suspects.left > 0 {
 		size = 1
 	}
-	lease, ok := queue.Take(size)
+	lease, ok := s.take(size)
 	if !ok {
 		return nil
 	}
-	s.leases = append(s.leases, lease)
 	events, start := lease.Events, len(s.gathered)
 	for len(events) < size {
-		if lease, ok = queue.Take(size - len(events)); !ok {
+		lease, ok = s.take(size - len(events))
+		if !ok {
 			break
 		}
 		if len(s.gathered) == start {
 			s.gathered = append(s.gathered, events...)
 		}
-		s.leases, s.gathered = append(s.leases, lease), append(s.gathered, lease.Events...)
+		s.gathered = append(s.gathered, lease.Events...)
 		events = s.gathered[start:]
 	}
 
@@ -158,10 +217,13 @@ func (s *Sink) settle(err error) {
 		s.channel.rollback(s.leases)
 	default:
 		s.successes.Add(int64(count(s.leases)))
-		s.channel.commit(s.leases)
+		s.commit(s.leases)
 	}
 	clear(s.leases)
-	s.leases, s.gathered, s.written = s.leases[:0], s.gathered[:0], 0
+	s.leases = s.leases[:0]
+	s.gathered = s.gathered[:0]
+	s.written = 0
+	s.bytes = 0
 
 	if err != nil {
 		s.failures.Add(1)
@@ -171,6 +233,22 @@ func (s *Sink) settle(err error) {
 		s.holds = 0
 		s.env.Working()
 	}
+}
+
+func (s *Sink) commit(leases []channel.Lease) {
+	if s.syncer != nil {
+		s.syncer.note(leases)
+	}
+	s.channel.commit(leases)
+}
+
+// detach gives events that stay behind their neighbours memory of their own. Each
+// could otherwise keep a whole batch alive.
+func detach(leases []channel.Lease) []channel.Lease {
+	for i, l := range leases {
+		leases[i] = l.Detach()
+	}
+	return leases
 }
 
 // settleEach ends a transaction whose events have different fates.
@@ -213,7 +291,7 @@ func (s *Sink) settleEach(err error) {
 	if err == nil {
 		delivered = append(delivered, byFate[sink.Pending]...)
 	} else {
-		s.channel.rollback(byFate[sink.Pending])
+		s.channel.rollback(detach(byFate[sink.Pending]))
 	}
 	s.successes.Add(int64(count(delivered)))
 	if err := s.keeper.putAside(rejected); err != nil {
@@ -221,7 +299,7 @@ func (s *Sink) settleEach(err error) {
 	} else {
 		delivered = append(delivered, byFate[sink.Rejected]...)
 	}
-	s.channel.commit(delivered)
+	s.commit(delivered)
 	s.hold(held, holdErr)
 }
 
@@ -234,25 +312,58 @@ func (s *Sink) hold(leases []channel.Lease, reason error) {
 		s.holds++
 		s.heldUntil = time.Now().Add(component.RetryDelay(s.holds))
 	}
-	s.held = append(s.held, leases...)
-	s.heldEvents += count(leases)
+	s.held = append(s.held, detach(leases)...)
+	for _, l := range leases {
+		s.heldBytes += l.Bytes
+	}
 	s.env.Failing(reason)
+	// A channel with only held events takes a put that it would otherwise refuse.
+	s.channel.held.Add(int64(count(leases)))
+	s.channel.wakeSources()
 }
 
-// release returns held events to the head of the channel.
+// release returns held events to the head of the channel. The mutex is held.
 func (s *Sink) release() {
+	s.channel.held.Add(-int64(count(s.held)))
 	s.channel.rollback(s.held)
-	s.held, s.heldEvents = nil, 0
+	s.held = nil
+	s.heldBytes = 0
+}
+
+// abandon gives all of the sink's events back to the channel, and lets it take no more.
+func (s *Sink) abandon() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.abandoned = true
+	s.release()
+	for _, l := range s.leases {
+		l.Owner.Retain() // A sink that hangs may still read them.
+	}
+	s.channel.rollback(s.leases)
+	s.leases = nil
+}
+
+// releaseIfDue returns when the events that are still held will be released.
+func (s *Sink) releaseIfDue(now time.Time) time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.held) > 0 && s.heldUntil.After(now) {
+		return s.heldUntil
+	}
+	s.release()
+	return time.Time{}
+}
+
+func (s *Sink) syncTrouble() (since time.Time, err error) {
+	if s.syncer == nil {
+		return time.Time{}, nil
+	}
+	return s.syncer.trouble()
 }
 
 // attend does what is due between transactions, and returns when more will be.
 func (s *Sink) attend(ctx context.Context, now time.Time) (next time.Time) {
-	if len(s.held) > 0 {
-		if next = s.heldUntil; !next.After(now) {
-			s.release()
-			next = time.Time{}
-		}
-	}
+	next = s.releaseIfDue(now)
 	if due := s.nextTick(); !due.IsZero() && !due.After(now) {
 		if err := guard(s.env, func() error { return s.ticker.Tick(ctx, now) }); err != nil {
 			s.tickFailures++

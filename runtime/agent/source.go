@@ -14,20 +14,36 @@ import (
 	"github.com/flumec/flumec/runtime/source"
 )
 
+// The states of a source. It only ever moves down this list, and may skip sourceRunning.
+const (
+	sourceIdle    int32 = iota // It is not open.
+	sourceRunning              // It is open, and Run has yet to return for the last time.
+	sourceStopped              // It is open, and puts no more.
+)
+
 // Source is a source of an agent, with the way from it to its channels.
 type Source struct {
-	agent  *Agent
-	impl   source.Source
-	env    *component.Env
-	keeper *keeper
+	agent    *Agent
+	number   int // in the agent's list, from 1
+	impl     source.Source
+	rereader source.Rereader // impl, if it can read again
+	env      *component.Env
+	keeper   *keeper
+	state    atomic.Int32
 
-	targets  []*target
-	always   *Route                    // the route of every event, or nil
-	choose   func(*event.Draft) *Route // the interceptors and the selector
-	maxPut   int                       // the most events that every channel takes at once
-	batches  event.Pool
-	progress nudge
-	stopped  atomic.Bool // Run has returned for the last time.
+	targets    []*target
+	always     *Route                    // the route of every event, or nil
+	choose     func(*event.Draft) *Route // the interceptors and the selector
+	maxPut     int                       // the most events that every channel takes at once
+	backlogPut int                       // the same, for the parts of a larger batch
+	batches    event.Pool
+	slack      atomic.Int64 // see maxSlack
+	progress   nudge
+
+	resumed   bool          // It was given a bookmark.
+	inherited []*restorer   // Until these have finished, resumeMark is not safe.
+	reached   atomic.Uint64 // the last mark of which an event has been delivered or stored
+	savedUpTo source.Mark   // After a stop, every event up to it is safe or saved.
 
 	// mu makes interceptors single-threaded, and keeps marks in the order of
 	// their puts. It is never held while waiting for room.
@@ -43,11 +59,16 @@ type Source struct {
 
 // Source adds a source. Give it a way to its channels with SendAll or Select.
 func (a *Agent) Source(name string, impl source.Source) *Source {
-	return a.addSource(a.newEnv(component.Source, name), impl)
+	s := a.addSource(a.newEnv(component.Source, name), impl)
+	s.keeper.listed = true
+	return s
 }
 
 func (a *Agent) addSource(env *component.Env, impl source.Source) *Source {
-	s := &Source{agent: a, impl: impl, env: env, progress: newNudge(), maxPut: maxPut}
+	s := &Source{agent: a, number: len(a.sources) + 1, impl: impl, env: env, progress: newNudge(), maxPut: maxPut, backlogPut: maxPut}
+	if rereader, ok := impl.(source.Rereader); ok && rereader.ReadsAgain() {
+		s.rereader = rereader
+	}
 	s.received, s.accepted = env.Counter("EventReceivedCount"), env.Counter("EventAcceptedCount")
 	s.batchesReceived, s.batchesAccepted = env.Counter("AppendBatchReceivedCount"), env.Counter("AppendBatchAcceptedCount")
 	for _, name := range []string{"AppendReceivedCount", "AppendAcceptedCount"} {
@@ -58,6 +79,7 @@ func (a *Agent) addSource(env *component.Env, impl source.Source) *Source {
 	s.filtered, s.unmatched = env.Counter("EventFilteredCount"), env.Counter("EventUnmatchedCount")
 	s.optionalDrops = env.Counter("OptionalChannelDropCount")
 	s.keeper = a.newKeeper(env)
+	s.keeper.countRejects()
 	a.sources = append(a.sources, s)
 	return s
 }
@@ -73,9 +95,40 @@ func (s *Source) Select(choose func(e *event.Draft) *Route) { s.choose = choose 
 // gives the agent itself. Use it only between Start and Stop.
 func (s *Source) Output() source.Output { return output{s} }
 
+// open gets the source ready to run. An agent that only drains opens it just to move
+// its position over saved events, if there are any.
+func (s *Source) open() error {
+	s.resume()
+	reads := !s.agent.options.NoSources || !s.keeper.listed
+	if !reads && !s.resumed {
+		return nil
+	}
+	if err := s.impl.Open(s.env, output{s}); err != nil {
+		return err
+	}
+	if reads {
+		s.state.Store(sourceRunning)
+	} else {
+		s.state.Store(sourceStopped)
+	}
+	return nil
+}
+
+// close closes the source, if it is open and no longer in use.
+func (s *Source) close() error {
+	switch state := s.state.Load(); {
+	case state == sourceIdle:
+		return nil
+	case state == sourceRunning && s.agent.closed.Load():
+		s.env.Log.Error("did not stop in time")
+		return nil
+	}
+	return guard(s.env, s.impl.Close)
+}
+
 // run keeps the source running until it is finished or the agent stops.
 func (s *Source) run(ctx context.Context) {
-	defer s.stopped.Store(true)
+	defer s.state.Store(sourceStopped)
 	for failures := 0; ; {
 		began, accepted := time.Now(), s.accepted.Load()
 		// Nothing tells us that a source has recovered, except that it keeps going.

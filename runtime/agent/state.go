@@ -6,25 +6,22 @@ import (
 	"hash/fnv"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/aside"
 	"github.com/flumec/flumec/runtime/internal/disk"
-	"github.com/flumec/flumec/runtime/internal/lock"
+	"github.com/flumec/flumec/runtime/internal/state"
 )
 
 // stateRoot is the agent's own folder. It is made only when something needs it,
 // so that an agent runs with a read-only root and no home.
 type stateRoot struct {
 	mu   sync.Mutex
-	dir  string
+	dir  string // empty until it is claimed
 	lock io.Closer
 }
 
@@ -37,70 +34,89 @@ func (r *stateRoot) close() {
 	}
 }
 
-// rootName returns the path of the agent's folder, as the first or nth of the
-// identical agents that run on this host.
-func (a *Agent) rootName(n int) (string, error) {
-	base := a.options.StateDir
-	if base == "" {
-		home, err := a.options.Properties.Home()
-		if err != nil {
-			return "", fmt.Errorf("no folder for the agent's state: %w; pass --state-dir", err)
-		}
-		base = filepath.Join(home, ".flumec")
+// base returns the folder that holds the agent's own.
+func (a *Agent) base() (state.Base, error) {
+	if a.options.StateDir != "" {
+		return a.baseIn(a.options.StateDir), nil
 	}
-	hash := fnv.New64a()
-	fmt.Fprintf(hash, "%s\x00%s", a.info.Identity, strings.Join(a.identity, "\x00"))
-	name := fmt.Sprintf("%s-%016x", url.QueryEscape(a.info.Name), hash.Sum64())
-	if n > 1 {
-		name = fmt.Sprintf("%s-%d", name, n)
-	}
-	return filepath.Join(base, name), nil
+	return a.homeBase()
 }
 
-// root returns the first of the agent's folders that no other process holds.
-// Unless told to create it, it fails with fs.ErrNotExist if that is not there.
+func (a *Agent) homeBase() (state.Base, error) {
+	home, err := a.options.Properties.Home()
+	if err != nil {
+		return state.Base{}, fmt.Errorf("no folder for the agent's state: %w; pass --state-dir", err)
+	}
+	return a.baseIn(filepath.Join(home, ".flumec")), nil
+}
+
+func (a *Agent) baseIn(dir string) state.Base {
+	hash := fnv.New64a()
+	fmt.Fprintf(hash, "%s\x00%s", a.info.Identity, strings.Join(a.identity, "\x00"))
+	return state.Base{Dir: dir, Agent: a.info.Name, ID: hash.Sum64(), Setup: a.setup}
+}
+
+// root returns the agent's own folder. Unless told to create it, it fails with
+// fs.ErrNotExist if the agent has none yet.
 func (a *Agent) root(create bool) (string, error) {
 	r := &a.state
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for n := 1; r.dir == ""; n++ {
-		dir, err := a.rootName(n)
-		if err != nil {
-			return "", err
-		}
-		if create {
-			err = disk.MkdirAll(disk.OS{}, dir)
-		} else {
-			_, err = os.Stat(dir)
-		}
-		if err != nil {
-			return "", err
-		}
-		switch r.lock, err = lock.File(filepath.Join(dir, "lock")); {
-		case err == nil:
-			r.dir = dir
-		case !errors.Is(err, lock.ErrHeld):
-			return "", err
-		}
+	if r.dir != "" {
+		return r.dir, nil
 	}
-	return r.dir, nil
+	if !create {
+		return "", fs.ErrNotExist
+	}
+	base, err := a.base()
+	if err != nil {
+		return "", err
+	}
+	if err := disk.MkdirAll(disk.OS{}, base.Dir); err != nil {
+		return "", err
+	}
+	baseLock, err := base.Lock()
+	if err != nil {
+		return "", err
+	}
+	defer baseLock.Close() //nolint:errcheck // Nothing was written to it.
+	err = r.claim(base, true)
+	return r.dir, err
 }
 
-// keeper finds the state of a source or a sink.
+// claim needs the base's lock, and the mutex once the agent runs.
+func (r *stateRoot) claim(base state.Base, create bool) error {
+	if r.dir != "" {
+		return nil
+	}
+	dir, held, err := base.Claim(create)
+	if err == nil {
+		r.dir = dir
+		r.lock = held
+	}
+	return err
+}
+
+// keeper finds the state of a source, a channel or a sink.
 type keeper struct {
 	agent *Agent
 	env   *component.Env
 	// beside is the channel whose folder and cipher the state uses, if it has them.
 	beside *Channel
+	// listed is set if the component is one of the configuration's, and not a replay.
+	listed bool
 
-	mu       sync.Mutex
-	store    *aside.Store
-	setAside *atomic.Int64
+	typeName string
+	place    string // see At
+	label    state.Label
+
+	making sync.Mutex
+	made   bool // The folder exists, and has the label.
+
+	rejects rejects
 }
 
-func (a *Agent) newKeeper(env *component.Env) *keeper {
-	return &keeper{agent: a, env: env, setAside: env.Counter("EventSetAsideCount")}
-}
+func (a *Agent) newKeeper(env *component.Env) *keeper { return &keeper{agent: a, env: env} }
 
 // house returns the channel's folder if the state lies there, and its cipher.
 func (k *keeper) house() (dir string, cipher channel.Cipher) {
@@ -124,60 +140,67 @@ func (c *Channel) house() (dir string, cipher channel.Cipher) {
 // with a folder, or the first with a cipher.
 func (k *keeper) consider(c *Channel) {
 	dir, cipher := c.house()
-	if _, present := k.house(); dir != "" && (k.beside == nil || present == nil && cipher != nil) {
+	_, present := k.house()
+	if dir != "" && (k.beside == nil || present == nil && cipher != nil) {
 		k.beside = c
 	}
 }
 
-func (k *keeper) under(root string) string {
-	return filepath.Join(root, "flumec-"+string(k.env.Kind)+"s", url.QueryEscape(k.env.Name))
-}
-
-// dir returns the component's folder. Unless told to create it, it may fail
-// with fs.ErrNotExist.
-func (k *keeper) dir(create bool) (dir string, err error) {
+// under returns the component's folder, given the agent's own. It is empty if the
+// component needs that, and the agent has none.
+func (k *keeper) under(agentRoot string) string {
 	root, _ := k.house()
 	if root == "" {
-		if root, err = k.agent.root(create); err != nil {
-			if !create {
-				err = errors.Join(err, fs.ErrNotExist)
-			}
+		root = agentRoot
+	}
+	if root == "" {
+		return ""
+	}
+	return state.Path(root, k.env.Kind, k.env.Name)
+}
+
+// dir returns the component's folder. Unless told to create it, it may not be there,
+// or dir may fail with fs.ErrNotExist.
+func (k *keeper) dir(create bool) (string, error) {
+	if !k.listed {
+		return "", errors.ErrUnsupported
+	}
+	dir := k.under("")
+	if dir == "" {
+		root, err := k.agent.root(create)
+		if err != nil {
 			return "", err
 		}
+		dir = k.under(root)
 	}
-	if dir = k.under(root); create {
-		err = disk.MkdirAll(disk.OS{}, dir)
+	if !create {
+		return dir, nil
 	}
+	k.making.Lock()
+	defer k.making.Unlock()
+	if k.made {
+		// Somebody may have deleted it since.
+		if _, err := os.Stat(dir); err == nil {
+			return dir, nil
+		}
+	}
+	err := state.Make(dir, k.label)
+	k.made = err == nil
 	return dir, err
 }
 
-// dirs returns the component's folders that exist, with those of identical
-// agents. It takes no lock, and is for commands.
-func (k *keeper) dirs() (found []string) {
-	if root, _ := k.house(); root != "" {
-		return []string{k.under(root)}
-	}
-	for n := 1; ; n++ {
-		root, err := k.agent.rootName(n)
-		if err == nil {
-			_, err = os.Stat(root)
-		}
-		if err != nil {
-			return found
-		}
-		found = append(found, k.under(root))
-	}
-}
-
+// keepers returns those of the configuration's components.
 func (a *Agent) keepers() (all []*keeper) {
 	for _, s := range a.sources {
-		all = append(all, s.keeper)
+		if s.keeper.listed {
+			all = append(all, s.keeper)
+		}
 	}
 	for _, s := range a.sinks {
 		all = append(all, s.keeper)
 	}
 	for _, c := range a.channels {
-		all = append(all, &keeper{agent: a, env: c.env}) // It may be a component.Rejecter.
+		all = append(all, c.keeper)
 	}
 	return all
 }

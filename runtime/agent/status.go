@@ -82,6 +82,9 @@ func (a *Agent) Status() Status {
 		hung := false
 		for _, s := range r.sinks {
 			c := statusOf(s.env, s.channel)
+			if since, err := s.syncTrouble(); err != nil {
+				c.Trouble, c.Since, hung = err.Error(), since, true
+			}
 			if began := s.busySince.Load(); began != 0 && status.Now.Sub(a.started)-time.Duration(began) > hungAfter {
 				c.Trouble, c.Since, hung = "its destination does not answer", a.started.Add(time.Duration(began)), true
 			}
@@ -103,7 +106,7 @@ func (a *Agent) Status() Status {
 		}
 	}
 	for _, s := range a.sources {
-		if _, isReplay := s.impl.(*replay); isReplay {
+		if !s.keeper.listed || a.options.NoSources {
 			continue
 		}
 		var channels []*Channel

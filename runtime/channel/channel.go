@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/event"
 )
 
 // ErrFull says that a channel has reached its capacity.
@@ -25,18 +24,22 @@ type Channel interface {
 	// called before Open.
 	Limits() Limits
 
-	// Reserve claims room for all of events, or returns why there is none.
-	// Exactly one Put or Cancel follows a success.
-	Reserve(events []event.Event) (Room, error)
+	// Reserve claims room for all the events of a put, or returns why there is
+	// none. Exactly one Put or Cancel follows a success.
+	//
+	// Sinks are holding back held of the channel's events, perhaps for good. A
+	// channel that has no others takes the put unless those alone fill it. Otherwise
+	// one of them would shut out for ever a put as large as the capacity.
+	Reserve(put Lease, held int) (Room, error)
 
 	// Cancel gives room back.
 	Cancel(room Room)
 
 	// Put appends the events that room was reserved for, and returns the
 	// position just past them. It cannot fail: trouble with a disk or a broker
-	// holds back Progress, and makes Reserve refuse. The events live in owner,
-	// which the channel retains for as long as it needs them.
-	Put(room Room, events []event.Event, owner *event.Batch) (end uint64)
+	// holds back Progress, and makes Reserve refuse. The channel takes a reference
+	// of its own to the events' owner.
+	Put(room Room, put Lease) (end uint64)
 
 	// Progress returns the positions up to which puts are committed, and up to
 	// which no crash can lose them. It may be called after Close.
@@ -83,24 +86,33 @@ type Limits struct {
 	Durable bool
 }
 
+// Fits reports whether a number of events fits beside those that a channel has or
+// has promised room to. See Channel.Reserve for held.
+func (l Limits) Fits(events, claimed, held int) bool {
+	onlyHeld := claimed > 0 && claimed <= held
+	return claimed+events <= l.Capacity || onlyHeld && claimed < l.Capacity
+}
+
 // Room is a reservation.
 type Room struct {
 	Events int
+	Bytes  int64
 	Weight int64 // in the channel's own unit of size
 }
 
-// Lease is a run of consecutive events that a sink is delivering.
-type Lease struct {
-	Events []event.Event
-	Seq    uint64       // the position of the first
-	Owner  *event.Batch // where they live; a lease holds one reference
+// Volatile is a channel that may have events only in memory when it closes.
+type Volatile interface {
+	// Unstored follows Close, and hands over those events in order, for the agent to
+	// save. Len no longer counts them.
+	Unstored() []Lease
 }
 
-// End returns the position just past the lease.
-func (l Lease) End() uint64 { return l.Seq + uint64(len(l.Events)) }
-
-// Split cuts a lease in two after n events.
-func (l Lease) Split(n int) (head, tail Lease) {
-	l.Owner.Retain()
-	return Lease{l.Events[:n], l.Seq, l.Owner}, Lease{l.Events[n:], l.Seq + uint64(n), l.Owner}
+// Bookmarker is a channel whose own record of what is delivered is one position in
+// each of some logs, though events past it may be delivered too.
+type Bookmarker interface {
+	// Bookmark follows Close, and returns what Resume needs to skip those events. It is
+	// empty if there are none.
+	Bookmark() []byte
+	// Resume comes between Open and the first Take.
+	Resume(bookmark []byte)
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 )
 
+// LockName is the file that an open channel locks in each of its folders.
+const LockName = "flumec.lock"
+
 // Housed is a channel with folders of its own. The state of its sinks, such as
 // the events that they set aside, lies there too, and is encrypted if it is.
 type Housed interface {

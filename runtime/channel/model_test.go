@@ -129,7 +129,8 @@ func (m *model) put() {
 	for n := m.next; n < m.next+size; n++ {
 		b.Add(append(b.NewHeaders(1), event.Header{Name: "n", Value: b.Copy(body(n))}), b.Copy(body(n)))
 	}
-	room, err := m.Reserve(b.Events)
+	put := channel.NewLease(b.Events, b)
+	room, err := m.Reserve(put, 0)
 	_, mixed := m.Channel.(channel.Mixed)
 	switch fits := m.Len()+size <= capacity; {
 	case err != nil && (fits || !errors.Is(err, channel.ErrFull)), err == nil && !fits && !mixed:
@@ -140,7 +141,7 @@ func (m *model) put() {
 		m.Cancel(room)
 		return
 	}
-	end := m.Put(room, b.Events, b)
+	end := m.Put(room, put)
 	for range size {
 		m.queued, m.ends[m.next], m.rank[m.next] = append(m.queued, m.next), end, m.next
 		m.next++

@@ -30,7 +30,7 @@ type Options struct {
 	Log *slog.Logger
 	// Properties supplies ${sys:NAME}, and Flume's -D settings.
 	Properties map[string]string
-	// StateDir holds set-aside events, in place of $HOME/.flumec.
+	// StateDir holds saved and set-aside events, in place of $HOME/.flumec.
 	StateDir string
 }
 
@@ -88,7 +88,7 @@ func (a *Agent) PutAll(ctx context.Context, events []Event) error {
 }
 
 // Stop waits for puts that are under way, and delivers what is in memory until
-// ctx ends. It fails if events are left in a memory channel, and so are lost.
+// ctx ends. It saves the rest for the next Start, and fails if it cannot.
 func (a *Agent) Stop(ctx context.Context) error {
 	a.mu.Lock()
 	again := a.stopped
@@ -98,5 +98,5 @@ func (a *Agent) Stop(ctx context.Context) error {
 		return ErrStopped
 	}
 	a.puts.Wait()
-	return errors.Join(a.agent.Stop(ctx), a.agent.Lost())
+	return a.agent.Stop(ctx)
 }

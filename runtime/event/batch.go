@@ -28,6 +28,9 @@ type Batch struct {
 	abandoned int // bytes in outgrown buffers, which earlier events still use
 	refs      atomic.Int32
 	pool      *Pool
+
+	account *atomic.Int64 // which has charged added to it; or nil
+	charged int64
 }
 
 // Pool recycles batches. The zero value is ready. Buffers grow to what the
@@ -68,13 +71,32 @@ func (b *Batch) Retain() { b.refs.Add(1) }
 
 // Release drops a reference.
 func (b *Batch) Release() {
-	switch refs := b.refs.Add(-1); {
-	case refs < 0:
+	refs := b.refs.Add(-1)
+	if refs < 0 {
 		panic("event: batch released twice")
-	case refs == 0 && b.pool != nil && b.Footprint() <= maxPooled:
+	}
+	if refs > 0 {
+		return
+	}
+	b.Charge(nil, 0)
+	if b.pool != nil && b.Footprint() <= maxPooled {
 		b.Events, b.bytes, b.headers, b.abandoned = b.Events[:0], b.bytes[:0], b.headers[:0], 0
 		b.pool.free.Put(b)
 	}
+}
+
+// Charge keeps an amount added to an account until the batch's last Release, in
+// place of any earlier charge. The account may be nil. An agent uses this to bound
+// the memory that waiting events keep alive.
+func (b *Batch) Charge(account *atomic.Int64, amount int64) {
+	if b.account != nil {
+		b.account.Add(-b.charged)
+	}
+	if account != nil {
+		account.Add(amount)
+	}
+	b.account = account
+	b.charged = amount
 }
 
 // Add appends an event. It does not copy: see Copy and NewHeaders.

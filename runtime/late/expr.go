@@ -6,6 +6,7 @@ package late
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -103,5 +104,16 @@ func Join(parts ...Expr) Expr {
 			text.WriteString(piece)
 		}
 		return text.String(), nil
+	}
+}
+
+// Path yields what e does as an absolute path, unless that is empty.
+func Path(e Expr) Expr {
+	return func(p component.Properties) (string, error) {
+		text, err := e(p)
+		if err != nil || text == "" {
+			return text, err
+		}
+		return filepath.Abs(text)
 	}
 }

@@ -15,9 +15,9 @@ import (
 // Destination holds the keys that the avro and thrift sinks both have.
 type Destination struct {
 	// The host to send to. It is looked up at each connection.
-	Hostname string `key:"hostname" flags:"required"`
+	Hostname string `key:"hostname" flags:"required place"`
 	// The port to send to.
-	Port int `key:"port" min:"1" max:"65535" flags:"required"`
+	Port int `key:"port" min:"1" max:"65535" flags:"required place"`
 	// The most events in a request. The receiver's transactionCapacity must be at least this.
 	BatchSize int `key:"batch-size" default:"100" min:"1" flags:"batch fallback"`
 	// How long connecting may take, with the TLS and Kerberos handshakes.

@@ -50,10 +50,12 @@ type Output interface {
 	NewBatch() *event.Batch
 
 	// Put is for a source that can wait. It puts a batch of any size, in as many
-	// transactions as the channels need, and waits for room. It fails only if it
-	// would have to wait after ctx has ended or the agent's stop deadline has
-	// passed. A source that cannot read the events again should therefore pass
-	// context.WithoutCancel(ctx). The receipt is valid with an error too.
+	// transactions as the channels need, and waits its turn for room. It fails if it
+	// would have to wait after ctx has ended. A source that cannot read the events
+	// again should therefore pass context.WithoutCancel(ctx). Once the agent's stop
+	// deadline has passed, such events are saved for the next start without a wait,
+	// and the agent reports any that it cannot keep. The receipt is valid with an
+	// error too.
 	Put(ctx context.Context, b *event.Batch) (Receipt, error)
 
 	// Offer is for a source that answers a sender. It puts the whole batch or
@@ -71,6 +73,6 @@ type Output interface {
 	// again saves its position only this far.
 	Safe() Mark
 
-	// Progress receives a value when Safe may have moved. It has one reader.
+	// Progress receives a value when it is worth asking Safe again. It has one reader.
 	Progress() <-chan struct{}
 }

@@ -45,7 +45,7 @@ func (e *emitter) topology() {
 		// As in Flume, a channel that nothing uses is left out.
 		if len(e.agent.Feeders(c)) > 0 || slices.ContainsFunc(e.agent.Sinks, func(s *plan.Sink) bool { return s.Channel == c }) {
 			e.begin("Channel", c)
-			name := e.declare(c, jen.Id("a").Dot("Channel").Call(jen.Lit(c.Name), e.construct(c)))
+			name := e.declare(c, jen.Id("a").Dot("Channel").Call(jen.Lit(c.Name), e.construct(c)).Add(e.at(c)))
 			if !e.isWired(c) {
 				e.add(jen.Id("_").Op("=").Id(name).Comment("No selector names it."))
 			}
@@ -101,7 +101,7 @@ func (e *emitter) needsZone() (zone bool) {
 
 func (e *emitter) source(s *plan.Source) {
 	e.begin("Source", s.Component)
-	source := e.declare(s.Component, jen.Id("a").Dot("Source").Call(jen.Lit(s.Name), e.construct(s.Component)))
+	source := e.declare(s.Component, jen.Id("a").Dot("Source").Call(jen.Lit(s.Name), e.construct(s.Component)).Add(e.at(s.Component)))
 	route := func(r plan.Route) *jen.Statement {
 		code := jen.Id(source).Dot("Route").Call(e.ids(r.Required)...)
 		if len(r.Optional) > 0 {
@@ -170,7 +170,7 @@ func (e *emitter) sinks() {
 	groups := slices.DeleteFunc(slices.Clone(e.agent.Groups), func(g *plan.Group) bool { return g.Processor == nil || e.options.StateOnly })
 	for _, s := range e.agent.Sinks {
 		e.begin("Sink", s.Component)
-		sink := jen.Id("a").Dot("Sink").Call(jen.Lit(s.Name), e.construct(s.Component), jen.Id(e.variables[s.Channel]))
+		sink := jen.Id("a").Dot("Sink").Call(jen.Lit(s.Name), e.construct(s.Component), jen.Id(e.variables[s.Channel])).Add(e.at(s.Component))
 		if slices.ContainsFunc(groups, func(g *plan.Group) bool { return slices.Contains(g.Sinks, s) }) {
 			e.declare(s.Component, sink)
 		} else {

@@ -5,7 +5,10 @@
 package morphline
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -31,7 +34,9 @@ type Request struct {
 
 // Program is a morphline that has no errors.
 type Program struct {
-	commands []*command
+	// Destination is a hash of the Solr servers and collections that it loads into.
+	Destination string
+	commands    []*command
 }
 
 type compiler struct {
@@ -56,7 +61,8 @@ func Compile(r Request, log *diag.Log) *Program {
 	}
 	a := c.arguments("a morphline", chosen.Span, chosen)
 	a.accept("id", "importCommands")
-	p := &Program{c.chain(a.list("commands"))}
+	p := &Program{commands: c.chain(a.list("commands"))}
+	p.Destination = c.destination()
 	if a.finish(); c.failed {
 		return nil
 	}
@@ -64,6 +70,15 @@ func Compile(r Request, log *diag.Log) *Program {
 		c.log.Warnf(diag.NoEffect, r.Path.Span, "this morphline has no loadSolr, so the sink stores no event").Fix("end it with { loadSolr { solrLocator : ... } }")
 	}
 	return p
+}
+
+func (c *compiler) destination() string {
+	var locators []string
+	for _, code := range c.locators {
+		locators = append(locators, fmt.Sprintf("%#v", code))
+	}
+	slices.Sort(locators)
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, locators)))
 }
 
 func (c *compiler) errorf(at diag.Span, format string, args ...any) *diag.Diagnostic {

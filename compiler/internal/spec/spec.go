@@ -139,6 +139,8 @@ const (
 	Batch        Flag = "batch"
 	State        Flag = "state"
 	Identity     Flag = "identity"
+	Place        Flag = "place"
+	Path         Flag = "path"
 	Header       Flag = "header"
 	Early        Flag = "early"
 	Shell        Flag = "shell"
@@ -154,7 +156,7 @@ const (
 )
 
 var allFlags = []Flag{
-	Required, Secret, Batch, State, Identity, Header, Early, Shell, Quoted, Fallback, Whole, DotAll, Simple, Skips,
+	Required, Secret, Batch, State, Identity, Place, Path, Header, Early, Shell, Quoted, Fallback, Whole, DotAll, Simple, Skips,
 	ElementName, ElementValue, FlumeVersion,
 }
 

@@ -40,13 +40,13 @@ import "github.com/flumec/flumec/runtime/kafka/client"
 //flumec:refuse kafka.producer.partitioner.class -- a Java class cannot be loaded, and keys would land in other partitions
 type Config struct {
 	// Some of the brokers, as host:port.
-	Servers []string `key:"kafka.bootstrap.servers brokerList" sep:","`
+	Servers []string `key:"kafka.bootstrap.servers brokerList" sep:"," flags:"place"`
 	// Where to find the brokers if none is listed, and the offsets of Flume 1.6.
 	ZooKeeper client.ZooKeeper `key:"zookeeperConnect" kind:"kafka-zookeeper" type:"zookeeper" prefix:""`
 	// Whether a group with no offsets in Kafka takes over those in ZooKeeper.
 	MigrateOffsets bool `key:"migrateZookeeperOffsets" default:"true"`
 	// The topic. Brokers may create it.
-	Topic string `key:"kafka.topic topic" default:"flume-channel" flags:"state identity"`
+	Topic string `key:"kafka.topic topic" default:"flume-channel" flags:"state identity place"`
 	// The consumer group of the channel's sinks.
 	Group string `key:"kafka.consumer.group.id groupId" default:"flume" flags:"state identity"`
 	// Where to start in a partition that the group has no offset for. The default is earliest.

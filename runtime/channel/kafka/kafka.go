@@ -75,7 +75,7 @@ func (t *topic) prepareReading() (err error) {
 	t.consumer, err = consumer.New(t.env.Env, consumer.Settings{
 		Servers: c.Servers, ZooKeeper: c.ZooKeeper, Migrate: c.MigrateOffsets, Client: c.Consumer,
 		Group: c.Group, Reset: cmp.Or(c.Reset, reset), Topics: []string{c.Topic},
-		BatchSize: readBatch, Counted: true, SetAside: t.setAside, Report: t.reporter(&t.readTrouble),
+		BatchSize: readBatch, Counted: t.deliveredSpans, SetAside: t.setAside, Report: t.reporter(&t.readTrouble),
 	}, receiver{&t.reader})
 	if err != nil {
 		return err
@@ -91,6 +91,21 @@ func (t *topic) prepareReading() (err error) {
 func (t *topic) Take(limit int) (channel.Lease, bool) {
 	t.join()
 	return t.take(limit)
+}
+
+// Resume implements channel.Bookmarker.
+func (t *topic) Resume(bookmark []byte) {
+	if t.consumer != nil {
+		t.consumer.Resume(bookmark, 0)
+	}
+}
+
+// Bookmark implements channel.Bookmarker.
+func (t *topic) Bookmark() []byte {
+	if t.consumer == nil {
+		return nil
+	}
+	return t.consumer.Bookmark()
 }
 
 // Probe tests the side that the sinks use or, if there are none, that of the sources.
@@ -134,5 +149,6 @@ func (t *topic) Close() error {
 			t.consumer.Close()
 		})
 	}
-	return t.stopWriter()
+	t.stopWriter()
+	return nil
 }

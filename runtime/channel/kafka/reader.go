@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -43,22 +44,12 @@ func (r *reader) openReader(env channel.Env, avro bool) {
 	r.wake, r.avro, r.rollbacks, r.room = env.Wake, avro, env.Counter("RollbackCount"), make(chan struct{}, 1)
 }
 
-// weigh estimates memory in a way that adds up however a lease is split.
-func weigh(events []event.Event) (bytes int) {
-	for i := range events {
-		bytes += 64 + len(events[i].Body)
-		for _, h := range events[i].Headers {
-			bytes += 40 + len(h.Value)
-		}
-	}
-	return bytes
-}
-
 func (r *reader) take(limit int) (channel.Lease, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	lease, ok := r.waiting.Take(limit)
-	if r.bytes -= weigh(lease.Events); ok && r.bytes < readAhead {
+	r.bytes -= lease.Bytes
+	if ok && r.bytes < readAhead {
 		select {
 		case r.room <- struct{}{}:
 		default:
@@ -81,7 +72,7 @@ func (r *reader) Rollback(leases []channel.Lease) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, l := range leases {
-		r.bytes += weigh(l.Events)
+		r.bytes += l.Bytes
 		r.rollbacks.Add(int64(len(l.Events)))
 	}
 	r.waiting.Return(leases)
@@ -91,6 +82,12 @@ func (r *reader) held() int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.size
+}
+
+func (r *reader) deliveredSpans() channel.Spans {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.delivered)
 }
 
 // receiver is the reader as the consumer sees it.
@@ -122,14 +119,13 @@ func (r receiver) Put(ctx context.Context) (uint64, error) {
 	if r.batch = nil; b == nil {
 		b = event.Of()
 	}
-	defer b.Release()
-	events, weight := b.Events, weigh(b.Events)
-	if len(events) > 0 && b.Footprint() > 4*weight { // A trickle would pin a large buffer for each record.
-		b = event.Clone(events)
-		defer b.Release()
+	lease := channel.NewLease(b.Events, b)
+	if lease.Sparse(b.Footprint()) { // A trickle would pin a large buffer for each record.
+		lease = lease.Detach()
 	}
+	defer lease.Owner.Release()
 	for {
-		if end, ok := r.push(b, weight); ok {
+		if end, ok := r.push(lease); ok {
 			r.wake()
 			return end, nil
 		}
@@ -141,16 +137,19 @@ func (r receiver) Put(ctx context.Context) (uint64, error) {
 	}
 }
 
-func (r *reader) push(b *event.Batch, weight int) (end uint64, ok bool) {
+func (r *reader) push(lease channel.Lease) (end uint64, ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(b.Events) > 0 {
+	if len(lease.Events) > 0 {
 		if r.bytes >= readAhead {
 			return 0, false
 		}
-		b.Retain()
-		r.waiting.Push(channel.Lease{Events: b.Events, Seq: r.end, Owner: b})
-		r.bytes, r.size, r.end = r.bytes+weight, r.size+len(b.Events), r.end+uint64(len(b.Events))
+		lease.Owner.Retain()
+		lease.Seq = r.end
+		r.waiting.Push(lease)
+		r.bytes += lease.Bytes
+		r.size += len(lease.Events)
+		r.end = lease.End()
 	}
 	return r.end, true
 }

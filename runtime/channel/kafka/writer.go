@@ -1,10 +1,9 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -39,16 +38,10 @@ type writer struct {
 	done     chan struct{}
 
 	mu          sync.Mutex
-	puts        []put
-	bytes       int64 // reserved or unsent
+	puts        []channel.Lease // that are not in Kafka, oldest first
+	bytes       int64           // reserved or unsent
 	end, stored uint64
 	trouble     error
-}
-
-type put struct {
-	events []event.Event
-	owner  *event.Batch
-	bytes  int64
 }
 
 func (w *writer) startWriter(env channel.Env, p *producer.Producer, topic string, setAside component.SetAside, report func(error)) {
@@ -60,31 +53,31 @@ func (w *writer) startWriter(env channel.Env, p *producer.Producer, topic string
 	go w.run(ctx)
 }
 
-func (w *writer) Reserve(events []event.Event) (channel.Room, error) {
-	room := channel.Room{Events: len(events), Weight: int64(event.Size(events))}
+func (w *writer) Reserve(put channel.Lease, _ int) (channel.Room, error) {
+	room := channel.Room{Events: len(put.Events), Bytes: int64(put.Bytes)}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.trouble != nil {
 		return channel.Room{}, w.trouble
-	} else if w.bytes > 0 && w.bytes+room.Weight > maxUnsent {
+	} else if w.bytes > 0 && w.bytes+room.Bytes > maxUnsent {
 		return channel.Room{}, errBehind
 	}
-	w.bytes += room.Weight
+	w.bytes += room.Bytes
 	return room, nil
 }
 
 func (w *writer) Cancel(room channel.Room) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.bytes -= room.Weight
+	w.bytes -= room.Bytes
 }
 
-func (w *writer) Put(room channel.Room, events []event.Event, owner *event.Batch) uint64 {
-	owner.Retain()
+func (w *writer) Put(_ channel.Room, put channel.Lease) uint64 {
+	put.Owner.Retain()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.puts = append(w.puts, put{events, owner, room.Weight})
-	w.end += uint64(len(events))
+	w.puts = append(w.puts, put)
+	w.end += uint64(len(put.Events))
 	select {
 	case w.work <- struct{}{}:
 	default:
@@ -101,12 +94,15 @@ func (w *writer) Progress() (stored, safe uint64) {
 func (w *writer) unsent() int {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return int(w.end - w.stored)
+	events := 0
+	for _, put := range w.puts {
+		events += len(put.Events)
+	}
+	return events
 }
 
 func (w *writer) run(ctx context.Context) {
 	defer close(w.done)
-	var puts []put
 	var events []event.Event
 	for {
 		select {
@@ -117,11 +113,11 @@ func (w *writer) run(ctx context.Context) {
 			}
 		}
 		w.mu.Lock()
-		puts, w.puts = w.puts, puts[:0]
+		puts := w.puts // Later ones are only appended.
 		w.mu.Unlock()
 		events = events[:0]
 		for _, p := range puts {
-			events = append(events, p.events...)
+			events = append(events, p.Events...)
 		}
 		if len(events) > 0 && !w.deliver(ctx, events) {
 			return
@@ -129,9 +125,10 @@ func (w *writer) run(ctx context.Context) {
 		w.mu.Lock()
 		w.stored += uint64(len(events))
 		for _, p := range puts {
-			w.bytes -= p.bytes
-			p.owner.Release()
+			w.bytes -= int64(p.Bytes)
+			p.Owner.Release()
 		}
+		w.puts = slices.Delete(w.puts, 0, len(puts))
 		w.mu.Unlock()
 		w.env.Wake()
 	}
@@ -181,13 +178,18 @@ func (w *writer) deliver(ctx context.Context, events []event.Event) bool {
 }
 
 // stopWriter sends what is left, if the brokers take it soon.
-func (w *writer) stopWriter() error {
+func (w *writer) stopWriter() {
 	w.askStop()
 	defer time.AfterFunc(stopTime, w.abandon).Stop()
 	<-w.done
 	w.producer.Close()
-	if n := w.unsent(); n > 0 {
-		return fmt.Errorf("%d events did not reach Kafka, and are lost unless their source can read them again: %w", n, cmp.Or(w.trouble, errBehind))
-	}
-	return nil
+}
+
+// Unstored implements channel.Volatile.
+func (w *writer) Unstored() []channel.Lease {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	puts := w.puts
+	w.puts = nil
+	return puts
 }

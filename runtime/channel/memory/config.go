@@ -1,6 +1,6 @@
 // Package memory is the channel that keeps events in memory.
 //
-// A clean stop drains it. After a crash, sources that can read again repeat
+// A stop drains it, and the agent saves what is left. After a crash, sources that can read again repeat
 // what it held, since their positions move only once events are delivered.
 package memory
 
@@ -17,8 +17,9 @@ type Config struct {
 	TransactionCapacity int `key:"transactionCapacity" default:"100" min:"1" atmost:"Capacity" flags:"fallback"`
 	// How long a sender that gets an answer waits for room before it is refused.
 	KeepAlive time.Duration `key:"keep-alive" default:"3" unit:"s" min:"0" flags:"fallback"`
-	// The most bytes of bodies, counted in steps of 100 for each event. 0 means
-	// no limit. An empty channel takes any one batch.
+	// The most bytes of events, or 0 for no limit. Bodies count in steps of 100, as
+	// in Flume. With their headers they may take 16 MiB more. An empty channel takes
+	// any one batch.
 	ByteCapacity int64 `key:"byteCapacity" default:"1073741824" unit:"bytes" flags:"fallback"`
 	// The share of byteCapacity that is kept back for headers.
 	ByteCapacityBufferPercentage int `key:"byteCapacityBufferPercentage" default:"20" unit:"percent" flags:"fallback"`

@@ -10,14 +10,21 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 )
 
-// slotSize is the unit in which Flume counts bytes.
-const slotSize = 100
+const (
+	// slotSize is the unit in which Flume counts bytes.
+	slotSize = 100
+	// Flume counts only bodies against byteCapacity. All the memory of the events
+	// counts here too, and may exceed it by this much, so that a small byteCapacity
+	// admits just what it does in Flume.
+	headerGrace = 16 << 20
+)
 
 var errBytes = errors.New("byteCapacity reached")
 
 type queue struct {
 	config   Config
 	maxSlots int64
+	maxBytes int64
 
 	mu        sync.Mutex
 	waiting   channel.Queue
@@ -30,11 +37,13 @@ type queue struct {
 
 // New returns a memory channel.
 func New(c Config) channel.Channel {
+	q := &queue{config: c, maxSlots: math.MaxInt64, maxBytes: math.MaxInt64}
 	slots := int64(float64(c.ByteCapacity) * (1 - float64(c.ByteCapacityBufferPercentage)/100) / slotSize)
-	if slots < 1 {
-		slots = math.MaxInt64
+	if slots >= 1 {
+		q.maxSlots = slots
+		q.maxBytes = min(c.ByteCapacity, math.MaxInt64-headerGrace) + headerGrace
 	}
-	return &queue{config: c, maxSlots: slots}
+	return q
 }
 
 func (q *queue) Open(channel.Env) error { return nil }
@@ -56,18 +65,23 @@ func slots(events []event.Event) (n int64) {
 	return n
 }
 
-func (q *queue) Reserve(events []event.Event) (channel.Room, error) {
-	room := channel.Room{Events: len(events), Weight: slots(events)}
+func (q *queue) Reserve(put channel.Lease, held int) (channel.Room, error) {
+	room := channel.Room{Events: len(put.Events), Bytes: int64(put.Bytes), Weight: slots(put.Events)}
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	switch {
-	case q.claimed.Events+room.Events > q.config.Capacity:
+	if !q.Limits().Fits(room.Events, q.claimed.Events, held) {
 		return channel.Room{}, channel.ErrFull
-	case q.claimed.Events > 0 && q.claimed.Weight+room.Weight > q.maxSlots:
-		// An empty channel takes the batch anyway, or it would block for ever.
+	}
+	// A channel with nothing to deliver takes a put of any size, or it would block for ever.
+	needed := room
+	if q.claimed.Events <= held {
+		needed = channel.Room{}
+	}
+	if q.claimed.Weight+needed.Weight > q.maxSlots || q.claimed.Bytes+needed.Bytes > q.maxBytes {
 		return channel.Room{}, errBytes
 	}
 	q.claimed.Events += room.Events
+	q.claimed.Bytes += room.Bytes
 	q.claimed.Weight += room.Weight
 	return room, nil
 }
@@ -75,18 +89,24 @@ func (q *queue) Reserve(events []event.Event) (channel.Room, error) {
 func (q *queue) Cancel(room channel.Room) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.free(room)
+}
+
+func (q *queue) free(room channel.Room) {
 	q.claimed.Events -= room.Events
+	q.claimed.Bytes -= room.Bytes
 	q.claimed.Weight -= room.Weight
 }
 
-func (q *queue) Put(_ channel.Room, events []event.Event, owner *event.Batch) uint64 {
-	owner.Retain()
+func (q *queue) Put(_ channel.Room, put channel.Lease) uint64 {
+	put.Owner.Retain()
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.ages.Note(q.end, time.Now(), q.delivered.Gap(0).Start)
-	q.waiting.Push(channel.Lease{Events: events, Seq: q.end, Owner: owner})
-	q.size += len(events)
-	q.end += uint64(len(events))
+	put.Seq = q.end
+	q.waiting.Push(put)
+	q.size += len(put.Events)
+	q.end = put.End()
 	return q.end
 }
 
@@ -106,6 +126,7 @@ func (q *queue) Commit(leases []channel.Lease) {
 	var freed channel.Room
 	for _, l := range leases {
 		freed.Events += len(l.Events)
+		freed.Bytes += int64(l.Bytes)
 		freed.Weight += slots(l.Events)
 		l.Owner.Release()
 	}
@@ -115,14 +136,25 @@ func (q *queue) Commit(leases []channel.Lease) {
 		q.delivered.Add(l.Seq, l.End())
 	}
 	q.size -= freed.Events
-	q.claimed.Events -= freed.Events
-	q.claimed.Weight -= freed.Weight
+	q.free(freed)
 }
 
 func (q *queue) Rollback(leases []channel.Lease) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.waiting.Return(leases)
+}
+
+// Unstored implements channel.Volatile.
+func (q *queue) Unstored() (leases []channel.Lease) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for !q.waiting.Empty() {
+		lease, _ := q.waiting.Take(math.MaxInt)
+		leases = append(leases, lease)
+		q.size -= len(lease.Events)
+	}
+	return leases
 }
 
 func (q *queue) Len() int {

@@ -9,7 +9,6 @@ import (
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/channel/file"
 	"github.com/flumec/flumec/runtime/channel/memory"
-	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/journal"
 )
 
@@ -76,11 +75,11 @@ func (s *spillable) Limits() channel.Limits {
 	return limits
 }
 
-func (s *spillable) Reserve(events []event.Event) (channel.Room, error) {
+func (s *spillable) Reserve(put channel.Lease, held int) (channel.Room, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	capacity := int64(s.config.MemoryCapacity)
-	room, err := s.memory.Reserve(events)
+	room, err := s.memory.Reserve(put, 0) // Past held events, the way leads to the disk.
 	if err == nil {
 		free := capacity - int64(s.memory.Len())
 		s.overflowing = s.overflowing && free*100 < capacity*int64(s.config.OverflowDeactivationThreshold)
@@ -88,7 +87,7 @@ func (s *spillable) Reserve(events []event.Event) (channel.Room, error) {
 		return room, nil
 	}
 	// A batch that memory could never hold has nothing to wait for.
-	if !s.overflowing && len(events) <= s.config.MemoryCapacity {
+	if !s.overflowing && len(put.Events) <= s.config.MemoryCapacity {
 		if s.overflowAt.IsZero() {
 			s.overflowAt = time.Now().Add(s.config.OverflowTimeout)
 			time.AfterFunc(s.config.OverflowTimeout, s.wake)
@@ -98,7 +97,7 @@ func (s *spillable) Reserve(events []event.Event) (channel.Room, error) {
 		}
 		s.overflowing, s.overflowAt = true, time.Time{}
 	}
-	room, err = s.Journal.Reserve(events)
+	room, err = s.Journal.Reserve(put, held)
 	room.Weight = onDisk
 	return room, err
 }
@@ -112,12 +111,13 @@ func (s *spillable) store(room channel.Room) channel.Channel {
 
 func (s *spillable) Cancel(room channel.Room) { s.store(room).Cancel(room) }
 
-func (s *spillable) Put(room channel.Room, events []event.Event, owner *event.Batch) uint64 {
+func (s *spillable) Put(room channel.Room, put channel.Lease) uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	disk, to := room.Weight == onDisk, s.store(room).Put(room, events, owner)
+	disk := room.Weight == onDisk
+	to := s.store(room).Put(room, put)
 	if len(s.runs) == 0 || s.runs[len(s.runs)-1].disk != disk {
-		s.runs = append(s.runs, run{disk: disk, start: s.end, from: to - uint64(len(events)), diskAhead: s.diskEnd})
+		s.runs = append(s.runs, run{disk: disk, start: s.end, from: to - uint64(len(put.Events)), diskAhead: s.diskEnd})
 	}
 	if disk {
 		s.diskEnd = to
@@ -125,7 +125,7 @@ func (s *spillable) Put(room channel.Room, events []event.Event, owner *event.Ba
 	last := &s.runs[len(s.runs)-1]
 	last.to = to
 	last.memoryEnd, _ = s.memory.Progress()
-	s.end += uint64(len(events))
+	s.end += uint64(len(put.Events))
 	return s.end
 }
 
@@ -217,11 +217,6 @@ func (s *spillable) Oldest() time.Time {
 func (s *spillable) InMemory() int { return s.memory.Len() }
 
 func (s *spillable) Len() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.spilled {
-		return s.Journal.Len()
-	}
 	return s.Journal.Len() + s.memory.Len()
 }
 
@@ -229,12 +224,12 @@ func (s *spillable) Len() int {
 func (s *spillable) Close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	left := s.memory.Len()
-	for l, ok := s.memory.Take(math.MaxInt); ok; l, ok = s.memory.Take(math.MaxInt) {
-		s.Journal.Put(channel.Room{}, l.Events, l.Owner)
-		left -= len(l.Events)
+	for _, lease := range s.memory.(channel.Volatile).Unstored() {
+		// Waiting for the disk keeps the events from being in memory twice.
+		s.WaitForDisk()
+		s.Journal.Put(channel.Room{}, lease)
 	}
 	err := s.Journal.Close()
-	s.spilled = err == nil && left == 0 // A sink that hangs may still have some.
+	s.spilled = err == nil
 	return err
 }

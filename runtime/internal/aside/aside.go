@@ -1,16 +1,20 @@
-// Package aside keeps the events that a sink can never deliver.
+// Package aside keeps the events that a component can never deliver.
 //
-// A store is a folder with a file for each transaction that set events aside.
-// The file holds one record (see package record), in which each event is
-// followed by another whose body is the reason. Files are only ever made whole,
-// moved and removed, so commands may work on a store beside its agent. Moving a
-// file to the subfolder "replay" asks the agent to put its events back.
+// A store is a folder of files of records (see package record), with a record for
+// each transaction that set events aside. In a record each event is followed by
+// another, whose body is the reason. An empty reason repeats the one before it in
+// the file. A file of version 1 has one record, and one of version 2 any number.
+//
+// Commands work on a store beside its agent. They hold its lock while they read and
+// remove files, and the agent appends to a file only while it holds the lock itself.
+// Moving a file to the subfolder "replay" asks the agent to put its events back.
 package aside
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -21,13 +25,21 @@ import (
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/disk"
+	"github.com/flumec/flumec/runtime/internal/lock"
 	"github.com/flumec/flumec/runtime/internal/record"
 )
 
+// Folder is the name of a store within its component's state folder.
+const Folder = "set-aside"
+
 const (
+	version   = 2
 	suffix    = ".events"
 	replayDir = "replay"
+	lockName  = "lock"
 	blockSize = 4096 // the least that a file takes of a disk
+	// fileSize is the size at which the next transaction begins a new file.
+	fileSize = 256 << 10
 )
 
 // ErrFull says that a store has reached its limit.
@@ -40,7 +52,7 @@ type Entry struct {
 	Time   time.Time
 }
 
-// Store is the set-aside events of one sink. One goroutine may call Add.
+// Store is the set-aside events of one component. One goroutine may call Add.
 type Store struct {
 	FS     disk.FS
 	Dir    string         // made by the first Add
@@ -50,36 +62,111 @@ type Store struct {
 	used    int64
 	counted bool
 	last    int64 // the number in the newest file's name
+	newest  tail  // of that file
+}
+
+// tail is the end of a file that this process made. The zero value is that of a
+// file that is yet to be made. A file from before is never appended to, since a
+// crash may have torn its end.
+type tail struct {
+	path   string
+	size   int64
+	reason string // the last one in the file
 }
 
 // Add stores entries so that they survive a power cut.
 func (s *Store) Add(entries []Entry) error {
+	if err := disk.MkdirAll(s.FS, s.Dir); err != nil {
+		return err
+	}
+	held, err := s.FS.Lock(filepath.Join(s.Dir, lockName))
+	if err == nil {
+		defer held.Close() //nolint:errcheck // Nothing was written to it.
+	}
+	// Without the lock, a command may be about to remove the newest file.
+	if err == nil && s.newest.path != "" && s.newest.size < fileSize {
+		err := s.appendToNewest(entries)
+		if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return s.beginFile(entries)
+}
+
+// encode returns the bytes that add entries to a file, and the file's tail after them.
+func (s *Store) encode(entries []Entry, before tail) (data []byte, after tail) {
+	after = before
 	events := make([]event.Event, 0, 2*len(entries))
 	for _, e := range entries {
-		events = append(events, e.Event, event.Event{Body: []byte(e.Reason)})
+		var reason event.Event
+		if e.Reason != after.reason {
+			reason.Body = []byte(e.Reason)
+			after.reason = e.Reason
+		}
+		events = append(events, e.Event, reason)
 	}
-	now := time.Now()
-	data := record.Append(record.AppendPreamble(nil), events, now, s.Cipher)
-	record.Place(data[record.PreambleSize:], 0, record.PreambleSize)
+	if before.size == 0 {
+		data = record.AppendPreambleOf(data, version)
+	}
+	start := len(data)
+	data = record.Append(data, events, time.Now(), s.Cipher)
+	record.Place(data[start:], 0, before.size+int64(start))
+	after.size += int64(len(data))
+	return data, after
+}
 
-	size := max(int64(len(data)), blockSize)
-	if !s.counted || s.used+size > s.Limit {
+func (s *Store) beginFile(entries []Entry) error {
+	s.last = max(s.last+1, time.Now().UnixNano())
+	path := filepath.Join(s.Dir, fmt.Sprintf("%019d%s", s.last, suffix))
+	data, after := s.encode(entries, tail{path: path})
+	if err := s.charge(onDisk(after.size)); err != nil {
+		return err
+	}
+	if err := disk.WriteFile(s.FS, path, data); err != nil {
+		return err
+	}
+	s.newest = after
+	return nil
+}
+
+func (s *Store) appendToNewest(entries []Entry) (err error) {
+	before := s.newest
+	f, err := s.FS.OpenFile(before.path, os.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	data, after := s.encode(entries, before)
+	if err := s.charge(onDisk(after.size) - onDisk(before.size)); err != nil {
+		return err
+	}
+	_, err = f.WriteAt(data, before.size)
+	if err == nil {
+		err = f.Sync()
+	}
+	if err != nil {
+		// The events will be offered again, and go to a new file.
+		s.newest = tail{}
+		return errors.Join(err, f.Truncate(before.size))
+	}
+	s.newest = after
+	return nil
+}
+
+func onDisk(size int64) int64 { return max(size, blockSize) }
+
+// charge counts bytes that are about to be written against the limit.
+func (s *Store) charge(bytes int64) error {
+	if !s.counted || s.used+bytes > s.Limit {
 		// A command may have emptied the store.
 		if err := s.count(); err != nil {
 			return err
 		}
-		if s.used > 0 && s.used+size > s.Limit {
+		if s.used > 0 && s.used+bytes > s.Limit {
 			return ErrFull
 		}
 	}
-	if err := disk.MkdirAll(s.FS, s.Dir); err != nil {
-		return err
-	}
-	s.last = max(s.last+1, now.UnixNano())
-	if err := disk.WriteFile(s.FS, filepath.Join(s.Dir, fmt.Sprintf("%019d%s", s.last, suffix)), data); err != nil {
-		return err
-	}
-	s.used += size
+	s.used += bytes
 	return nil
 }
 
@@ -98,11 +185,15 @@ func (s *Store) count() error {
 		if err = errors.Join(err, f.Close()); err != nil {
 			return err
 		}
-		s.used += max(size, blockSize)
+		s.used += onDisk(size)
 	}
 	s.counted = true
 	return nil
 }
+
+// Lock keeps the agent from appending to any file until the result is closed. A
+// command needs it from reading a file until it has moved or removed it.
+func (s *Store) Lock() (io.Closer, error) { return lock.Await(filepath.Join(s.Dir, lockName)) }
 
 // Files returns the paths of the store's files, oldest first.
 func (s *Store) Files() ([]string, error) { return s.list(s.Dir) }
@@ -122,27 +213,39 @@ func (s *Store) list(dir string) ([]string, error) {
 	return names, err
 }
 
-// Read returns the entries of one file.
-func (s *Store) Read(path string) ([]Entry, error) {
+// Read returns the entries of one file, or with an error those that are intact. A torn last record is no error: its Add
+// never returned, so its events stayed where they were.
+func (s *Store) Read(path string) (entries []Entry, err error) {
 	data, err := disk.ReadFile(s.FS, path)
 	if err != nil {
 		return nil, err
 	}
-	var scanner record.Scanner
+	scanner := record.Scanner{NewestVersion: version}
 	scanner.Reset(bytes.NewReader(data), 0)
-	r, err := scanner.Next(int64(len(data)))
-	if err != nil {
-		return nil, fmt.Errorf("%s holds no intact record: %w", path, err)
+	decoder := record.Decoder{Cipher: s.Cipher}
+	reason := ""
+	var damage error
+	for {
+		r, err := scanner.Next(int64(len(data)))
+		switch {
+		case errors.Is(err, io.EOF) && len(entries) > 0:
+			return entries, damage
+		case err != nil:
+			return nil, fmt.Errorf("%s holds no intact record: %w", path, err)
+		case r.Skipped > 0:
+			damage = fmt.Errorf("%s is damaged before byte %d", path, r.Offset)
+		}
+		b := event.Of()
+		if err := decoder.Decode(b, r.Header, r.Payload); err != nil {
+			return entries, fmt.Errorf("%s: %w", path, err)
+		}
+		for pair := range slices.Chunk(b.Events, 2) {
+			if given := pair[len(pair)-1].Body; len(given) > 0 {
+				reason = string(given)
+			}
+			entries = append(entries, Entry{pair[0], reason, r.Time})
+		}
 	}
-	b, decoder := event.Of(), record.Decoder{Cipher: s.Cipher}
-	if err := decoder.Decode(b, r.Header, r.Payload); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	entries := make([]Entry, len(b.Events)/2)
-	for i := range entries {
-		entries[i] = Entry{b.Events[2*i], string(b.Events[2*i+1].Body), r.Time}
-	}
-	return entries, nil
 }
 
 // Replay asks the agent to put the events of one of Files back in the channel.

@@ -27,7 +27,8 @@ import (
 // fingerprint and the folders are a length and that many bytes.
 const (
 	checkpointName = "flumec.checkpoint"
-	// A copy in the first data folder lets the checkpoint's own folder change.
+	// A copy in the first data folder lets the checkpoint's own folder change. It has
+	// as many slots as the spans need, so it is also written while they overflow one.
 	copyName = "flumec.checkpoint.copy"
 	slotSize = 32 << 10
 	slotHead = record.PreambleSize + 8
@@ -44,25 +45,47 @@ type state struct {
 	delivered channel.Spans
 }
 
-func (s *state) append(dst []byte) []byte {
-	dst = append(record.AppendPreamble(dst[:0]), make([]byte, 8)...)
-	text := func(t string) { dst = append(binary.AppendUvarint(dst, uint64(len(t))), t...) }
-	dst = binary.AppendUvarint(binary.AppendUvarint(dst, s.oldest), s.stored)
-	text(s.fingerprint)
+// appendSlot appends a slot with as many of some spans as fit, and returns the others.
+func (s *state) appendSlot(dst []byte, spans channel.Spans) (_ []byte, rest channel.Spans) {
+	start := len(dst)
+	dst = record.AppendPreamble(dst)
+	dst = append(dst, make([]byte, slotHead-record.PreambleSize)...)
+	dst = binary.AppendUvarint(dst, s.oldest)
+	dst = binary.AppendUvarint(dst, s.stored)
+	dst = appendText(dst, s.fingerprint)
 	dst = binary.AppendUvarint(dst, uint64(len(s.folders)))
 	for _, folder := range s.folders {
-		text(folder)
+		dst = appendText(dst, folder)
 	}
 	var last uint64
-	for _, span := range s.delivered {
-		if len(dst)+2*binary.MaxVarintLen64 > slotSize {
-			break // A crash would repeat the rest.
-		}
-		dst, last = binary.AppendUvarint(binary.AppendUvarint(dst, span.Start-last), span.End-span.Start), span.End
+	for len(spans) > 0 && len(dst)-start+2*binary.MaxVarintLen64 <= slotSize {
+		dst = binary.AppendUvarint(dst, spans[0].Start-last)
+		dst = binary.AppendUvarint(dst, spans[0].End-spans[0].Start)
+		last = spans[0].End
+		spans = spans[1:]
 	}
-	binary.LittleEndian.PutUint32(dst[slotHead-8:], uint32(len(dst)-slotHead))
-	binary.LittleEndian.PutUint32(dst[slotHead-4:], record.Checksum(dst[slotHead:]))
-	return dst
+	slot := dst[start:]
+	binary.LittleEndian.PutUint32(slot[slotHead-8:], uint32(len(slot)-slotHead))
+	binary.LittleEndian.PutUint32(slot[slotHead-4:], record.Checksum(slot[slotHead:]))
+	return dst, spans
+}
+
+func appendText(dst []byte, text string) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
+}
+
+// whole returns as many slots as it takes to list all that is delivered.
+func (s *state) whole() (slots []byte) {
+	spans := s.delivered
+	for {
+		before := len(spans)
+		slots, spans = s.appendSlot(slots, spans)
+		if len(spans) == 0 || len(spans) == before {
+			return slots
+		}
+		padding := -len(slots) & (slotSize - 1)
+		slots = append(slots, make([]byte, padding)...)
+	}
 }
 
 func parseSlot(slot []byte) (s state, ok bool) {
@@ -136,6 +159,8 @@ type checkpoint struct {
 	state  state
 	buffer []byte
 	dirty  atomic.Bool // Something is not synced.
+	// overflows is set if the slot in buffer lacks some of the spans.
+	overflows bool
 }
 
 // save writes the present state.
@@ -168,7 +193,9 @@ func (j *Journal) saveLocked() error {
 	j.mu.Unlock()
 
 	c.dirty.Store(true)
-	c.buffer = s.append(c.buffer)
+	var rest channel.Spans
+	c.buffer, rest = s.appendSlot(c.buffer[:0], s.delivered)
+	c.overflows = len(rest) > 0
 	if c.file == nil {
 		return c.create(j.options.FS, filepath.Join(j.options.CheckpointDir, checkpointName))
 	}
@@ -217,8 +244,8 @@ func (j *Journal) syncCheckpoint(withCopy bool) {
 		c.slot = 1 - c.slot
 		c.dirty.Store(false)
 	}
-	if withCopy {
-		err = errors.Join(err, disk.WriteFile(j.options.FS, filepath.Join(j.options.DataDirs[0], copyName), c.buffer))
+	if withCopy || c.overflows {
+		err = errors.Join(err, disk.WriteFile(j.options.FS, filepath.Join(j.options.DataDirs[0], copyName), c.state.whole()))
 	}
 	if err != nil {
 		j.checkpointFailed(err)

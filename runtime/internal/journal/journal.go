@@ -24,7 +24,6 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
-	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/disk"
 	"github.com/flumec/flumec/runtime/internal/flumelog"
 	"github.com/flumec/flumec/runtime/internal/record"
@@ -125,9 +124,9 @@ func (j *Journal) Limits() channel.Limits { return j.options.Limits }
 func (j *Journal) House() (string, channel.Cipher) { return j.options.DataDirs[0], j.cipher }
 
 // Reserve implements channel.Channel.
-func (j *Journal) Reserve(events []event.Event) (channel.Room, error) {
+func (j *Journal) Reserve(put channel.Lease, held int) (channel.Room, error) {
 	busy := j.writer.unwritten.Load() >= maxUnwritten
-	if event.Size(events) > maxPut {
+	if put.Bytes > maxPut {
 		return channel.Room{}, errHuge
 	}
 	j.mu.Lock()
@@ -135,13 +134,13 @@ func (j *Journal) Reserve(events []event.Event) (channel.Room, error) {
 	switch {
 	case j.refusal != nil:
 		return channel.Room{}, j.refusal
-	case j.size+j.reserved+len(events) > j.options.Limits.Capacity:
+	case !j.options.Limits.Fits(len(put.Events), j.size+j.reserved, held):
 		return channel.Room{}, channel.ErrFull
 	case busy:
 		return channel.Room{}, errBusy
 	}
-	j.reserved += len(events)
-	return channel.Room{Events: len(events)}, nil
+	j.reserved += len(put.Events)
+	return channel.Room{Events: len(put.Events)}, nil
 }
 
 // Cancel implements channel.Channel.
@@ -152,24 +151,38 @@ func (j *Journal) Cancel(room channel.Room) {
 }
 
 // Put implements channel.Channel. With the zero Room it goes past every limit.
-func (j *Journal) Put(room channel.Room, events []event.Event, owner *event.Batch) uint64 {
+func (j *Journal) Put(room channel.Room, put channel.Lease) uint64 {
 	w := &j.writer
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	before, now := len(w.queued.bytes), time.Now()
-	w.queued.bytes = record.Append(w.queued.bytes, events, now, j.cipher)
+	w.queued.bytes = record.Append(w.queued.bytes, put.Events, now, j.cipher)
 	w.unwritten.Add(int64(len(w.queued.bytes) - before))
-	owner.Retain()
+	put.Owner.Retain()
 
 	j.mu.Lock()
-	lease := channel.Lease{Events: events, Seq: j.end, Owner: owner}
+	put.Seq = j.end
 	j.ages.Note(j.end, now, j.unsettled())
-	j.end, j.size, j.reserved = lease.End(), j.size+len(events), j.reserved-room.Events
+	j.end = put.End()
+	j.size += len(put.Events)
+	j.reserved -= room.Events
 	j.mu.Unlock()
 
-	w.queued.puts = append(w.queued.puts, lease)
+	w.queued.puts = append(w.queued.puts, put)
 	w.wake()
-	return lease.End()
+	return put.End()
+}
+
+// WaitForDisk waits while the disk works and is behind the puts.
+func (j *Journal) WaitForDisk() {
+	for {
+		room, err := j.Reserve(channel.Lease{}, 0)
+		j.Cancel(room)
+		if !errors.Is(err, errBusy) {
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // Progress implements channel.Channel.
@@ -184,9 +197,7 @@ func (j *Journal) Take(limit int) (channel.Lease, bool) {
 	for {
 		j.mu.Lock()
 		lease, ok := j.ready.Take(limit)
-		if j.readyBytes -= event.Size(lease.Events); j.ready.Empty() {
-			j.readyBytes = 0
-		}
+		j.readyBytes -= lease.Bytes
 		more := j.next.position < j.stored
 		j.mu.Unlock()
 		if ok || !more || !j.reader.fill() {
@@ -225,7 +236,7 @@ func (j *Journal) Rollback(leases []channel.Lease) {
 	defer j.mu.Unlock()
 	j.ready.Return(leases)
 	for _, l := range leases {
-		j.readyBytes += event.Size(l.Events)
+		j.readyBytes += l.Bytes
 	}
 }
 

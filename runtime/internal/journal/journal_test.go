@@ -116,7 +116,7 @@ func TestARecordInABodyIsNeverTakenForOne(t *testing.T) {
 	r := open(t, o)
 	r.drain()
 	b := event.Of(event.Event{Body: stolen})
-	r.Put(channel.Room{}, b.Events, b)
+	r.Put(channel.Room{}, channel.NewLease(b.Events, b))
 	r.put(200, 205, 5)
 	r.close()
 

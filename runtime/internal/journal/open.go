@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,6 @@ import (
 	"github.com/flumec/flumec/runtime/internal/disk"
 	"github.com/flumec/flumec/runtime/internal/lock"
 )
-
-const lockName = "flumec.lock"
 
 // Locate implements channel.Housed. It settles the folders and the cipher.
 func (j *Journal) Locate(properties component.Properties) (err error) {
@@ -115,7 +114,7 @@ func (j *Journal) Check(_ context.Context, env *component.Env) error {
 }
 
 func (j *Journal) lock(dir string) error {
-	held, err := j.options.FS.Lock(filepath.Join(dir, lockName))
+	held, err := j.options.FS.Lock(filepath.Join(dir, channel.LockName))
 	if errors.Is(err, lock.ErrHeld) {
 		return fmt.Errorf("%s is locked: %w by another agent or channel; each file channel needs its own checkpointDir and dataDirs", dir, lock.ErrHeld)
 	} else if err != nil {
@@ -233,12 +232,18 @@ func (j *Journal) merge(states []state) {
 	} else if len(states) > 0 {
 		*fingerprint = states[0].fingerprint // Flume's files may come back.
 	}
+	var spans []channel.Span
 	for _, s := range states {
 		for _, span := range s.delivered {
 			if span.Start >= separate || s.fingerprint == *fingerprint {
-				j.delivered.Add(span.Start, span.End)
+				spans = append(spans, span)
 			}
 		}
+	}
+	// In this order each is added at the end, which keeps many spans quick.
+	slices.SortFunc(spans, func(a, b channel.Span) int { return cmp.Compare(a.Start, b.Start) })
+	for _, span := range spans {
+		j.delivered.Add(span.Start, span.End)
 	}
 }
 

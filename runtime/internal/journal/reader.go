@@ -174,8 +174,14 @@ func (r *reader) offer(l channel.Lease, to place) {
 		for gap := j.settled.Gap(max(l.Seq, j.next.position)); gap.Start < end; gap = j.settled.Gap(gap.End) {
 			events := l.Events[gap.Start-l.Seq : min(gap.End, end)-l.Seq]
 			l.Owner.Retain()
-			j.ready.Push(channel.Lease{Events: events, Seq: gap.Start, Owner: l.Owner})
-			j.readyBytes += event.Size(events)
+			part := channel.NewLease(events, l.Owner)
+			part.Seq = gap.Start
+			// A few undelivered events must not keep their whole record in memory.
+			if part.Sparse(l.Owner.Footprint()) {
+				part = part.Detach()
+			}
+			j.ready.Push(part)
+			j.readyBytes += part.Bytes
 		}
 		l.Owner.Release()
 	}

@@ -81,11 +81,12 @@ func (r *rig) offer(from, to int) (end uint64, err error) {
 	for id := from; id < to; id++ {
 		b.Events = append(b.Events, numbered(id))
 	}
-	room, err := r.Reserve(b.Events)
+	put := channel.NewLease(b.Events, b)
+	room, err := r.Reserve(put, 0)
 	if err != nil {
 		return 0, err
 	}
-	return r.Put(room, b.Events, b), nil
+	return r.Put(room, put), nil
 }
 
 // put puts ids in batches of a size, and waits until each is stored.

@@ -13,7 +13,6 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/disk"
 	"github.com/flumec/flumec/runtime/internal/record"
 )
@@ -258,7 +257,7 @@ func (w *writer) publish(puts []channel.Lease, data []byte) {
 		data, s.size, s.end = data[size:], s.size+int64(size), put.End()
 		if j.next.position == put.Seq && j.readyBytes < maxReady && j.env.Consumed {
 			j.ready.Push(put)
-			j.readyBytes += event.Size(put.Events)
+			j.readyBytes += put.Bytes
 			j.next = place{put.End(), s, s.size}
 		} else {
 			put.Owner.Release()

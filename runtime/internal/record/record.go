@@ -1,5 +1,5 @@
 // Package record is the stored form of a batch of events, which the file
-// channel and the set-aside store share.
+// channel, the saved events and the set-aside store share.
 //
 // A file is a preamble and then records. Integers are little-endian, and
 // checksums are CRC-32C.
@@ -53,18 +53,23 @@ var (
 func Checksum(p []byte) uint32 { return crc32.Checksum(p, castagnoli) }
 
 // AppendPreamble appends the start of a file.
-func AppendPreamble(dst []byte) []byte {
-	dst = le.AppendUint32(append(dst, signature...), Version)
+func AppendPreamble(dst []byte) []byte { return AppendPreambleOf(dst, Version) }
+
+// AppendPreambleOf is for a store whose files have reached a later version.
+func AppendPreambleOf(dst []byte, version uint32) []byte {
+	dst = le.AppendUint32(append(dst, signature...), version)
 	return le.AppendUint32(dst, Checksum(dst[len(dst)-PreambleSize+4:]))
 }
 
 // CheckPreamble fails if p begins a file of another version. A damaged preamble
 // passes, since each record vouches for itself.
-func CheckPreamble(p []byte) error {
+func CheckPreamble(p []byte) error { return checkVersion(p, Version) }
+
+func checkVersion(p []byte, newest uint32) error {
 	if len(p) < PreambleSize || string(p[:8]) != signature || Checksum(p[:12]) != le.Uint32(p[12:]) {
 		return nil
 	}
-	if version := le.Uint32(p[8:]); version != Version {
+	if version := le.Uint32(p[8:]); version == 0 || version > newest {
 		return fmt.Errorf("format version %d, which only a newer flumec reads", version)
 	}
 	return nil

@@ -10,6 +10,9 @@ const readAhead = 256 << 10
 
 // Scanner reads the intact records of a file, and steps over whatever else is there.
 type Scanner struct {
+	// NewestVersion is the latest version of a file to read, if that is not Version.
+	NewestVersion uint32
+
 	file   io.ReaderAt
 	offset int64 // just past the last record
 	window []byte
@@ -29,7 +32,7 @@ func (s *Scanner) Reset(file io.ReaderAt, offset int64) {
 	if cap(s.window) > 4*readAhead {
 		s.window = nil
 	}
-	*s = Scanner{file: file, offset: offset, window: s.window[:0]}
+	*s = Scanner{NewestVersion: s.NewestVersion, file: file, offset: offset, window: s.window[:0]}
 }
 
 // Offset returns where the last record ends.
@@ -41,7 +44,7 @@ func (s *Scanner) Next(limit int64) (Record, error) {
 	if s.offset == 0 {
 		preamble, err := s.read(0, min(PreambleSize, limit), limit)
 		if err == nil {
-			err = CheckPreamble(preamble)
+			err = checkVersion(preamble, max(s.NewestVersion, Version))
 		}
 		if err != nil {
 			return Record{}, err

@@ -45,7 +45,7 @@ type Config struct {
 // Host is one of several avro sources.
 type Host struct {
 	// Its host:port.
-	Address string `key:"hosts.$" flags:"required"`
+	Address string `key:"hosts.$" flags:"required place"`
 }
 
 // New returns an avro sink.

@@ -19,11 +19,11 @@ import (
 type Config struct {
 	// The servers, separated by commas: host, host:port or a URL. They take turns.
 	// A host alone means port 9200.
-	HostNames []string `key:"hostNames" sep:"," flags:"required"`
+	HostNames []string `key:"hostNames" sep:"," flags:"required place"`
 	// Both speak HTTP here. With rest, a host alone means port 80, as in Flume.
 	Client string `key:"client" default:"transport" oneof:"transport rest"`
 	// The index, or the start of its name. It takes escapes.
-	IndexName escape.Template `key:"indexName" default:"flume"`
+	IndexName escape.Template `key:"indexName" default:"flume" flags:"place"`
 	// The time-based builder adds -yyyy-MM-dd in UTC, from the header timestamp,
 	// else @timestamp, else the clock. The simple one adds nothing.
 	IndexNameBuilder string `key:"indexNameBuilder" default:"org.apache.flume.sink.elasticsearch.TimeBasedIndexNameBuilder" oneof:"org.apache.flume.sink.elasticsearch.TimeBasedIndexNameBuilder org.apache.flume.sink.elasticsearch.SimpleIndexNameBuilder"`

@@ -13,7 +13,7 @@ import (
 //flumec:component sink file_roll org.apache.flume.sink.RollingFileSink
 type Config struct {
 	// The folder, which is made if need be. It takes no escapes.
-	Directory string `key:"sink.directory" flags:"required identity"`
+	Directory string `key:"sink.directory" flags:"required identity place path"`
 	// How often to begin a new file, or 0 for never.
 	RollInterval time.Duration `key:"sink.rollInterval" default:"30" unit:"s"`
 	// The most events in one take.

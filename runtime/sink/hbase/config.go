@@ -13,14 +13,14 @@ import "time"
 //flumec:warn async.* -- it tunes a Java client.
 type Config struct {
 	// The table, which must exist, as name or namespace:name.
-	Table string `key:"table" flags:"required"`
+	Table string `key:"table" flags:"required place"`
 	// The column family, which must exist.
-	ColumnFamily string `key:"columnFamily" flags:"required"`
+	ColumnFamily string `key:"columnFamily" flags:"required place"`
 	// The ZooKeeper servers, separated by commas. Without it: hbase-site.xml in
 	// $HBASE_CONF_DIR or $HBASE_HOME/conf, else 127.0.0.1:2181.
-	Quorum []string `key:"zookeeperQuorum" sep:","`
+	Quorum []string `key:"zookeeperQuorum" sep:"," flags:"place"`
 	// HBase's node in ZooKeeper. Without it: hbase-site.xml, else /hbase.
-	ZnodeParent string `key:"znodeParent"`
+	ZnodeParent string `key:"znodeParent" flags:"place"`
 	// The most events in one take. One request may carry several takes.
 	BatchSize int `key:"batchSize" default:"100" min:"1" flags:"batch"`
 	// Whether HBase logs each write. If not, a server that crashes loses rows.

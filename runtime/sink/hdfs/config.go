@@ -29,14 +29,14 @@ import (
 //flumec:warn hdfs.replication hdfs.blockSize -- Flume has no such key either; set dfs.replication or dfs.blocksize in hdfs-site.xml.
 type Config struct {
 	// The folder, with escapes. Without a scheme it is on Hadoop's fs.defaultFS.
-	Path escape.Template `key:"hdfs.path" clock:"UseLocalTimeStamp" flags:"required identity"`
+	Path escape.Template `key:"hdfs.path" clock:"UseLocalTimeStamp" flags:"required identity place"`
 	// The scheme of the path chooses the file system.
 	FileSystem FileSystem `key:"hdfs.path" kind:"filesystem" pick:"^([A-Za-z][A-Za-z0-9+.-]+):" default:"hdfs" prefix:"hdfs."`
 	// The format of the files.
 	FileType FileType `key:"hdfs.fileType" kind:"filetype" default:"SequenceFile" prefix:""`
 
 	// What a file's name begins with, with escapes. A dot and a number follow.
-	FilePrefix escape.Template `key:"hdfs.filePrefix" clock:"UseLocalTimeStamp" default:"FlumeData"`
+	FilePrefix escape.Template `key:"hdfs.filePrefix" clock:"UseLocalTimeStamp" default:"FlumeData" flags:"place"`
 	// What follows the number, in place of the codec's extension. No dot is added.
 	FileSuffix string `key:"hdfs.fileSuffix"`
 	// What goes before the name while a file is written.

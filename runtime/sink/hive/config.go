@@ -24,13 +24,13 @@ import (
 //flumec:refuse hive.proxyUser -- Flume ignores it, and this sink acts for nobody else; remove it, and set HADOOP_USER_NAME or log in with kinit.
 type Config struct {
 	// The metastore, as thrift://host:port. Several, separated by commas, are tried in turn.
-	Metastores []string `key:"hive.metastore" sep:"," flags:"required"`
+	Metastores []string `key:"hive.metastore" sep:"," flags:"required place"`
 	// The table's database.
-	Database string `key:"hive.database" flags:"required"`
+	Database string `key:"hive.database" flags:"required place"`
 	// The table, which must exist.
-	Table string `key:"hive.table" flags:"required"`
+	Table string `key:"hive.table" flags:"required place"`
 	// A value for each partition column, with escapes, separated by commas. A space is part of a value.
-	Partition escape.Template `key:"hive.partition" clock:"UseLocalTimeStamp"`
+	Partition escape.Template `key:"hive.partition" clock:"UseLocalTimeStamp" flags:"place"`
 	// Whether a missing partition is made. If not, its events wait for it.
 	AutoCreatePartitions bool `key:"autoCreatePartitions" default:"true"`
 	// How a body becomes a row.

@@ -14,7 +14,7 @@ import (
 //flumec:component sink http org.apache.flume.sink.http.HttpSink
 type Config struct {
 	// The URL, http or https.
-	Endpoint string `key:"endpoint" flags:"required"`
+	Endpoint string `key:"endpoint" flags:"required place"`
 	// An https URL is checked against javax.net.ssl.trustStore, or else the system's authorities.
 	TLS secure.Client `key:"endpoint" kind:"url-scheme" pick:"(?i)^(http)://" default:"https" none:"http"`
 	// How long connecting may take.

@@ -9,13 +9,13 @@ import "github.com/flumec/flumec/runtime/regex"
 //flumec:refuse ssl=true tls=true -- this sink has no TLS, like Flume's; connect through a local tunnel or bouncer.
 type Config struct {
 	// The server.
-	Hostname string `key:"hostname" flags:"required"`
+	Hostname string `key:"hostname" flags:"required place"`
 	// Its port.
-	Port int `key:"port" default:"6667" min:"1" max:"65535"`
+	Port int `key:"port" default:"6667" min:"1" max:"65535" flags:"place"`
 	// The nickname. If it is taken, underscores are added.
 	Nick string `key:"nick" flags:"required"`
 	// The channel. A # is always put before it.
-	Channel string `key:"chan" flags:"required"`
+	Channel string `key:"chan" flags:"required place"`
 	// The user name. The default is the nickname.
 	User string `key:"user"`
 	// The server's password.

@@ -34,9 +34,9 @@ import (
 //flumec:refuse kafka.producer.partitioner.class -- a Java class cannot be loaded, and keys would land in other partitions
 type Config struct {
 	// Some of the brokers, as host:port.
-	Servers []string `key:"kafka.bootstrap.servers brokerList" sep:"," flags:"required"`
+	Servers []string `key:"kafka.bootstrap.servers brokerList" sep:"," flags:"required place"`
 	// The topic, which may hold escapes. Brokers may create it.
-	Topic escape.Template `key:"kafka.topic topic" default:"default-flume-topic"`
+	Topic escape.Template `key:"kafka.topic topic" default:"default-flume-topic" flags:"place"`
 	// Whether a header chooses the topic instead, where an event has it.
 	AllowTopicOverride bool `key:"allowTopicOverride" default:"true"`
 	// The name of that header.

@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/logpipe"
+	"github.com/flumec/flumec/runtime/setting"
 	"github.com/flumec/flumec/runtime/sink"
 )
 
@@ -26,14 +28,33 @@ func (l *logger) Open(env sink.Env) error {
 }
 
 func (l *logger) BatchSize() int              { return 100 }
-func (l *logger) Flush(context.Context) error { return nil }
 func (l *logger) Close(context.Context) error { return nil }
 
-func (l *logger) Write(_ context.Context, b *sink.Batch) error {
+// Write waits for the log's reader. The agent's own lines are dropped when that
+// stalls, but events must stay in their channel.
+func (l *logger) Write(ctx context.Context, b *sink.Batch) error {
+	pipe := logpipe.Process.Load()
+	if pipe == nil {
+		l.log(b)
+		return nil
+	}
+	dropped := pipe.Dropped()
+	l.log(b)
+	if err := pipe.Flush(ctx, setting.Longest); err != nil {
+		return err
+	}
+	if pipe.Dropped() > dropped {
+		return logpipe.ErrStalled
+	}
+	return nil
+}
+
+func (l *logger) Flush(context.Context) error { return nil }
+
+func (l *logger) log(b *sink.Batch) {
 	for i := range b.Events {
 		l.env.Log.Info(l.format(&b.Events[i]))
 	}
-	return nil
 }
 
 func (l *logger) format(e *event.Event) string {

@@ -7,7 +7,7 @@ package avrolegacy
 //flumec:sets *
 type Config struct {
 	// The address to listen on. The default is all of them.
-	Host string `key:"host" flags:"identity"`
+	Host string `key:"host" flags:"identity place"`
 	// The port to listen on.
-	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
 }

@@ -17,9 +17,9 @@ import (
 //flumec:refuse kerberos=true -- only the thrift source has Kerberos
 type Config struct {
 	// The address to listen on.
-	Bind string `key:"bind" flags:"required identity"`
+	Bind string `key:"bind" flags:"required identity place"`
 	// The port to listen on.
-	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
 	// deflate, or none. Senders must have the same.
 	Compression rpc.Compression `key:"compression-type" kind:"avro-compression" pick:"(?i)^(deflate)$" prefix:""`
 	// Whether to use TLS.

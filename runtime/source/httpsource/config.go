@@ -18,9 +18,9 @@ import (
 //flumec:warn HttpConfiguration.* ServerConnector.* -- of Jetty's settings, only idleTimeout and requestHeaderSize apply
 type Config struct {
 	// The address to listen on.
-	Bind string `key:"bind" default:"0.0.0.0" flags:"identity"`
+	Bind string `key:"bind" default:"0.0.0.0" flags:"identity place"`
 	// The port to listen on.
-	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
 	// What makes events of a request.
 	Handler handler.Handler `key:"handler" kind:"handler" default:"org.apache.flume.source.http.JSONHandler"`
 	// Whether to use TLS.

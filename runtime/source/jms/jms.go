@@ -9,7 +9,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/Azure/go-amqp"
+
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/tlsconfig"
 	"github.com/flumec/flumec/runtime/setting"
 	"github.com/flumec/flumec/runtime/source"
@@ -19,8 +22,9 @@ import (
 type jmsSource struct {
 	config    Config
 	env       *component.Env
-	out       source.Output
+	out       source.Tracker
 	converter converter
+	history
 
 	brokers               []provider.Broker
 	destination, password string
@@ -37,7 +41,7 @@ func New(c Config) source.Source {
 
 func (s *jmsSource) Open(env *component.Env, out source.Output) (err error) {
 	c := &s.config
-	s.env, s.out = env, out
+	s.env, s.out = env, out.(source.Tracker)
 	_, needTLS := provider.Factory(c.Factory)
 	if s.brokers, err = provider.Brokers(c.ProviderURL, needTLS); err != nil {
 		return err
@@ -114,38 +118,33 @@ func (s *jmsSource) consume(ctx context.Context, l *link) error {
 			case <-s.out.Progress():
 			case <-put:
 			}
+			// The broker sends no more until some are acknowledged, so that cannot wait for a lazy sync.
+			if l.owedUpTo(s.out.Delivered()) >= s.credit()/2 {
+				s.out.Sync()
+			}
 			if err := l.acknowledge(s.out.Safe()); err != nil {
 				fail(err)
 			}
 		}
 	})
 
-	// A topic does not send a message again unless the subscription is durable.
 	patience := ctx
-	if s.config.Type == "topic" && !s.config.Durable {
+	if !s.ReadsAgain() {
 		patience = context.WithoutCancel(ctx)
 	}
-	var ids []uint32
+	var got gathered
 	for ctx.Err() == nil {
 		m, err := l.receiver.Receive(ctx, nil)
 		if err != nil {
 			fail(err)
 			break
 		}
-		b := s.out.NewBatch()
-		ids = ids[:0]
-		for lingered := false; m != nil; {
-			s.converter.add(b, m)
-			if ids = append(ids, deliveryID(m)); len(ids) == s.config.BatchSize {
-				break
-			}
-			if m = l.receiver.Prefetched(); m == nil && !lingered {
-				time.Sleep(linger)
-				m, lingered = l.receiver.Prefetched(), true
-			}
-		}
-		receipt, err := s.out.Put(patience, b)
-		l.owe(receipt.Mark, ids[:receipt.Events])
+		s.gather(l, m, &got)
+		l.owe(s.resumeMark, got.skipped)
+		receipt, err := s.out.Put(patience, got.batch)
+		l.owe(receipt.Mark, got.deliveries[:receipt.Events])
+		s.notePut(receipt.Mark, got.fingerprints[:receipt.Events])
+		s.forgetUpTo(s.out.Safe())
 		if err != nil {
 			fail(err)
 		}
@@ -155,6 +154,40 @@ func (s *jmsSource) consume(ctx context.Context, l *link) error {
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// gathered is the messages of one put.
+type gathered struct {
+	batch        *event.Batch
+	deliveries   []uint32      // of each event
+	fingerprints []fingerprint // of each event
+	skipped      []uint32      // deliveries that make no event
+}
+
+// gather makes a batch of a message, and of those that follow it at once.
+func (s *jmsSource) gather(l *link, m *amqp.Message, got *gathered) {
+	b := s.out.NewBatch()
+	*got = gathered{b, got.deliveries[:0], got.fingerprints[:0], nil}
+	for lingered := false; m != nil; {
+		s.converter.add(b, m)
+		last := len(b.Events) - 1
+		if id := fingerprintOf(m, &b.Events[last]); s.skip(id) {
+			b.Events = b.Events[:last]
+			got.skipped = append(got.skipped, deliveryID(m))
+		} else {
+			got.deliveries = append(got.deliveries, deliveryID(m))
+			got.fingerprints = append(got.fingerprints, id)
+		}
+		if len(b.Events) == s.config.BatchSize {
+			return
+		}
+		m = l.receiver.Prefetched()
+		if m == nil && !lingered {
+			time.Sleep(linger)
+			lingered = true
+			m = l.receiver.Prefetched()
+		}
+	}
 }
 
 func (s *jmsSource) Close() error {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -95,13 +97,29 @@ func (s *jmsSource) subscribe(ctx context.Context, l *link) error {
 	if l.receiver, err = session.NewReceiver(ctx, address, options); err != nil {
 		return err
 	}
-	return l.receiver.IssueCredit(uint32(max(prefetch, 2*c.BatchSize)))
+	return l.receiver.IssueCredit(s.credit())
 }
+
+// credit returns how many messages may be unacknowledged.
+func (s *jmsSource) credit() uint32 { return uint32(max(prefetch, 2*s.config.BatchSize)) }
 
 func (l *link) owe(mark source.Mark, ids []uint32) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.owed = appendSpans(l.owed, mark, ids)
+	after := sort.Search(len(l.owed), func(i int) bool { return l.owed[i].mark > mark })
+	l.owed = slices.Insert(l.owed, after, appendSpans(nil, mark, ids)...)
+}
+
+// owedUpTo returns how many messages up to a mark are not yet acknowledged.
+func (l *link) owedUpTo(mark source.Mark) (count uint32) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, s := range l.owed {
+		if s.mark <= mark {
+			count += s.last - s.first + 1
+		}
+	}
+	return count
 }
 
 // acknowledge accepts the messages up to a mark, and asks for as many more.

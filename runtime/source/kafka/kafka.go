@@ -14,6 +14,9 @@ type kafkaSource struct {
 	config   Config
 	setAside component.SetAside
 	consumer *consumer.Consumer
+
+	bookmark   []byte
+	resumeMark source.Mark
 }
 
 // New returns a Kafka source.
@@ -45,7 +48,26 @@ func (s *kafkaSource) Open(env *component.Env, out source.Output) (err error) {
 			}
 		},
 	}, newReceiver(c, out))
+	if err == nil && s.bookmark != nil {
+		s.consumer.Resume(s.bookmark, uint64(s.resumeMark))
+	}
 	return err
+}
+
+// ReadsAgain implements source.Rereader.
+func (s *kafkaSource) ReadsAgain() bool { return true }
+
+// Resume implements source.Rereader.
+func (s *kafkaSource) Resume(data []byte, m source.Mark) {
+	s.bookmark = data
+	s.resumeMark = m
+}
+
+// Bookmark implements source.Rereader. As few events as can be are saved, since
+// another member may get their partitions, and read them again.
+func (s *kafkaSource) Bookmark(reached source.Mark) source.Bookmark {
+	data, mark := s.consumer.BookmarkAt(uint64(reached))
+	return source.Bookmark{Mark: source.Mark(mark), Data: data}
 }
 
 func (s *kafkaSource) Probe(ctx context.Context) error { return s.consumer.Probe(ctx) }

@@ -9,9 +9,9 @@ import "github.com/flumec/flumec/runtime/charset"
 //flumec:component source netcat org.apache.flume.source.NetcatSource
 type Config struct {
 	// The address to listen on.
-	Bind string `key:"bind" flags:"required identity"`
+	Bind string `key:"bind" flags:"required identity place"`
 	// The port to listen on.
-	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
 	// The longest line, with its newline. A longer one is refused, and its
 	// connection closed.
 	MaxLineLength int `key:"max-line-length" default:"512" unit:"characters" min:"1"`

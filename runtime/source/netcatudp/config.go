@@ -8,9 +8,9 @@ package netcatudp
 //flumec:warn remoteAddressHeader -- Flume's guide has this key, but Flume reads remoteAddress
 type Config struct {
 	// The address to listen on. The default is all of them.
-	Bind string `key:"bind" flags:"identity"`
+	Bind string `key:"bind" flags:"identity place"`
 	// The port to listen on.
-	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
 	// A header to set to the sender, in the form /127.0.0.1:46236.
 	RemoteAddress string `key:"remoteAddress" flags:"header"`
 }

@@ -9,7 +9,7 @@ package scribe
 //flumec:ignore workerThreads -- a connection needs no thread
 type Config struct {
 	// The port to listen on.
-	Port int `key:"port" default:"1499" min:"0" max:"65535" flags:"identity"`
+	Port int `key:"port" default:"1499" min:"0" max:"65535" flags:"identity place"`
 	// The largest request. It cannot be raised above 128 MiB.
 	MaxReadBufferBytes int64 `key:"maxReadBufferBytes" default:"16384000" unit:"bytes" min:"1" flags:"fallback"`
 }

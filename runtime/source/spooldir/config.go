@@ -20,7 +20,7 @@ import (
 //flumec:ignore bufferMaxLines -- it has no effect in Flume either
 type Config struct {
 	// The folder to read.
-	SpoolDir string `key:"spoolDir" flags:"required identity"`
+	SpoolDir string `key:"spoolDir" flags:"required identity place path"`
 	// What is added to the name of a finished file. Names that end so are not read.
 	FileSuffix string `key:"fileSuffix" default:".COMPLETED" flags:"state"`
 	// Whether finished files are deleted. If so, trackingPolicy does not apply.

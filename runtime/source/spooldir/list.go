@@ -151,7 +151,7 @@ func (s *spooler) consider(path, name string) {
 		return
 	}
 	f.version = versionOf(info)
-	_, f.begun = s.progress[path]
+	_, f.begun = s.reached(path)
 
 	// A time in the future is another host's, so then we time the wait ourselves.
 	wait := s.config.SettleTime - max(time.Since(info.ModTime()), 0)

@@ -46,7 +46,7 @@ func progressAt(file io.ReaderAt, offset int64) (progress, error) {
 
 // resumeAt returns where to go on in a file, and whether it has been begun.
 func (s *spooler) resumeAt(f spooled, file io.ReaderAt) (offset int64, begun bool, err error) {
-	p, ok := s.progress[f.path]
+	p, ok := s.reached(f.path)
 	if !ok {
 		return 0, false, nil
 	}
@@ -61,6 +61,7 @@ func (s *spooler) resumeAt(f spooled, file io.ReaderAt) (offset int64, begun boo
 	}
 	s.env.Log.Warn("a file has been replaced since it was begun, and is read from its top", "file", f.path)
 	delete(s.progress, f.path)
+	delete(s.ahead, f.path)
 	s.unsaved = true
 	return 0, false, nil
 }

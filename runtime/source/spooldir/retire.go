@@ -41,6 +41,7 @@ func (s *spooler) settle() {
 		path := st.file.path
 		if st.outcome == advanced {
 			s.progress[path], s.current, s.unsaved = st.progress, path, true
+			delete(s.ahead, path)
 			continue
 		}
 		delete(s.busy, path)

@@ -92,7 +92,12 @@ func (v version) is(info fs.FileInfo, err error) bool { return err == nil && ver
 // put sends a batch, and notes how far into the file the channels took it.
 func (s *spooler) put(ctx context.Context, b *event.Batch, f spooled, file io.ReaderAt) error {
 	size := event.Size(b.Events)
-	receipt, err := s.out.Put(ctx, b)
+	// A format that cannot resume at every event would repeat those of half a batch.
+	patience := ctx
+	if hasRepeats(s.resume) {
+		patience = context.WithoutCancel(ctx)
+	}
+	receipt, err := s.out.Put(patience, b)
 	s.pacer.After(ctx, s.out, receipt.Mark, size)
 	if receipt.Events > 0 {
 		s.lastMark = receipt.Mark
@@ -106,6 +111,15 @@ func (s *spooler) put(ctx context.Context, b *event.Batch, f spooled, file io.Re
 		s.settle()
 	}
 	return err
+}
+
+func hasRepeats(offsets []int64) bool {
+	for i := 1; i < len(offsets); i++ {
+		if offsets[i] == offsets[i-1] {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *spooler) headers(f spooled) (headers []event.Header) {

@@ -30,7 +30,7 @@ const (
 type spooler struct {
 	config     Config
 	env        *component.Env
-	out        source.Output
+	out        source.Tracker
 	dir        string
 	trackerDir string
 	lock       io.Closer // nil until the folder exists
@@ -46,6 +46,8 @@ type spooler struct {
 	pacer    pace.Pacer
 
 	progress map[string]progress // the safe part of each unfinished file
+	ahead    map[string]progress // how far a bookmark goes past that, until it is safe too
+	skips    []skipped           // of the bookmark, until the tracker is loaded
 	current  string              // the one that the tracker names for Flume
 	unsaved  bool
 	savedAt  time.Time
@@ -56,11 +58,11 @@ type spooler struct {
 
 // New returns a spooling directory source.
 func New(c Config) source.Source {
-	return &spooler{config: c, holds: map[string]*hold{}, busy: map[string]bool{}, progress: map[string]progress{}}
+	return &spooler{config: c, holds: map[string]*hold{}, busy: map[string]bool{}, progress: map[string]progress{}, ahead: map[string]progress{}}
 }
 
 func (s *spooler) Open(env *component.Env, out source.Output) (err error) {
-	s.env, s.out = env, out
+	s.env, s.out = env, out.(source.Tracker)
 	if s.dir, err = folder.Abs(s.config.SpoolDir); err != nil {
 		return err
 	}
@@ -97,6 +99,7 @@ func (s *spooler) claim() error {
 		return errors.Join(err, held.Close())
 	}
 	s.lock = held
+	s.applySkips()
 	return nil
 }
 

@@ -48,9 +48,9 @@ type Config struct {
 	StartFrom string `key:"start.from incremental.value" default:"0"`
 
 	// The folder of the status file.
-	StatusDir string `key:"status.file.path" default:"/var/lib/flume" flags:"state identity"`
+	StatusDir string `key:"status.file.path" default:"/var/lib/flume" flags:"state identity place path"`
 	// The name of the status file.
-	StatusName string `key:"status.file.name" flags:"required state identity"`
+	StatusName string `key:"status.file.name" flags:"required state identity place"`
 
 	// How long to wait after a query that left no rows unread.
 	Delay time.Duration `key:"run.query.delay" default:"10000" unit:"ms" min:"0"`

@@ -37,6 +37,7 @@ type Source struct {
 	db        *sql.DB
 	lock      io.Closer
 	position  position
+	bookmark  *bookmark // or nil
 	delimiter []byte
 
 	index string // Every row up to it has been put.
@@ -56,6 +57,7 @@ func (s *Source) Open(env *component.Env, out source.Output) error {
 	if err := s.restore(); err != nil {
 		return errors.Join(fmt.Errorf("status file %s: %w", s.position.path, err), s.db.Close())
 	}
+	s.skip()
 	return nil
 }
 
@@ -185,17 +187,24 @@ func (s *Source) put(ctx context.Context, n int) error {
 		}
 	}
 	p := &s.page
+	covered := true // The index covers every row that has been put.
 	for start := 0; start < n; start += s.config.BatchSize {
-		b, end := s.out.NewBatch(), min(start+s.config.BatchSize, n)
+		end := min(start+s.config.BatchSize, n)
+		b := s.out.NewBatch()
 		var digits [20]byte
 		now := b.Copy(strconv.AppendInt(digits[:0], time.Now().UnixMilli(), 10))
 		headers := append(b.NewHeaders(1), event.Header{Name: "timestamp", Value: now})
 		for row := start; row < end; row++ {
 			b.Add(headers, b.Copy(p.body(row)))
 		}
-		receipt, err := s.out.Put(ctx, b)
+		// A stop among rows that the index cannot tell apart would repeat the earlier ones.
+		patience := ctx
+		if !covered {
+			patience = context.WithoutCancel(ctx)
+		}
+		receipt, err := s.out.Put(patience, b)
 		if done := start + receipt.Events; done > start {
-			s.advance(counted, done, n)
+			covered = s.advance(counted, done, n)
 			s.position.add(checkpoint{receipt.Mark, s.index})
 		}
 		if err != nil {
@@ -205,20 +214,26 @@ func (s *Source) put(ctx context.Context, n int) error {
 	return nil
 }
 
-// advance sets the index for when done of the page's n rows are put.
-func (s *Source) advance(counted int64, done, n int) {
+// advance sets the index for when done of the page's n rows are put, and reports
+// whether it covers them all.
+func (s *Source) advance(counted int64, done, n int) (covered bool) {
 	switch p := &s.page; {
 	case s.query.column == "":
 		s.index = strconv.FormatInt(counted+int64(done), 10)
+	case p.unordered && done < n:
+		return false
 	case p.unordered:
-		if done == n {
-			s.index = string(p.index(p.highest))
-		}
+		s.index = string(p.index(p.highest))
 	case done == n:
 		s.index = string(p.index(n - 1))
-	case p.whole(done) > 0:
-		s.index = string(p.index(p.whole(done) - 1))
+	default:
+		whole := p.whole(done)
+		if whole > 0 {
+			s.index = string(p.index(whole - 1))
+		}
+		return whole == done
 	}
+	return true
 }
 
 // Close implements source.Source.

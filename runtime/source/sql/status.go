@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -52,10 +53,15 @@ func sameURL(a, b string) bool {
 	return reflect.DeepEqual(u, v)
 }
 
+// maxPending bounds the checkpoints. Dropping some only makes the index move in larger steps.
+const maxPending = 4096
+
 // position moves the status file over the puts that are safe.
 type position struct {
 	path  string
 	saved status
+	// continued is set if the index came from the file.
+	continued bool
 
 	mu      sync.Mutex
 	pending []checkpoint
@@ -81,6 +87,7 @@ func (p *position) load(env *component.Env) error {
 		changed := p.saved.differs(found)
 		if changed == "" {
 			p.saved.LastIndex = found.LastIndex
+			p.continued = true
 			return p.write(p.saved) // A folder that cannot be written is best found now.
 		}
 		why = changed + " has changed"
@@ -110,20 +117,30 @@ func (p *position) write(s status) error {
 func (p *position) add(c checkpoint) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if len(p.pending) >= maxPending {
+		// One event that waits must not let the list grow for ever.
+		p.pending = slices.Delete(p.pending, maxPending/4, maxPending*3/4)
+	}
 	p.pending = append(p.pending, c)
+}
+
+// indexAt returns the last index that safe covers.
+func (p *position) indexAt(safe source.Mark) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.pending) > 1 && p.pending[1].mark <= safe {
+		p.pending = p.pending[1:]
+	}
+	if len(p.pending) > 0 && p.pending[0].mark <= safe {
+		return p.pending[0].index // It stays in the list, in case the write fails.
+	}
+	return p.saved.LastIndex
 }
 
 // save writes the last index that safe covers. Calls must not overlap.
 func (p *position) save(safe source.Mark) error {
 	next := p.saved
-	p.mu.Lock()
-	for len(p.pending) > 1 && p.pending[1].mark <= safe {
-		p.pending = p.pending[1:]
-	}
-	if len(p.pending) > 0 && p.pending[0].mark <= safe {
-		next.LastIndex = p.pending[0].index // It stays in the list, in case the write fails.
-	}
-	p.mu.Unlock()
+	next.LastIndex = p.indexAt(safe)
 	if next == p.saved {
 		return nil
 	}

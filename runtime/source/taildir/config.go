@@ -25,7 +25,7 @@ type Config struct {
 	WildcardDirectories bool `key:"wildcardDirectories" default:"false"`
 	// Where positions are saved. The default is .flume/taildir_position.json in
 	// the home folder. Each source needs its own.
-	PositionFile string `key:"positionFile" flags:"state identity"`
+	PositionFile string `key:"positionFile" flags:"state identity place path"`
 	// How often positions are saved while they move.
 	WritePosInterval time.Duration `key:"writePosInterval" default:"3000" unit:"ms" min:"1"`
 	// Whether to skip what files hold at the start, if they have no saved position.

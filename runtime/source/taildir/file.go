@@ -13,7 +13,7 @@ import (
 const (
 	// maxOpen bounds the descriptors of one source. Others are opened for a turn.
 	maxOpen = 512
-	// maxUnsafe bounds a file's checkpoints. Past it, the newest ones merge.
+	// maxUnsafe bounds a file's checkpoints. Past it, every other one is dropped.
 	maxUnsafe = 256
 )
 
@@ -77,11 +77,11 @@ func (f *file) settle(safe source.Mark) {
 // advance records that all before p has been put.
 func (t *tailer) advance(f *file, p position) {
 	f.read, f.seen = p, max(f.seen, p.offset)
-	if len(f.unsafe) == cap(f.unsafe) {
-		f.settle(t.out.Safe())
-	}
 	if len(f.unsafe) >= maxUnsafe {
-		f.unsafe = f.unsafe[:len(f.unsafe)-1]
+		for i := range maxUnsafe / 2 {
+			f.unsafe[i] = f.unsafe[2*i+1]
+		}
+		f.unsafe = f.unsafe[:maxUnsafe/2]
 	}
 	f.unsafe = append(f.unsafe, checkpoint{t.lastMark, p})
 }
@@ -91,10 +91,10 @@ func (f *file) startAt(p position) {
 	f.read, f.safe, f.seen, f.unsafe, f.unproven = p, p, p.offset, nil, false
 }
 
-func (f *file) entry() entry {
+func (f *file) entryAt(p position) entry {
 	return entry{
-		place{Inode: int64(f.id.inode), Pos: f.safe.offset, File: f.path},
-		proof{Head: f.safe.head, Tail: f.safe.tail, Generation: f.generation, known: !f.unproven},
+		place{Inode: int64(f.id.inode), Pos: p.offset, File: f.path},
+		proof{Head: p.head, Tail: p.tail, Generation: f.generation, known: !f.unproven},
 	}
 }
 

@@ -17,9 +17,13 @@ func (t *tailer) begin(saved []entry, skipToEnd bool) {
 		f := &file{generation: e.Generation, path: e.File, stray: true, gone: now}
 		f.startAt(position{e.Pos, e.Head, e.Tail})
 		f.id.inode, f.unproven = uint64(e.Inode), !e.known
+		if to, ok := t.skips[e]; ok {
+			t.advance(f, to)
+		}
 		t.restored[f.id.inode] = append(t.restored[f.id.inode], f)
 		savedPaths[e.File], restored[f] = true, true
 	}
+	t.skips = nil
 	t.rescan()
 
 	// Files may have been renamed out of their groups with lines unread.

@@ -26,7 +26,7 @@ const saveGap = 200 * time.Millisecond
 type tailer struct {
 	config   Config
 	env      *component.Env
-	out      source.Output
+	out      source.Tracker
 	store    *store
 	watcher  *watcher
 	pacer    pace.Pacer // the reader's
@@ -53,6 +53,10 @@ type tailer struct {
 	scratch  []byte
 	scans    int
 	lastMark source.Mark
+	// skips is where to go on in each file, by its entry at the last stop. Open uses it up.
+	skips map[entry]position
+	// bookmarked is set once the stop has been told to save all that was read.
+	bookmarked bool
 }
 
 // New returns a TAILDIR source.
@@ -71,7 +75,7 @@ func New(c Config) source.Source {
 }
 
 func (t *tailer) Open(env *component.Env, out source.Output) error {
-	t.env, t.out = env, out
+	t.env, t.out = env, out.(source.Tracker)
 	for _, g := range t.config.Groups {
 		group, err := newGroup(g, t.config.WildcardDirectories)
 		if err != nil {
@@ -160,6 +164,7 @@ func (t *tailer) keepSaving(ctx context.Context) {
 		}
 		select {
 		case <-ticker.C:
+			t.out.Sync()
 		case <-t.saveNow:
 		case <-ctx.Done():
 			return
@@ -173,14 +178,9 @@ func (t *tailer) entries() []entry {
 	defer t.mu.Unlock()
 	safe := t.out.Safe()
 	entries := make([]entry, 0, len(t.files))
-	for _, f := range t.files {
+	for f := range t.allFiles() {
 		f.settle(safe)
-		entries = append(entries, f.entry())
-	}
-	for _, files := range t.restored {
-		for _, f := range files {
-			entries = append(entries, f.entry())
-		}
+		entries = append(entries, f.entryAt(f.safe))
 	}
 	return entries
 }
@@ -192,7 +192,11 @@ func (t *tailer) Close() error {
 	for _, f := range t.files {
 		if f.handle != nil {
 			if s, err := statFile(f.handle); err == nil && s.deleted {
-				t.abandon(f, s.size-f.safe.offset)
+				kept := f.safe
+				if t.bookmarked {
+					kept = f.read
+				}
+				t.abandon(f, s.size-kept.offset)
 			}
 		}
 		t.release(f)

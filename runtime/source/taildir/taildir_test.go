@@ -293,7 +293,7 @@ func TestStoredFormat(t *testing.T) {
 	second := first.after([]byte("one\n"+strings.Repeat("x", 1999)+"\n"), 2000)
 	var last entry
 	for _, p := range []position{first, second} {
-		last = (&file{status: status{id: fileID{1, 1234}}, generation: 7, path: "/var/log/a.log", safe: p}).entry()
+		last = (&file{status: status{id: fileID{1, 1234}}, generation: 7, path: "/var/log/a.log", safe: p}).entryAt(p)
 		r.must(s.save([]entry{last}))
 	}
 	for _, suffix := range []string{"", identitySuffix} {

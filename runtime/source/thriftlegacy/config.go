@@ -8,7 +8,7 @@ package thriftlegacy
 //flumec:sets *
 type Config struct {
 	// The address to listen on.
-	Host string `key:"host" flags:"required identity"`
+	Host string `key:"host" flags:"required identity place"`
 	// The port to listen on.
-	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
 }

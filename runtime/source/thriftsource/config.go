@@ -16,9 +16,9 @@ import (
 //flumec:refuse ipFilter=true -- only the avro source has a filter
 type Config struct {
 	// The address to listen on.
-	Bind string `key:"bind" flags:"required identity"`
+	Bind string `key:"bind" flags:"required identity place"`
 	// The port to listen on.
-	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
 	// Whether to use TLS.
 	TLS secure.Server `key:"ssl" kind:"tls-server" none:"false" prefix:""`
 	// Whether senders must prove who they are with Kerberos.

@@ -1,8 +1,8 @@
 // Package supervise runs an agent as a child process, and replaces it with newer ones.
 //
 // Two agents never run at once, since they would share ports and state. The old
-// one stops its sources and delivers what it has in memory, however long that
-// takes; only then does the new one start.
+// one stops its sources, and delivers or saves what it has in memory; only then does
+// the new one start.
 package supervise
 
 import (
@@ -16,6 +16,9 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
+
+	"github.com/flumec/flumec/runtime/logpipe"
 )
 
 // Version returns the path of an agent's binary. It is called again to go back to
@@ -34,8 +37,14 @@ type Options struct {
 // Run runs first, and then each update, until an agent exits other than for a
 // handover. It passes on signals, and returns that agent's exit status.
 func Run(ctx context.Context, first Version, o Options) (status int, err error) {
+	// A reader of the log that has stalled must not keep a signal from the agent.
+	log := logpipe.New(o.Log, func(int) {})
+	defer log.Flush(context.Background(), time.Second) //nolint:errcheck // There is nowhere to report it.
+	o.Log = log
+
 	s := &supervisor{Options: o, signals: make(chan os.Signal, 2)}
 	signal.Notify(s.signals, stopSignals...)
+	signal.Notify(s.signals, syscall.SIGQUIT)
 	if !signal.Ignored(syscall.SIGHUP) { // It is under nohup.
 		signal.Notify(s.signals, syscall.SIGHUP)
 	}
@@ -102,17 +111,21 @@ func (s *supervisor) run(ctx context.Context, version Version) (end ending, err 
 				updates = s.Updates
 			}
 		case received := <-s.signals:
-			s.stopping, updates = true, nil
+			// On SIGQUIT the agent prints its stacks, and runs on.
+			if received != syscall.SIGQUIT {
+				s.stopping = true
+				updates = nil
+			}
 			_ = agent.Process.Signal(received) // It may just have exited.
 		case next := <-updates:
 			switch {
 			case end.next != nil:
-				s.logf("the latest edit will be used, once the old agent has delivered what it has in memory")
+				s.logf("the latest edit will be used, once the old agent has delivered or saved what it has in memory")
 			case isBinary(ctx, next, binary):
 				s.logf("the edit changes nothing in the agent")
 				continue
 			default:
-				s.logf("handing over, once the old agent has delivered what it has in memory")
+				s.logf("handing over, once the old agent has delivered or saved what it has in memory")
 				_ = agent.Process.Signal(handOver)
 			}
 			end.next = next

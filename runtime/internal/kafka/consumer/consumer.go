@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 	"github.com/flumec/flumec/runtime/internal/kafka/records"
@@ -40,8 +41,8 @@ type Settings struct {
 	BatchSize int
 	Linger    time.Duration
 	// Counted is set if the receiver's marks count events, so that part of a
-	// batch can be safe.
-	Counted bool
+	// batch can be safe. It returns the events that are delivered, numbered from 0.
+	Counted func() channel.Spans
 
 	// SetAside stores the records that the receiver could not use.
 	SetAside component.SetAside
@@ -84,7 +85,10 @@ type Consumer struct {
 
 	mu         sync.Mutex
 	partitions map[Partition]*partition
-	pending    []checkpoint // by rising mark
+	pending    []checkpoint        // by rising mark
+	thinAt     int                 // the length at which pending is thinned out
+	skips      map[Partition]*skip // of the bookmark, until the first assignment
+	skipMark   uint64
 
 	lost, empty, getMillis, commitMillis *atomic.Int64
 }

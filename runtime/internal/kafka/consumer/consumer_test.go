@@ -11,6 +11,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/heartbeat"
 
+	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 	"github.com/flumec/flumec/runtime/internal/kafka/records"
@@ -50,7 +51,12 @@ func TestAssignors(t *testing.T) {
 }
 
 // counter is a receiver whose marks count events.
-type counter struct{ added, safe uint64 }
+type counter struct {
+	added, safe uint64
+	delivered   channel.Spans
+}
+
+func (c *counter) spans() channel.Spans { return c.delivered }
 
 func (c *counter) Add(Partition, *records.Record) error { c.added++; return nil }
 func (c *counter) Put(context.Context) (uint64, error)  { return c.added, nil }
@@ -61,7 +67,7 @@ var only = Partition{"t", 0}
 // handed returns a consumer that began at offset 10, and has handed over records at some offsets.
 func handed(t *testing.T, offsets ...int64) (*Consumer, *counter) {
 	receiver := new(counter)
-	settings := Settings{Servers: []string{"127.0.0.1:1"}, Topics: []string{"t"}, BatchSize: 4, Counted: true}
+	settings := Settings{Servers: []string{"127.0.0.1:1"}, Topics: []string{"t"}, BatchSize: 4, Counted: receiver.spans}
 	c, err := New(component.NewEnv(component.Channel, "c1", slog.Default(), nil), settings, receiver)
 	if err != nil {
 		t.Fatal(err)

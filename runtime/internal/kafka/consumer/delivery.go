@@ -48,6 +48,9 @@ func (d *delivery) read(p *partition, data []byte, from int64, aborted []records
 	}
 	reached := from
 	next, err := d.reader.Read(data, from, aborted, func(r *records.Record) {
+		if p.skip != nil && p.skip.covers(r.Offset) {
+			return
+		}
 		reached = r.Offset + 1
 		d.add(p, r)
 	})
@@ -74,7 +77,7 @@ func (d *delivery) add(p *partition, r *records.Record) {
 	if err := d.consumer.receiver.Add(p.Partition, r); err != nil {
 		d.reject(p, r, err)
 		d.note(p, r.Offset+1)
-	} else if n := len(d.checkpoints) - 1; n >= 0 && d.checkpoints[n].partition == p && (!s.Counted || d.checkpoints[n].offset == r.Offset) {
+	} else if n := len(d.checkpoints) - 1; n >= 0 && d.checkpoints[n].partition == p && (s.Counted == nil || d.checkpoints[n].offset == r.Offset) {
 		d.events++
 		last := &d.checkpoints[n]
 		last.offset, last.mark, last.linear = r.Offset+1, uint64(d.events), last.linear+1
@@ -139,7 +142,7 @@ func (d *delivery) put() {
 	}
 	c.mu.Lock()
 	for _, k := range d.checkpoints {
-		if c.settings.Counted {
+		if c.settings.Counted != nil {
 			k.mark += mark - uint64(d.events)
 		} else {
 			k.mark, k.linear = mark, 0
@@ -147,6 +150,7 @@ func (d *delivery) put() {
 		k.partition.handed, c.pending = k.offset, append(c.pending, k)
 	}
 	c.mu.Unlock()
+	c.thin()
 	c.wake()
 	d.checkpoints, d.events, d.bytes = d.checkpoints[:0], 0, 0
 }

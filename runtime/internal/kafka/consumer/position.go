@@ -2,7 +2,10 @@ package consumer
 
 import (
 	"slices"
+	"sort"
 	"time"
+
+	"github.com/flumec/flumec/runtime/channel"
 )
 
 // unknown is an offset that has yet to be learnt.
@@ -18,6 +21,7 @@ type partition struct {
 	committed int64
 	end       int64
 	endSeen   time.Time
+	skip      *skip // of the bookmark, if it has exceptions; it never changes
 
 	leader   string
 	busy     bool      // A fetcher has it.
@@ -66,6 +70,50 @@ func (c *Consumer) settle() (pending bool) {
 	return true
 }
 
+// minThinAt is many more checkpoints than a flow has, unless an event waits for long.
+const minThinAt = 1 << 14
+
+// thin keeps the checkpoints behind such an event from growing for ever. It drops some
+// for which a later one of their partition can stand in.
+func (c *Consumer) thin() {
+	c.mu.Lock()
+	due := len(c.pending) >= max(c.thinAt, minThinAt)
+	c.mu.Unlock()
+	if !due {
+		return
+	}
+	var delivered channel.Spans
+	if c.settings.Counted != nil {
+		delivered = c.settings.Counted()
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(c.pending) == 0 {
+		return
+	}
+	// The older half ends with a whole batch, so that a bookmark can be made there.
+	lastMark := c.pending[len(c.pending)/2].mark
+	half := sort.Search(len(c.pending), func(i int) bool { return c.pending[i].mark > lastMark })
+	last := map[*partition]int{}
+	for i, k := range c.pending[:half] {
+		last[k.partition] = i
+	}
+	var kept []checkpoint
+	for i, k := range c.pending[:half] {
+		isLast := last[k.partition] == i
+		switch {
+		case c.settings.Counted == nil && isLast:
+			k.mark = lastMark
+			kept = append(kept, k)
+		case c.settings.Counted != nil && (isLast || delivered.Missing(k.mark-k.linear, k.mark) > 0):
+			kept = append(kept, k)
+		}
+	}
+	c.pending = append(kept, c.pending[half:]...)
+	c.thinAt = len(c.pending) * 3 / 2
+}
+
 // adopt makes the assigned partitions, with the group's offsets, ours. One that
 // we had before goes on where it was, so that events which still wait in the
 // channel are not read twice.
@@ -82,6 +130,7 @@ func (c *Consumer) adopt(committed map[Partition]int64) {
 		partitions[name] = p
 	}
 	c.partitions = partitions
+	c.applySkips()
 	// Another member may have got further meanwhile, and offsets never move back.
 	c.pending = slices.DeleteFunc(c.pending, func(k checkpoint) bool {
 		return partitions[k.partition.Partition] != k.partition || k.offset <= k.partition.committed

@@ -12,7 +12,7 @@ import (
 
 const (
 	unit  = 128 << 10 // bytes
-	ahead = 16        // units that may be put and not yet safe
+	ahead = 16        // units that may be put and not yet delivered
 	// patience is the longest wait for each unit. So a slow or stalled sink
 	// still lets its channel fill, and does not starve the source's others.
 	patience = 2 * time.Millisecond
@@ -26,14 +26,14 @@ type Pacer struct {
 }
 
 // After follows a put of so many bytes, and waits a little if too much before it
-// is not yet safe. A put of less than a unit is no backlog, and never waits.
-func (p *Pacer) After(ctx context.Context, out source.Output, mark source.Mark, bytes int) {
+// is not yet delivered. A put of less than a unit is no backlog, and never waits.
+func (p *Pacer) After(ctx context.Context, out source.Tracker, mark source.Mark, bytes int) {
 	units := bytes / unit
 	var due source.Mark
 	for range units {
 		due, p.marks[p.next], p.next = p.marks[p.next], mark, (p.next+1)%ahead
 	}
-	if due == 0 || out.Safe() >= due {
+	if due == 0 || out.Delivered() >= due {
 		return
 	}
 	if p.timer == nil {
@@ -41,7 +41,7 @@ func (p *Pacer) After(ctx context.Context, out source.Output, mark source.Mark, 
 	}
 	p.timer.Reset(time.Duration(units) * patience)
 	defer p.timer.Stop()
-	for out.Safe() < due {
+	for out.Delivered() < due {
 		select {
 		case <-out.Progress():
 		case <-p.timer.C:

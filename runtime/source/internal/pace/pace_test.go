@@ -10,12 +10,12 @@ import (
 )
 
 type output struct {
-	source.Output
+	source.Tracker
 	safe     atomic.Uint64
 	progress chan struct{}
 }
 
-func (o *output) Safe() source.Mark         { return source.Mark(o.safe.Load()) }
+func (o *output) Delivered() source.Mark    { return source.Mark(o.safe.Load()) }
 func (o *output) Progress() <-chan struct{} { return o.progress }
 
 func TestWaits(t *testing.T) {

@@ -16,9 +16,9 @@ import (
 //flumec:warn bind -- as in Flume, the address to listen on is called host, and without it the source listens on all
 type Config struct {
 	// The address to listen on. The default is all of them.
-	Host string `key:"host" flags:"identity"`
+	Host string `key:"host" flags:"identity place"`
 	// The ports to listen on.
-	Ports []string `key:"ports" flags:"required identity"`
+	Ports []string `key:"ports" flags:"required identity place"`
 	// A header to set to the port that the message came to.
 	PortHeader string `key:"portHeader" flags:"header"`
 	// The size at which a line is cut. The rest becomes further events.

@@ -15,9 +15,9 @@ import (
 //flumec:warn bind -- as in Flume, the address to listen on is called host, and without it the source listens on all
 type Config struct {
 	// The address to listen on. The default is all of them.
-	Host string `key:"host" flags:"identity"`
+	Host string `key:"host" flags:"identity place"`
 	// The port to listen on.
-	Port int `key:"port" min:"0" max:"65535" flags:"required identity"`
+	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
 	// The size at which a line is cut. The rest becomes further events.
 	EventSize int `key:"eventSize" default:"2500" unit:"bytes" min:"0"`
 

@@ -1,0 +1,124 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/source"
+)
+
+// replayCheck is how often an agent looks for set-aside events to put back.
+const replayCheck = 2 * time.Second
+
+// replay is the source that puts set-aside events back, once a command has asked
+// for that: a sink's in its channel, and a source's through its interceptors. A
+// file goes when its events are safe, or a stop has saved them.
+type replay struct {
+	*keeper
+	through  *Source // whose way to the channels it uses
+	underway []replayed
+}
+
+type replayed struct {
+	path string
+	mark source.Mark
+}
+
+// addReplays adds a replay for each component that can set events aside.
+func (a *Agent) addReplays() {
+	add := func(k *keeper) (*replay, *Source) {
+		// Its own environment keeps the replay out of the component's counters.
+		env := component.NewEnv(k.env.Kind, k.env.Name, a.options.Log, a.options.Properties)
+		r := &replay{keeper: k}
+		return r, a.addSource(env, r)
+	}
+	addFor := func(k *keeper, c *Channel) {
+		r, own := add(k)
+		r.through = own
+		own.SendAll(own.Route(c))
+	}
+	for _, s := range a.sources {
+		rejecter, rejects := s.impl.(component.Rejecter)
+		if rejects {
+			rejecter.UseSetAside(s.keeper.setAsideAll)
+		}
+		if (rejects || s.choose != nil) && !a.options.NoSources {
+			r, _ := add(s.keeper)
+			r.through = s
+		}
+	}
+	for _, c := range a.channels {
+		if rejecter, ok := c.queue.(component.Rejecter); ok {
+			c.keeper.countRejects()
+			rejecter.UseSetAside(c.keeper.setAsideAll)
+			addFor(c.keeper, c)
+		}
+	}
+	for _, s := range a.sinks {
+		addFor(s.keeper, s.channel)
+	}
+}
+
+func (r *replay) Open(*component.Env, source.Output) error { return nil }
+
+func (r *replay) Run(ctx context.Context) error {
+	for {
+		if err := errors.Join(r.Close(), r.check(ctx)); err != nil && ctx.Err() == nil {
+			r.env.Warn("cannot replay set-aside events", component.Err(err))
+		}
+		if !component.Sleep(ctx, replayCheck) {
+			return nil
+		}
+	}
+}
+
+func (r *replay) check(ctx context.Context) error {
+	dir, err := r.dir(false)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	store := r.asideIn(dir)
+	paths, unread := store.Replays()
+	for _, path := range paths {
+		if ctx.Err() != nil {
+			break
+		}
+		if slices.ContainsFunc(r.underway, func(u replayed) bool { return u.path == path }) {
+			continue
+		}
+		entries, err := store.Read(path)
+		if err != nil {
+			unread = err
+			continue
+		}
+		b := event.Of()
+		for _, e := range entries {
+			b.Events = append(b.Events, e.Event)
+		}
+		// A file is put whole, since the part of one would come twice.
+		receipt, err := output{r.through}.Put(context.WithoutCancel(ctx), b)
+		if err != nil {
+			return err
+		}
+		r.underway = append(r.underway, replayed{path, receipt.Mark})
+		r.env.Log.Info("replaying set-aside events", "events", len(entries))
+	}
+	return unread
+}
+
+// Close removes the files whose events have another home.
+func (r *replay) Close() error {
+	for len(r.underway) > 0 && r.underway[0].mark <= max(output{r.through}.Safe(), r.through.savedUpTo) {
+		if err := os.Remove(r.underway[0].path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		r.underway = r.underway[1:]
+	}
+	return nil
+}

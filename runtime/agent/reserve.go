@@ -1,0 +1,163 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/source"
+)
+
+const (
+	// A source that has waited this long for room says so.
+	reportAfter = time.Second
+	// firstPlaceTime is how long a put keeps its place in one channel's line while
+	// another channel has no room for it. That holds up the first channel's other
+	// sources, so it is short. It doubles each time, so that the put gets through in
+	// the end if both channels are delivering.
+	firstPlaceTime = 100 * time.Millisecond
+)
+
+var (
+	errStopping  = errors.New("the agent is stopping")
+	errDeadline  = errors.New("the stop deadline has passed")
+	errRestoring = errors.New("events from before the last stop go first")
+)
+
+// claim is a share and the room reserved for it.
+type claim struct {
+	share
+	room channel.Room
+	// overflows is set if the share has no room, and is saved for the next start.
+	overflows bool
+}
+
+// try claims room without waiting. The waiter is nil for a put that has not waited.
+func (c *claim) try(w *waiter) (err error) {
+	ch := c.channel
+	switch {
+	case ch.restoring.Load():
+		return errRestoring
+	case !ch.line.admits(w, len(c.Events)):
+		return errNotFirst
+	}
+	c.room, err = ch.queue.Reserve(c.Lease, int(ch.held.Load()))
+	return err
+}
+
+func (c *claim) cancel() {
+	if !c.overflows {
+		c.channel.queue.Cancel(c.room)
+		c.channel.line.wakeFirst()
+	}
+}
+
+// passable returns how many events may pass the claim while it waits; see line.
+func (c *claim) passable() int {
+	events := len(c.Events)
+	if capacity := c.channel.limits.Capacity; capacity > 0 {
+		return min(events, capacity-events)
+	}
+	return events
+}
+
+// tryAll claims room in every channel, beginning with claims[first], or in none. It
+// returns the index of a claim that found no room, and why. Nobody waits while
+// holding room, so sources cannot block each other.
+func tryAll(claims []claim, first int, w *waiter) (refused int, cause error) {
+	for n := range claims {
+		i := (first + n) % len(claims)
+		if cause = claims[i].try(w); cause == nil {
+			continue
+		}
+		for earlier := range n {
+			claims[(first+earlier)%len(claims)].cancel()
+		}
+		return i, cause
+	}
+	return 0, nil
+}
+
+// reserve claims room in every channel, and waits its turn for it. An impatient
+// caller waits no longer than keep-alive. For any other, the claims that have no room
+// when the stop deadline has passed overflow.
+func (s *Source) reserve(ctx context.Context, claims []claim, impatient bool) error {
+	err := errDeadline
+	if !s.agent.overflowing.Load() {
+		refused, cause := tryAll(claims, 0, nil)
+		if cause == nil {
+			return nil
+		}
+		err = s.awaitRoom(ctx, claims, refused, impatient)
+	}
+	if !errors.Is(err, errDeadline) {
+		return err
+	}
+	if impatient || ctx.Err() != nil {
+		return errStopping
+	}
+	// From now on nothing may get into a channel ahead of what has overflowed.
+	s.agent.overflowing.Store(true)
+	for i := range claims {
+		c := &claims[i]
+		c.overflows = c.channel.overflow.used() || c.try(nil) != nil
+	}
+	return nil
+}
+
+func (s *Source) awaitRoom(ctx context.Context, claims []claim, refused int, impatient bool) error {
+	s.wakeSinks()
+	w := &waiter{ticket: s.agent.tickets.Add(1), wake: newNudge()}
+	leaveAllBut := func(keep int) {
+		for i := range claims {
+			if i != keep {
+				claims[i].channel.line.leave(w)
+			}
+		}
+	}
+	defer leaveAllBut(-1)
+
+	wait := reportAfter
+	if impatient {
+		wait = claims[refused].channel.limits.KeepAlive
+	}
+	overdue := time.NewTimer(wait)
+	defer overdue.Stop()
+	var givePlacesUp <-chan time.Time
+	placeTime := firstPlaceTime
+
+	for {
+		full := claims[refused].channel
+		full.line.join(w, claims[refused].passable())
+		next, cause := tryAll(claims, refused, w)
+		if cause == nil {
+			return nil
+		}
+		if next != refused {
+			refused = next
+			if givePlacesUp == nil {
+				givePlacesUp = time.After(placeTime)
+			}
+			continue
+		}
+		select {
+		case <-w.wake:
+		case <-givePlacesUp:
+			leaveAllBut(refused)
+			givePlacesUp = nil
+			placeTime *= 2
+		case <-overdue.C:
+			full.reportFull(cause, !claims[refused].optional)
+			if impatient {
+				return fmt.Errorf("%w: %s: %w", source.ErrFull, full.env.Name, cause)
+			}
+			overdue.Reset(10 * reportAfter)
+		case <-ctx.Done():
+			return errStopping
+		case <-s.agent.patience.Done():
+			return errDeadline
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package consumer
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/flumec/flumec/runtime/channel"
+)
+
+// skip says which records of a partition need not be handed over again after a stop,
+// though they lie past its committed offset. A bookmark is a JSON array of these.
+type skip struct {
+	Topic     string `json:"topic"`
+	Partition int32  `json:"partition"`
+	// From is the offset that was to be committed. With any other, somebody else has
+	// moved the group, and the skip no longer applies.
+	From int64 `json:"from"`
+	To   int64 `json:"to"`
+	// Except lists the offsets between the two that are still to be delivered.
+	Except channel.Spans `json:"except,omitempty"`
+}
+
+func (s *skip) covers(offset int64) bool {
+	return offset < s.To && s.Except.Gap(uint64(offset)).Start == uint64(offset)
+}
+
+// Resume comes before Run. The records that the bookmark skips count as handed over
+// with a mark, which is 0 if they were all delivered.
+func (c *Consumer) Resume(bookmark []byte, mark uint64) {
+	var skips []skip
+	if json.Unmarshal(bookmark, &skips) != nil {
+		return // That only repeats records.
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.skipMark = mark
+	c.skips = map[Partition]*skip{}
+	for i, s := range skips {
+		c.skips[Partition{s.Topic, s.Partition}] = &skips[i]
+	}
+}
+
+// applySkips follows the first assignment. The mutex is held.
+func (c *Consumer) applySkips() {
+	for name, s := range c.skips {
+		p := c.partitions[name]
+		switch {
+		case p == nil || p.committed != s.From:
+		case len(s.Except) > 0:
+			p.skip = s
+		default:
+			p.fetched = s.To
+			p.handed = s.To
+			c.pending = append(c.pending, checkpoint{partition: p, offset: s.To, mark: c.skipMark})
+		}
+	}
+	c.skips = nil
+}
+
+// BookmarkAt follows Run. It returns a bookmark that skips all that was handed over
+// up to a mark, which is at least reached if any record has such a mark.
+func (c *Consumer) BookmarkAt(reached uint64) (bookmark []byte, mark uint64) {
+	mark = c.receiver.Safe()
+	c.settle()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	skips := c.unusedSkips()
+	for _, k := range c.pending {
+		if mark >= reached && k.mark > mark {
+			break
+		}
+		mark = k.mark
+		p := k.partition
+		skips[p.Partition] = &skip{Topic: p.Topic, Partition: p.Index, From: p.safe, To: k.offset}
+	}
+	return encodeSkips(skips), max(mark, c.skipMark)
+}
+
+// Bookmark follows Run, for a receiver whose marks count events. It returns a bookmark
+// that skips just those that were delivered.
+func (c *Consumer) Bookmark() []byte {
+	c.settle()
+	delivered := c.settings.Counted()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	skips := c.unusedSkips()
+	for name, p := range c.partitions {
+		skips[name] = &skip{Topic: p.Topic, Partition: p.Index, From: p.safe, To: p.handed}
+	}
+	for _, k := range c.pending {
+		s := skips[k.partition.Partition]
+		// The event before the mark is the record before the offset, and so on back.
+		shift := uint64(k.offset) - k.mark
+		for gap := delivered.Gap(k.mark - k.linear); gap.Start < k.mark; gap = delivered.Gap(gap.End) {
+			s.Except.Add(gap.Start+shift, min(gap.End, k.mark)+shift)
+		}
+	}
+	for name, p := range c.partitions {
+		s := skips[name]
+		// What the last bookmark said of records that were not reached again still holds.
+		if old := p.skip; old != nil && old.To > s.To {
+			for _, span := range old.Except {
+				s.Except.Add(max(span.Start, uint64(max(s.To, 0))), span.End)
+			}
+			s.To = old.To
+		}
+		if s.From == unknown || s.Except.Missing(uint64(s.From), uint64(s.To)) == 0 {
+			delete(skips, name)
+		}
+	}
+	return encodeSkips(skips)
+}
+
+// unusedSkips returns a copy of those that still hold because the group was never joined.
+func (c *Consumer) unusedSkips() map[Partition]*skip {
+	skips := map[Partition]*skip{}
+	maps.Copy(skips, c.skips)
+	return skips
+}
+
+func encodeSkips(skips map[Partition]*skip) []byte {
+	if len(skips) == 0 {
+		return nil
+	}
+	data, _ := json.Marshal(slices.Collect(maps.Values(skips))) // Numbers and strings cannot fail.
+	return data
+}

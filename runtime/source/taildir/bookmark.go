@@ -1,0 +1,71 @@
+package taildir
+
+import (
+	"encoding/json"
+	"iter"
+
+	"github.com/flumec/flumec/runtime/source"
+)
+
+// skipped is the part of one file that a stop has saved, or that was delivered
+// ahead of the rest. A bookmark is a JSON array of these.
+type skipped struct {
+	From entry `json:"from"` // what the position file said then
+	To   entry `json:"to"`
+}
+
+// ReadsAgain implements source.Rereader.
+func (t *tailer) ReadsAgain() bool { return true }
+
+// Bookmark implements source.Rereader. All that was read is saved, since the file
+// may be rotated away before the next start.
+func (t *tailer) Bookmark(source.Mark) source.Bookmark {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.bookmarked = true
+	safe := t.out.Safe()
+	var skips []skipped
+	for f := range t.allFiles() {
+		f.settle(safe)
+		if f.read != f.safe {
+			skips = append(skips, skipped{From: f.entryAt(f.safe), To: f.entryAt(f.read)})
+		}
+	}
+	b := source.Bookmark{Mark: source.Everything}
+	if len(skips) > 0 {
+		b.Data, _ = json.Marshal(skips) // Numbers and strings cannot fail.
+	}
+	return b
+}
+
+// Resume implements source.Rereader.
+func (t *tailer) Resume(data []byte, m source.Mark) {
+	var skips []skipped
+	if json.Unmarshal(data, &skips) != nil {
+		return // That only repeats lines.
+	}
+	t.lastMark = m
+	t.skips = make(map[entry]position, len(skips))
+	for _, s := range skips {
+		s.From.known = true
+		t.skips[s.From] = position{s.To.Pos, s.To.Head, s.To.Tail}
+	}
+}
+
+// allFiles yields the files that are followed, and the saved positions that none has claimed.
+func (t *tailer) allFiles() iter.Seq[*file] {
+	return func(yield func(*file) bool) {
+		for _, f := range t.files {
+			if !yield(f) {
+				return
+			}
+		}
+		for _, files := range t.restored {
+			for _, f := range files {
+				if !yield(f) {
+					return
+				}
+			}
+		}
+	}
+}
