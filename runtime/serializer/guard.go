@@ -16,6 +16,13 @@ func (g guarded) NewEncoder() Encoder { return guardedEncoder{g.Serializer.NewEn
 
 type guardedEncoder struct{ Encoder }
 
+func (g guardedEncoder) Terminator() string {
+	if encoder, ok := g.Encoder.(Terminated); ok {
+		return encoder.Terminator()
+	}
+	return ""
+}
+
 func (g guardedEncoder) Append(dst []byte, e *event.Event) (out []byte, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -34,6 +34,15 @@ type Encoder interface {
 	Flush(dst []byte) []byte
 }
 
+// Terminated is an Encoder whose files can be mended by their content after a
+// crash. For other formats a sink keeps checksums, which cost it a second sync.
+type Terminated interface {
+	// Terminator returns the bytes that the file ends with after every Flush, or ""
+	// if there are none. The file must be readable if it is cut after any place that
+	// has them. A sink asks once, after the first Flush that follows an event.
+	Terminator() string
+}
+
 // Fetcher is a Serializer that reads files, such as schemas.
 type Fetcher interface {
 	// FetchWith has hdfs: URLs read by read, which acts as the sink's own user.

@@ -25,6 +25,8 @@ type FS interface {
 	Resolve(path string) (string, error)
 	// Owner names this writer to the file system.
 	Owner() string
+	// LocalPath returns where on this host's disk a file is that Create gave as a LocalFile.
+	LocalPath(name string) string
 	// Confined reports whether other folders may well work despite an error.
 	Confined(err error) bool
 
@@ -67,6 +69,14 @@ type File interface {
 	Close(ctx context.Context) error
 	// Abort lets go of the file, and leaves it to Recover.
 	Abort()
+}
+
+// LocalFile is a File on this host's disk.
+type LocalFile interface {
+	File
+	// Sync makes all that was flushed survive a power cut, and the file's name too.
+	// It may run beside Write and Flush.
+	Sync() error
 }
 
 // URL is a location as Hadoop reads it, with no percent-encoding.

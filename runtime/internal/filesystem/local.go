@@ -11,15 +11,27 @@ import (
 	"syscall"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/disk"
+	"github.com/flumec/flumec/runtime/internal/localfile"
 )
 
-// Local is this host's file system.
+// Local is this host's file system. A change to a closed file is synced before
+// the call returns.
 type Local struct {
-	// Sync makes Flush and Rename survive a power cut.
-	Sync bool
 	// Private keeps files from other users.
 	Private bool
+
+	// unsynced has the folders that wait for a file's Sync. If it is nil, Create and
+	// Flush sync at once, and a file system that has no syncs is an error.
+	unsynced *localfile.Folders
+}
+
+// NewLocal returns the file system. If sync is set, Create and Flush survive a
+// power cut, as in the zero value. Otherwise that takes a call of the file's Sync.
+func NewLocal(sync bool) Local {
+	if sync {
+		return Local{}
+	}
+	return Local{unsynced: &localfile.Folders{}}
 }
 
 // Resolve implements FS.
@@ -32,6 +44,9 @@ func (Local) Resolve(path string) (string, error) {
 
 // Owner implements FS.
 func (Local) Owner() string { return "" }
+
+// LocalPath implements FS.
+func (Local) LocalPath(name string) string { return name }
 
 // Confined implements FS.
 func (Local) Confined(err error) bool { return !errors.Is(err, syscall.ENOSPC) }
@@ -49,7 +64,7 @@ func (l Local) Create(_ context.Context, name string) (File, error) {
 		mode = 0o600
 	}
 	var f *os.File
-	err := l.inFolder(name, func() (err error) {
+	err := inFolder(name, l.syncFolderSoon, func() (err error) {
 		f, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 		return err
 	})
@@ -61,38 +76,40 @@ func (l Local) Create(_ context.Context, name string) (File, error) {
 	}
 	info, err := f.Stat()
 	if err == nil {
-		err = l.syncFolder(name)
+		err = l.syncFolderSoon(filepath.Dir(name))
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close(), os.Remove(name))
 	}
-	return &localFile{f, identity(info), l.Sync}, nil
+	return &localFile{file: f, id: localfile.ID(info), unsynced: l.unsynced}, nil
 }
 
 // inFolder calls do, and again after making the folder of name if that is missing.
-func (l Local) inFolder(name string, do func() error) error {
+// It calls changed for each folder in which it made another.
+func inFolder(name string, changed func(folder string) error, do func() error) error {
 	if err := do(); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	mkdir := func() error { return os.Mkdir(filepath.Dir(name), 0o777) }
-	err := mkdir()
-	if dir := filepath.Dir(name); errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
-		err = l.inFolder(dir, mkdir)
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	if err := l.syncFolder(filepath.Dir(name)); err != nil {
+	if err := localfile.MkdirAll(filepath.Dir(name), changed); err != nil {
 		return err
 	}
 	return do()
 }
 
-func (l Local) syncFolder(name string) error {
-	if !l.Sync {
-		return nil
+func (l Local) syncFolder(folder string) error {
+	if l.unsynced == nil {
+		return localfile.SyncFolder(folder)
 	}
-	return disk.OS{}.SyncDir(filepath.Dir(name))
+	return localfile.SyncFolderIfAble(folder)
+}
+
+// syncFolderSoon syncs a folder before the events of a new file in it are relied on.
+func (l Local) syncFolderSoon(folder string) error {
+	if l.unsynced == nil {
+		return localfile.SyncFolder(folder)
+	}
+	l.unsynced.Add(folder)
+	return nil
 }
 
 // Rename implements FS.
@@ -100,10 +117,10 @@ func (l Local) Rename(_ context.Context, from, to string) error {
 	if from == to {
 		return nil
 	}
-	if err := l.inFolder(to, func() error { return renameNew(from, to) }); err != nil {
+	if err := inFolder(to, l.syncFolder, func() error { return renameNew(from, to) }); err != nil {
 		return err
 	}
-	return l.syncFolder(to)
+	return l.syncFolder(filepath.Dir(to))
 }
 
 // relink renames in two steps, and goes on from the middle after a crash.
@@ -126,7 +143,7 @@ func (Local) Recover(_ context.Context, c Claim) (int64, error) {
 	switch {
 	case err != nil:
 		return 0, err
-	case c.ID == 0 && info.Size() > 0, c.ID != 0 && c.ID != identity(info):
+	case c.ID == 0 && info.Size() > 0, c.ID != 0 && c.ID != localfile.ID(info):
 		return 0, fs.ErrNotExist
 	}
 	return info.Size(), nil
@@ -150,19 +167,29 @@ func (l Local) change(name string, flag int, do func(*os.File) error) error {
 	if err != nil {
 		return err
 	}
-	if err = do(f); err == nil && l.Sync {
-		err = f.Sync()
+	syncFile := localfile.Sync
+	if l.unsynced != nil {
+		syncFile = localfile.SyncIfAble
+	}
+	err = do(f)
+	if err == nil {
+		err = syncFile(f)
 	}
 	return errors.Join(err, f.Close())
 }
 
 // Remove implements FS.
-func (Local) Remove(_ context.Context, name string) error { return os.Remove(name) }
+func (Local) Remove(_ context.Context, name string) error {
+	if err := os.Remove(name); err != nil {
+		return err
+	}
+	return localfile.SyncFolderIfAble(filepath.Dir(name))
+}
 
 type localFile struct {
-	file *os.File
-	id   uint64
-	sync bool
+	file     *os.File
+	id       uint64
+	unsynced *localfile.Folders // that of Local
 }
 
 func (f *localFile) ID() uint64 { return f.id }
@@ -173,16 +200,20 @@ func (f *localFile) Write(_ context.Context, p []byte) error {
 }
 
 func (f *localFile) Flush(context.Context) error {
-	if f.sync {
-		if err := f.file.Sync(); err != nil {
+	if f.unsynced == nil {
+		if err := localfile.Sync(f.file); err != nil {
 			return err
 		}
 	}
-	info, err := f.file.Stat()
-	if err == nil && unlinked(info) {
-		err = fmt.Errorf("%s was deleted while it was being written", f.file.Name())
-	}
+	_, err := localfile.Size(f.file) // It fails if the file has been deleted.
 	return err
+}
+
+func (f *localFile) Sync() error {
+	if f.unsynced == nil {
+		return nil // Flush has done it.
+	}
+	return errors.Join(localfile.SyncIfAble(f.file), f.unsynced.Sync())
 }
 
 func (f *localFile) Close(context.Context) error { return f.file.Close() }

@@ -26,7 +26,7 @@ type Options struct {
 	Properties component.Properties
 	// Timeout limits each wait for a server. The default is 30 s.
 	Timeout time.Duration
-	// Sync is that of filesystem.Local.
+	// Sync is that of filesystem.NewLocal.
 	Sync bool
 }
 
@@ -53,7 +53,7 @@ func Open(root filesystem.URL, o Options) (*FS, error) {
 		return nil, err
 	}
 	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
-	f := &FS{conf: conf, options: o, owner: "flumec_" + rand.Text(), local: filesystem.Local{Sync: o.Sync}, clients: map[string]*dfs.Client{}}
+	f := &FS{conf: conf, options: o, owner: "flumec_" + rand.Text(), local: filesystem.NewLocal(o.Sync), clients: map[string]*dfs.Client{}}
 	f.user = sync.OnceValues(func() (*dfs.User, error) { return dfs.NewUser(conf, o.Identity, o.Properties) })
 	if f.root, err = f.qualify(root); err != nil {
 		return nil, err
@@ -164,6 +164,9 @@ func (f *FS) find(name string) (*dfs.Client, string, error) {
 
 // Owner implements filesystem.FS.
 func (f *FS) Owner() string { return f.owner }
+
+// LocalPath implements filesystem.FS.
+func (f *FS) LocalPath(name string) string { return f.local.LocalPath(name) }
 
 // Confined implements filesystem.FS.
 func (f *FS) Confined(err error) bool {

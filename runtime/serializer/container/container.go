@@ -64,6 +64,9 @@ func (w *Writer) Flush(dst []byte) []byte {
 	return dst
 }
 
+// Terminator implements serializer.Terminated. The marker ends the header and every block.
+func (w *Writer) Terminator() string { return string(w.marker[:]) }
+
 func (w *Writer) begin(dst []byte) []byte {
 	w.begun = true
 	_, _ = rand.Read(w.marker[:]) // It never fails.

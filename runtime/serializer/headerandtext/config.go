@@ -23,6 +23,14 @@ func (t *text) NewEncoder() serializer.Encoder { return t }
 
 func (t *text) Flush(dst []byte) []byte { return dst }
 
+// Terminator implements serializer.Terminated.
+func (t *text) Terminator() string {
+	if t.newline {
+		return "\n"
+	}
+	return ""
+}
+
 func (t *text) Append(dst []byte, e *event.Event) ([]byte, error) {
 	if dst = append(append(e.AppendHeaders(dst), ' '), e.Body...); t.newline {
 		dst = append(dst, '\n')

@@ -3,14 +3,15 @@ package fileroll
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/disk"
+	"github.com/flumec/flumec/runtime/internal/inuse"
+	"github.com/flumec/flumec/runtime/internal/localfile"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/sink"
 )
@@ -23,24 +24,39 @@ type roller struct {
 	env     sink.Env
 	started time.Time
 
-	file      *os.File // nil until an event comes
-	encoder   serializer.Encoder
-	buffer    []byte
-	written   int64
-	committed int64 // the file's size at the last Flush
-	rollAt    time.Time
+	file     *os.File    // nil until an event comes
+	progress *inuse.File // nil until the file is written to
+	encoder  serializer.Encoder
+	buffer   []byte
+	rollAt   time.Time
+
+	journal *inuse.Journal
+	files   *inuse.Files
+	folders localfile.Folders
+
+	background sync.WaitGroup
+	pending    chan struct{} // has a value for each job in the background
 
 	opened, closed, failed *atomic.Int64
 }
 
 // New returns a file_roll sink.
-func New(c Config) sink.Sink { return &roller{config: c} }
+func New(c Config) sink.Sink { return &roller{config: c, pending: make(chan struct{}, maxPending)} }
 
 func (r *roller) Open(env sink.Env) error {
 	r.env, r.started = env, time.Now()
 	r.opened, r.closed = env.Counter("ConnectionCreatedCount"), env.Counter("ConnectionClosedCount")
 	r.failed = env.Counter("ConnectionFailedCount")
-	if err := os.MkdirAll(r.config.Directory, 0o777); err != nil {
+
+	journal, leftovers := inuse.OpenOptional(env)
+	r.journal = journal
+	r.files = inuse.NewFiles(journal)
+	for _, e := range leftovers {
+		r.mend(e)
+	}
+
+	// New folders are synced at once, since another sink may be the first to use them.
+	if err := localfile.MkdirAll(r.config.Directory, localfile.SyncFolderIfAble); err != nil {
 		env.Failing(err) // An outage, but say so before the first event finds out.
 	}
 	return nil
@@ -90,18 +106,40 @@ func (r *roller) turnedDown(ctx context.Context, b *sink.Batch, i int, cause err
 }
 
 func (r *roller) Flush(context.Context) error {
-	r.buffer = r.encoder.Flush(r.buffer)
-	err := r.write()
-	if err == nil && r.env.Durable {
-		err = r.file.Sync()
-	}
-	if err == nil && unlinked(r.file) {
-		err = fmt.Errorf("%s was deleted while it was being written", r.file.Name())
-	}
-	if err != nil {
+	if err := r.flush(); err != nil {
 		return r.abandon(err)
 	}
-	r.committed = r.written
+	return nil
+}
+
+func (r *roller) flush() error {
+	if err := r.write(); err != nil {
+		return err
+	}
+	if r.progress == nil {
+		return nil // Every event so far was turned down.
+	}
+	if r.env.Durable {
+		if err := localfile.Sync(r.file); err != nil {
+			return err
+		}
+	}
+	size, err := localfile.Size(r.file)
+	if err != nil {
+		return err
+	}
+	if size != r.progress.Size() {
+		// Another program has changed the file, as logrotate's copytruncate does.
+		if err := r.progress.Disown(); err != nil {
+			return err
+		}
+	}
+	if err := r.progress.AfterFlush(); err != nil {
+		return err
+	}
+	if r.env.Durable {
+		return r.journal.Commit()
+	}
 	return nil
 }
 
@@ -110,18 +148,29 @@ func (r *roller) rollNow(ctx context.Context) error {
 	if err := r.Flush(ctx); err != nil {
 		return err
 	}
-	if err := r.closeFile(); err != nil {
-		return err
-	}
+	r.endFile()
 	return r.create()
 }
 
+// write writes what has been encoded, so that the file could end after it.
 func (r *roller) write() error {
-	n, err := r.file.Write(r.buffer)
-	r.written += int64(n)
-	if r.buffer = r.buffer[:0]; cap(r.buffer) > 4*writeSize {
+	data := r.encoder.Flush(r.buffer)
+	r.buffer = data[:0]
+	if cap(data) > 4*writeSize {
 		r.buffer = nil
 	}
+	if len(data) == 0 {
+		return nil
+	}
+	if r.progress == nil {
+		if err := r.track(data); err != nil {
+			return err
+		}
+	}
+	if err := r.progress.BeforeWrite(data); err != nil {
+		return err
+	}
+	_, err := r.file.Write(data)
 	return err
 }
 
@@ -130,53 +179,47 @@ func (r *roller) create() error {
 	now := time.Now()
 	for r.file == nil {
 		path := filepath.Join(r.config.Directory, r.config.PathManager.Next(now))
-		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		err := localfile.MkdirAll(filepath.Dir(path), r.folderChanged)
+		if err != nil {
 			return err
 		}
-		var err error
-		if r.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666); err != nil && !errors.Is(err, fs.ErrExist) {
+		r.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o666)
+		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
 	}
 	r.opened.Add(1)
-	r.encoder, r.written, r.committed = r.config.Serializer.NewEncoder(), 0, 0
+	r.encoder = r.config.Serializer.NewEncoder()
 	if interval := r.config.RollInterval; interval > 0 {
 		r.rollAt = r.started.Add(now.Sub(r.started).Truncate(interval) + interval)
 	}
-	if r.env.Durable {
-		if err := (disk.OS{}).SyncDir(filepath.Dir(r.file.Name())); err != nil {
-			return r.abandon(err)
-		}
+	if err := r.folderChanged(filepath.Dir(r.file.Name())); err != nil {
+		return r.abandon(err)
 	}
 	return nil
 }
 
-// abandon cuts off what was not committed, since it will come again and may end
-// within an event. The retry goes to a new file.
+// abandon ends the file at its last flush, since what follows will come again and
+// may end within an event. The retry goes to a new file.
 func (r *roller) abandon(cause error) error {
 	r.failed.Add(1)
 	r.buffer = r.buffer[:0]
-	// These are best efforts on a disk that has just failed.
-	_ = r.file.Truncate(r.committed)
-	_ = r.closeFile()
+	if r.progress != nil {
+		r.progress.Abandon()
+	}
+	r.endFile()
 	return cause
-}
-
-func (r *roller) closeFile() error {
-	if r.file == nil {
-		return nil
-	}
-	err := r.file.Close()
-	if r.committed == 0 {
-		_ = os.Remove(r.file.Name()) // An empty file that stays does no harm.
-	}
-	r.closed.Add(1)
-	r.file, r.rollAt = nil, time.Time{}
-	return err
 }
 
 func (r *roller) NextTick() time.Time { return r.rollAt }
 
-func (r *roller) Tick(context.Context, time.Time) error { return r.closeFile() }
+func (r *roller) Tick(context.Context, time.Time) error {
+	r.endFile()
+	return nil
+}
 
-func (r *roller) Close(context.Context) error { return r.closeFile() }
+func (r *roller) Close(context.Context) error {
+	r.endFile()
+	r.background.Wait()
+	return r.journal.Close()
+}

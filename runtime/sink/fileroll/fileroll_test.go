@@ -4,10 +4,12 @@ package fileroll_test
 
 import (
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -23,14 +25,14 @@ import (
 	"github.com/flumec/flumec/runtime/sink/fileroll/sequence"
 )
 
-func config(t *testing.T) fileroll.Config {
+func config(t testing.TB) fileroll.Config {
 	return fileroll.Config{
 		Directory: filepath.Join(t.TempDir(), "out"), BatchSize: 100,
 		Serializer: text.New(text.Config{AppendNewline: true}), PathManager: sequence.New(sequence.Config{}),
 	}
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -52,9 +54,10 @@ func wantFiles(t *testing.T, dir string, want ...string) {
 	}
 }
 
-func open(t *testing.T, c fileroll.Config) sink.Sink {
+func open(t testing.TB, c fileroll.Config) sink.Sink {
 	s := fileroll.New(c)
-	must(t, s.Open(sink.Env{Env: component.NewEnv(component.Sink, "k1", slog.New(slog.DiscardHandler), nil)}))
+	env := component.NewEnv(component.Sink, "k1", slog.New(slog.DiscardHandler), nil)
+	must(t, s.Open(sink.Env{Env: env, StateDir: func() (string, error) { return t.TempDir(), nil }}))
 	return s
 }
 
@@ -153,5 +156,19 @@ func TestSteadyWritingAllocatesNothing(t *testing.T) {
 			t.Errorf("%T: %v allocations for each batch", format, n)
 		}
 		must(t, s.Close(ctx))
+	}
+}
+
+func BenchmarkTransaction(b *testing.B) {
+	for _, events := range []int{1, 10_000} {
+		b.Run(fmt.Sprint(events), func(b *testing.B) {
+			s := open(b, config(b))
+			batch := &sink.Batch{Events: slices.Repeat(agenttest.Lines(strings.Repeat("a", 220)), events)}
+			b.SetBytes(int64(221 * events))
+			for b.Loop() {
+				must(b, errors.Join(s.Write(b.Context(), batch), s.Flush(b.Context())))
+			}
+			must(b, s.Close(b.Context()))
+		})
 	}
 }

@@ -148,21 +148,22 @@ func (b *bucket) piece(ctx context.Context, plain *scratch.Buffer) (err error) {
 	if plain.B = p[:0]; len(p) == 0 {
 		return nil
 	}
-	if b.file == nil {
-		if b.file, err = w.create(ctx, b); err != nil {
-			return err
-		}
-	}
 	if codec := w.layout.Codec; codec != nil {
 		packed := scratch.Get()
 		defer packed.Release()
-		if b.file.size == 0 {
+		if b.file == nil {
 			packed.B = append(packed.B, w.frame.Header...)
 		}
 		packed.B = codec.Append(packed.B, p)
 		p = packed.B
 	}
-	return b.file.write(ctx, w.journal, p)
+	if b.file == nil {
+		b.file, err = w.create(ctx, b, p)
+		if err != nil {
+			return err
+		}
+	}
+	return b.file.write(ctx, p)
 }
 
 func (b *bucket) flush(ctx context.Context) error {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"math"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/filesystem"
+	"github.com/flumec/flumec/runtime/internal/inuse"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 type finisher struct {
 	env     *component.Env
 	fs      filesystem.FS
-	journal *journal
+	journal *inuse.Journal
 
 	ctx              context.Context
 	cancel           context.CancelFunc
@@ -41,7 +41,7 @@ type finisher struct {
 	closed     *atomic.Int64
 }
 
-func newFinisher(env *component.Env, files filesystem.FS, j *journal) *finisher {
+func newFinisher(env *component.Env, files filesystem.FS, j *inuse.Journal) *finisher {
 	f := &finisher{
 		env: env, fs: files, journal: j, closed: env.Counter("ConnectionClosedCount"),
 		closing: make(chan struct{}, maxClosing), repairs: make(chan struct{}, maxRepairs),
@@ -61,20 +61,13 @@ func (f *finisher) close(ctx context.Context, file *file) {
 	}
 	f.unfinished.Add(1)
 	f.group.Go(func() {
-		e := file.entry
-		var err error
-		if e.trailer != "" {
-			err = file.out.Write(f.ctx, []byte(e.trailer))
-			err = errors.Join(err, file.out.Flush(f.ctx))
-		}
-		if err == nil {
-			err = file.out.Close(f.ctx)
-		}
+		e := file.progress.Entry
+		err := file.close(f.ctx)
 		whole := err == nil
 		if whole {
 			_, err = f.rename(e)
 		} else {
-			file.out.Abort()
+			file.abort()
 		}
 		if <-f.closing; err != nil {
 			f.warn(e, err)
@@ -87,28 +80,38 @@ func (f *finisher) close(ctx context.Context, file *file) {
 
 // abandon finishes a file with only what has been flushed.
 func (f *finisher) abandon(file *file) {
-	file.out.Abort()
-	_ = f.journal.mark(file.entry, file.flushed, math.MaxInt64) // The mark before is true too.
-	f.salvage(file.entry)
+	file.progress.Abandon()
+	if !file.progress.IsLocal() {
+		file.abort()
+		f.salvage(file.progress.Entry)
+		return
+	}
+	f.unfinished.Add(1)
+	f.group.Go(func() {
+		f.repairs <- struct{}{}
+		file.abort() // It waits for the disk.
+		<-f.repairs
+		f.insist(file.progress.Entry, false)
+	})
 }
 
 // salvage finishes a file that has no writer.
-func (f *finisher) salvage(e *entry) {
+func (f *finisher) salvage(e *inuse.Entry) {
 	f.unfinished.Add(1)
 	f.group.Go(func() { f.insist(e, false) })
 }
 
-func (f *finisher) insist(e *entry, whole bool) {
+func (f *finisher) insist(e *inuse.Entry, whole bool) {
 	for failures := 1; ; failures++ {
 		f.repairs <- struct{}{}
-		size, err := f.fs.Recover(f.ctx, e.claim)
+		size, err := f.fs.Recover(f.ctx, filesystem.Claim{Name: e.Name, Owner: e.Owner, ID: e.ID})
 		if err == nil && !whole {
 			size, err = f.repair(e, size)
 			whole = err == nil
 		}
 		var name string
 		if err == nil && size == 0 {
-			err = f.fs.Remove(f.ctx, e.claim.Name)
+			err = f.fs.Remove(f.ctx, e.Name)
 		} else if err == nil {
 			name, err = f.rename(e)
 		}
@@ -116,12 +119,12 @@ func (f *finisher) insist(e *entry, whole bool) {
 
 		switch {
 		case errors.Is(err, filesystem.ErrForeign):
-			f.env.Log.Warn("an in-use file waits for the hdfs.path that it was written under", "file", e.claim.Name)
+			f.env.Log.Warn("an in-use file waits for the hdfs.path that it was written under", "file", e.Name)
 			f.unfinished.Add(-1)
 			return
 		case errors.Is(err, fs.ErrNotExist):
-			if e.sent > 0 {
-				f.env.Log.Warn("an in-use file has been renamed or deleted already", "file", e.claim.Name)
+			if e.ID != 0 {
+				f.env.Log.Warn("an in-use file has been renamed or deleted already", "file", e.Name)
 			}
 		case err != nil:
 			if f.warn(e, err); component.Sleep(f.ctx, component.RetryDelay(failures)) {
@@ -138,40 +141,54 @@ func (f *finisher) insist(e *entry, whole bool) {
 
 // repair makes a recovered file valid to its end, and returns its new size. It
 // may be repeated after a failure at any step.
-func (f *finisher) repair(e *entry, size int64) (int64, error) {
-	trailer, end := int64(len(e.trailer)), size
-	switch beyond := size - e.sent; {
+func (f *finisher) repair(e *inuse.Entry, size int64) (int64, error) {
+	if !e.Mendable() {
+		return f.repairByMarks(e, size)
+	}
+	mended, err := e.Mend(f.fs.LocalPath(e.Name))
+	if errors.Is(err, inuse.ErrChanged) {
+		f.env.Log.Warn("left a file as it is, though its end may be half-written", "file", e.Name, component.Err(err))
+		return size, nil
+	}
+	return mended, err
+}
+
+// repairByMarks repairs a file whose content the journal does not describe: one in
+// HDFS, or one from version 1.
+func (f *finisher) repairByMarks(e *inuse.Entry, size int64) (int64, error) {
+	trailer, end := int64(len(e.Trailer)), size
+	switch beyond := size - e.Sent; {
 	case size == 0:
-	case size < e.flushed:
-		f.env.Log.Error("the file system has lost acknowledged bytes", "file", e.claim.Name, "acknowledged", e.flushed, "bytes", size)
+	case size < e.Flushed:
+		f.env.Log.Error("the file system has lost acknowledged bytes", "file", e.Name, "acknowledged", e.Flushed, "bytes", size)
 	case beyond < 0:
-		end = e.flushed
+		end = e.Flushed
 	case beyond == trailer:
 		return size, nil
 	case beyond < trailer:
-		end = e.sent
+		end = e.Sent
 	default:
-		f.env.Log.Warn("the journal is behind a file, as after a power cut, so its last event may be incomplete", "file", e.claim.Name)
+		f.env.Log.Warn("the journal is behind a file, as after a power cut, so its last event may be incomplete", "file", e.Name)
 	}
 	if end == 0 {
 		return 0, nil
 	}
 	if end < size {
-		if err := f.fs.Truncate(f.ctx, e.claim.Name, end); err != nil {
+		if err := f.fs.Truncate(f.ctx, e.Name, end); err != nil {
 			return 0, err
 		}
 	}
 	if trailer == 0 {
 		return end, nil
 	}
-	return end + trailer, f.fs.Append(f.ctx, e.claim.Name, []byte(e.trailer))
+	return end + trailer, f.fs.Append(f.ctx, e.Name, []byte(e.Trailer))
 }
 
 // rename gives a file its own number, or else a later one that is free.
-func (f *finisher) rename(e *entry) (string, error) {
-	for number := e.number; ; number = f.spare(number) {
-		name := e.stem + strconv.FormatInt(number, 10) + e.suffix
-		if err := f.fs.Rename(f.ctx, e.claim.Name, name); !errors.Is(err, fs.ErrExist) {
+func (f *finisher) rename(e *inuse.Entry) (string, error) {
+	for number := e.Number; ; number = f.spare(number) {
+		name := e.Stem + strconv.FormatInt(number, 10) + e.Suffix
+		if err := f.fs.Rename(f.ctx, e.Name, name); !errors.Is(err, fs.ErrExist) {
 			return name, err
 		}
 	}
@@ -186,16 +203,16 @@ func (f *finisher) spare(taken int64) int64 {
 	return f.lastSpare
 }
 
-func (f *finisher) done(e *entry) {
-	f.journal.remove(e)
-	if f.unfinished.Add(-1); e.claim.ID != 0 {
+func (f *finisher) done(e *inuse.Entry) {
+	f.journal.Remove(e)
+	if f.unfinished.Add(-1); e.ID != 0 {
 		f.closed.Add(1)
 	}
 }
 
-func (f *finisher) warn(e *entry, err error) {
+func (f *finisher) warn(e *inuse.Entry, err error) {
 	if f.ctx.Err() == nil {
-		f.env.Warn("could not finish a file, will retry", slog.String("file", e.claim.Name), component.Err(err))
+		f.env.Warn("could not finish a file, will retry", slog.String("file", e.Name), component.Err(err))
 	}
 }
 
@@ -205,7 +222,7 @@ func (f *finisher) stop(ctx context.Context) error {
 	defer context.AfterFunc(ctx, f.cancel)()
 	f.group.Wait()
 	if n := f.unfinished.Load(); n > 0 {
-		return fmt.Errorf("%d files are still in use, and the next start will finish them; %s lists them", n, f.journal.path)
+		return fmt.Errorf("%d files are still in use, and the next start will finish them; %s lists them", n, f.journal.Path())
 	}
 	return nil
 }

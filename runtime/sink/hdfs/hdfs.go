@@ -12,6 +12,7 @@ import (
 	"github.com/flumec/flumec/runtime/codec"
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/internal/filesystem"
+	"github.com/flumec/flumec/runtime/internal/inuse"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/setting"
 	"github.com/flumec/flumec/runtime/sink"
@@ -29,7 +30,8 @@ type writer struct {
 	fs           filesystem.FS
 	path, prefix *escape.Expander
 	constant     bool // There is only ever one bucket.
-	journal      *journal
+	journal      *inuse.Journal
+	files        *inuse.Files
 	finisher     *finisher
 
 	buckets map[string]*bucket
@@ -66,19 +68,19 @@ func (w *writer) Open(env sink.Env) error {
 	if err := w.bindEscapes(); err != nil {
 		return err
 	}
-	dir, err := env.StateDir()
+	var err error
+	w.fs, err = c.FileSystem.Open(env, w.root, c.CallTimeout)
 	if err != nil {
 		return err
 	}
-	if w.fs, err = c.FileSystem.Open(env, w.root, c.CallTimeout); err != nil {
-		return err
-	}
 	w.lendReader()
-	var leftovers []*entry
-	if w.journal, leftovers, err = openJournal(dir, env.Log); err != nil {
+	journal, leftovers, err := inuse.Open(env)
+	if err != nil {
 		w.fs.Close()
 		return err
 	}
+	w.journal = journal
+	w.files = inuse.NewFiles(journal)
 	w.opened, w.failed = env.Counter("ConnectionCreatedCount"), env.Counter("ConnectionFailedCount")
 	env.Gauge("OpenFileCount", w.open.Load)
 	w.finisher = newFinisher(env.Env, w.fs, w.journal)
@@ -160,5 +162,8 @@ func (w *writer) Close(ctx context.Context) error {
 	}
 	err := w.finisher.stop(ctx)
 	w.fs.Close()
-	return errors.Join(err, w.journal.close())
+	return errors.Join(err, w.journal.Close())
 }
+
+// Sync implements sink.Syncer. Files in HDFS need nothing: a flush has put them on other hosts.
+func (w *writer) Sync() error { return w.files.Sync() }

@@ -130,7 +130,7 @@ func (w *writer) send(ctx context.Context, flush bool) {
 // over. Otherwise the events of a bucket in trouble wait, and the others go on.
 func (w *writer) Flush(ctx context.Context) error {
 	w.send(ctx, true)
-	if err := w.journal.sync(); err != nil {
+	if err := w.journal.Commit(); err != nil {
 		for _, b := range w.touched {
 			b.fail(err, time.Now())
 			b.safe = 0 // After a power cut, nothing might lead to its files.

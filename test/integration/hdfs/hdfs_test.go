@@ -4,6 +4,7 @@ package hdfs
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,9 +78,14 @@ func TestKilledAgentFinishesItsOwnFiles(t *testing.T) {
 	others := c.files("/killed")
 
 	f := newFlow(t, config, c.conf(t), "/killed")
-	writes := func() int {
-		journals, _ := filepath.Glob(f.options.Dir + "/.flumec/*/*/k1/in-use-files")
-		return strings.Count(readText(journals[0]), "mark")
+	writes := func() (marks int) {
+		_ = filepath.WalkDir(f.options.Dir+"/.flumec", func(path string, _ fs.DirEntry, _ error) error {
+			if filepath.Base(path) == "in-use-files" {
+				marks += strings.Count(readText(path), "\nmark ")
+			}
+			return nil
+		})
+		return marks
 	}
 	for round := range 4 {
 		before := writes()

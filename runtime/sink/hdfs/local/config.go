@@ -25,5 +25,5 @@ func (local) Open(env sink.Env, root filesystem.URL, _ time.Duration) (filesyste
 	if root.Authority != "" {
 		return nil, fmt.Errorf("hdfs.path names the server %q, and a file: path has none: write file:///", root.Authority)
 	}
-	return filesystem.Local{Sync: env.Durable}, nil
+	return filesystem.NewLocal(env.Durable), nil
 }

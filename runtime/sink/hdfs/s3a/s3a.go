@@ -3,9 +3,11 @@ package s3a
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -30,8 +32,6 @@ import (
 const (
 	// spoolFolder holds each in-use file's bytes, under the SHA-256 of its name.
 	spoolFolder = "spool-1"
-	// originKey is the metadata by which an upload that was not answered is known again.
-	originKey = "Flumec-Origin"
 
 	maxKey       = 1024
 	maxSinglePut = 5 << 30
@@ -46,6 +46,7 @@ func New(Config) hdfs.FileSystem { return s3{} }
 // store is a filesystem.FS whose Rename is the upload.
 type store struct {
 	filesystem.Local
+	owner   string // differs for each sink and each run
 	spool   string
 	bucket  string
 	client  *minio.Client
@@ -58,6 +59,8 @@ type store struct {
 	mu     sync.Mutex
 	outage error
 	denied map[string]error // by folder
+
+	earlierOwners map[string]string // of recovered files, by name; guarded by mu
 }
 
 func (s3) Open(env sink.Env, root filesystem.URL, timeout time.Duration) (filesystem.FS, error) {
@@ -75,7 +78,8 @@ func (s3) Open(env sink.Env, root filesystem.URL, timeout time.Duration) (filesy
 	}
 	options := settings{conf, root.Authority}
 	s := &store{
-		Local:  filesystem.Local{Sync: true, Private: true},
+		Local: filesystem.Local{Private: true},
+		owner: rand.Text(), earlierOwners: map[string]string{},
 		bucket: root.Authority, acl: options.acl(), timeout: timeout, denied: map[string]error{},
 	}
 	if s.spool, err = filepath.Abs(filepath.Join(dir, spoolFolder)); err != nil {
@@ -93,6 +97,10 @@ func (s3) Open(env sink.Env, root filesystem.URL, timeout time.Duration) (filesy
 func (s *store) spooled(name string) string {
 	return filepath.Join(s.spool, fmt.Sprintf("%x", sha256.Sum256([]byte(name))))
 }
+
+func (s *store) LocalPath(name string) string { return s.spooled(name) }
+
+func (s *store) Owner() string { return s.owner }
 
 func (s *store) Probe(ctx context.Context, _ string) error {
 	found, err := s.client.BucketExists(ctx, s.bucket)
@@ -133,6 +141,9 @@ func (s *store) Recover(_ context.Context, c filesystem.Claim) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.earlierOwners[c.Name] = c.Owner
 	return info.Size(), nil
 }
 
@@ -144,10 +155,15 @@ func (s *store) Append(ctx context.Context, name string, p []byte) error {
 	return s.Local.Append(ctx, s.spooled(name), p)
 }
 
-func (s *store) Remove(_ context.Context, name string) error { return os.Remove(s.spooled(name)) }
+func (s *store) Remove(ctx context.Context, name string) error {
+	s.mu.Lock()
+	delete(s.earlierOwners, name)
+	s.mu.Unlock()
+	return s.Local.Remove(ctx, s.spooled(name))
+}
 
 func (s *store) Rename(ctx context.Context, from, to string) error {
-	err := s.upload(ctx, s.spooled(from), filesystem.ParseURL(to))
+	err := s.upload(ctx, from, filesystem.ParseURL(to))
 	s.mu.Lock()
 	switch {
 	case s.Confined(err):
@@ -165,8 +181,8 @@ func (s *store) Rename(ctx context.Context, from, to string) error {
 	return s.Remove(ctx, from)
 }
 
-func (s *store) upload(ctx context.Context, spooled string, to filesystem.URL) error {
-	f, err := os.Open(spooled)
+func (s *store) upload(ctx context.Context, from string, to filesystem.URL) error {
+	f, err := os.Open(s.spooled(from))
 	if err != nil {
 		return err
 	}
@@ -175,18 +191,22 @@ func (s *store) upload(ctx context.Context, spooled string, to filesystem.URL) e
 	if err != nil {
 		return err
 	}
-	host, err := os.Hostname()
+	owner := s.ownerOf(from)
+	origin, err := originOf(owner, from, io.NewSectionReader(f, 0, info.Size()))
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, 2*s.timeout+time.Duration(info.Size()/slowestRate)*time.Second)
 	defer cancel()
 
-	key, origin := to.Path[1:], fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, host, spooled, info.ModTime().UnixNano(), info.Size())))
+	key := to.Path[1:]
 	// Asking first serves stores that ignore the condition below. A writer may lack the right to ask.
 	if object, err := s.client.StatObject(ctx, to.Authority, key, minio.StatObjectOptions{}); err == nil {
 		if object.UserMetadata[originKey] == origin {
 			return nil
+		}
+		if owner == "" {
+			return s.matchVersion1(ctx, to, object, f, info)
 		}
 		return fs.ErrExist
 	} else if status := minio.ToErrorResponse(err).StatusCode; status != http.StatusNotFound && status != http.StatusForbidden {

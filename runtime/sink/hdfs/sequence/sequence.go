@@ -138,6 +138,14 @@ func timestamp(e *event.Event) (int64, error) {
 	return millis, nil
 }
 
+// Terminator implements serializer.Terminated. No marker follows a compressed block.
+func (w *encoder) Terminator() string {
+	if w.codec != nil {
+		return ""
+	}
+	return string(w.marker[:])
+}
+
 // Flush appends a marker, which follows plain records and begins a compressed block.
 func (w *encoder) Flush(dst []byte) []byte {
 	if w.records == 0 {

@@ -1,0 +1,183 @@
+package inuse
+
+import (
+	"bytes"
+	"hash/crc32"
+	"math"
+	"sync"
+
+	"github.com/flumec/flumec/runtime/serializer"
+)
+
+const (
+	// headSize takes in the random marker in a SequenceFile's header.
+	headSize = 160
+	// pageSize is the least that any system has. A kill tears a write only between pages.
+	pageSize = 4096
+)
+
+// checksum adds p to a CRC-32C. The table is made only if some format needs it.
+func checksum(sum uint32, p []byte) uint32 {
+	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), p)
+}
+
+// Local describes a file on this host's disk.
+type Local struct {
+	// Sync makes the file and the way to it survive a power cut.
+	Sync func() error
+	// Encoder makes the file's bytes. It is nil if they then go through a codec.
+	Encoder serializer.Encoder
+	// First is the first write, which has not been made yet.
+	First []byte
+}
+
+func (l *Local) content() *content {
+	c := &content{head: string(l.First[:min(len(l.First), headSize)])}
+	if encoder, ok := l.Encoder.(serializer.Terminated); ok {
+		// An encoder may have inherited the method, and yet write something else.
+		terminator := encoder.Terminator()
+		if terminator != "" && bytes.HasSuffix(l.First, []byte(terminator)) {
+			c.terminator = terminator
+			c.firstTerminator = int64(bytes.Index(l.First, []byte(terminator)))
+		}
+	}
+	return c
+}
+
+// File follows the writes to a file. One goroutine at a time calls its methods,
+// while Files.Sync may run in another.
+type File struct {
+	Entry *Entry
+
+	files    *Files
+	syncFile func() error // nil for a remote file
+	written  prefix
+	disowned bool
+
+	// syncing is held during a sync, which the writer never waits for.
+	syncing  sync.Mutex
+	released bool
+
+	mu      sync.Mutex
+	flushed prefix
+	dirty   bool // It has been flushed since the last sync began.
+	// failure is that of a sync. It lasts, since a second sync would succeed without
+	// bringing back what the first one lost.
+	failure error
+}
+
+// Size returns how much has been written.
+func (f *File) Size() int64 { return f.written.size }
+
+// FlushedSize returns how much had been written at the last flush.
+func (f *File) FlushedSize() int64 { return f.flushed.size }
+
+// IsLocal reports whether the file is on this host's disk.
+func (f *File) IsLocal() bool { return f.syncFile != nil }
+
+// BeforeWrite notes where p will end, before any of it can reach the file. The file
+// must be valid if it ends there.
+func (f *File) BeforeWrite(p []byte) error {
+	start := f.written.size
+	f.written.size += int64(len(p))
+	onePage := start/pageSize == (f.written.size-1)/pageSize
+	switch {
+	case f.disowned:
+		return nil
+	case f.Entry.summed():
+		f.written.checksum = checksum(f.written.checksum, p)
+	case f.IsLocal() && onePage:
+		// With a terminator, a mark only saves a torn write from being cut at a
+		// line feed within an event. So most lone events need none.
+		return nil
+	}
+	return f.files.journal.markWrite(f.Entry, f.flushed.size, f.written)
+}
+
+// AfterFlush notes that all that was written has been flushed. Behind a durable
+// channel it must have been synced too. After an error the file must be abandoned.
+func (f *File) AfterFlush() error {
+	if f.files.journal.durable {
+		if err := f.files.journal.markSynced(f.Entry, f.written); err != nil {
+			return err
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.failure != nil {
+		return f.failure
+	}
+	f.flushed = f.written
+	f.dirty = !f.files.journal.durable
+	return nil
+}
+
+// Disown gives up mending a file that another program has changed.
+func (f *File) Disown() error {
+	if f.disowned {
+		return nil
+	}
+	f.disowned = true
+	return f.files.journal.disown(f.Entry)
+}
+
+// Abandon notes that what follows the last flush is to be cut off.
+func (f *File) Abandon() {
+	_ = f.files.journal.mark(f.Entry, f.flushed.size, math.MaxInt64) // The mark before is true too.
+}
+
+// Release syncs a local file for the last time, after which it may be closed. The
+// next Files.Sync returns the error too.
+func (f *File) Release() error {
+	if !f.IsLocal() {
+		return nil
+	}
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	if f.released {
+		return nil
+	}
+	// Even with no new events there may be a trailer or a cut to sync.
+	err := f.syncLocked()
+	if err == nil && f.Entry.summed() {
+		// Or an old journal could cut a finished file, where nobody calls Sync.
+		err = f.files.journal.syncSizes()
+	}
+	f.released = true
+	f.files.remove(f, err)
+	return err
+}
+
+// syncIfNeeded syncs the file if more has been flushed since the last time.
+func (f *File) syncIfNeeded() error {
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	f.mu.Lock()
+	needed := f.dirty || f.failure != nil
+	f.mu.Unlock()
+	if f.released || !needed {
+		return nil
+	}
+	return f.syncLocked()
+}
+
+func (f *File) syncLocked() error {
+	f.mu.Lock()
+	flushed := f.flushed
+	err := f.failure
+	f.dirty = false
+	f.mu.Unlock()
+
+	if err == nil {
+		err = f.syncFile()
+	}
+	if err == nil && !f.files.journal.durable {
+		err = f.files.journal.markSynced(f.Entry, flushed)
+	}
+	if err != nil {
+		f.mu.Lock()
+		f.failure = err
+		f.mu.Unlock()
+	}
+	return err
+}

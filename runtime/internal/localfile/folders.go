@@ -1,0 +1,67 @@
+package localfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// MkdirAll is os.MkdirAll, and calls changed for each folder that gets a new entry.
+func MkdirAll(path string, changed func(folder string) error) error {
+	var parents []string
+	for folder := path; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		_, err := os.Stat(folder)
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+		parents = append(parents, filepath.Dir(folder))
+	}
+	// Even a call that fails may have made some, which the next one would not notice.
+	err := os.MkdirAll(path, 0o777)
+	for _, parent := range parents {
+		err = errors.Join(err, changed(parent))
+	}
+	return err
+}
+
+// Folders is a set of folders whose new entries have not been synced. It is safe
+// for concurrent use, and its zero value is empty.
+type Folders struct {
+	// syncing makes a Sync wait for the folders that an earlier one has taken.
+	syncing sync.Mutex
+
+	mu      sync.Mutex
+	changed map[string]bool
+}
+
+// Add records that a folder has changed. It never waits for Sync.
+func (f *Folders) Add(folder string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.changed == nil {
+		f.changed = map[string]bool{}
+	}
+	f.changed[folder] = true
+}
+
+// Sync syncs each folder that was added before the call, if that can be done.
+func (f *Folders) Sync() error {
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+
+	f.mu.Lock()
+	changed := f.changed
+	f.changed = nil
+	f.mu.Unlock()
+
+	var failure error
+	for folder := range changed {
+		if err := SyncFolderIfAble(folder); err != nil {
+			f.Add(folder) // Other callers depend on it too.
+			failure = err
+		}
+	}
+	return failure
+}
