@@ -17,13 +17,15 @@ import (
 
 // discard is an output that counts events.
 type discard struct {
-	source.Output
+	source.Tracker
 	pool   event.Pool
 	events int
 }
 
 func (d *discard) NewBatch() *event.Batch { return d.pool.Get() }
 func (d *discard) Safe() source.Mark      { return source.Mark(d.events) }
+
+func (d *discard) Delivered() source.Mark { return d.Safe() }
 
 func (d *discard) Put(_ context.Context, b *event.Batch) (source.Receipt, error) {
 	defer b.Release()
