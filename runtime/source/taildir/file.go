@@ -11,8 +11,12 @@ import (
 )
 
 const (
-	// maxOpen bounds the descriptors of one source. Others are opened for a turn.
+	// maxOpen bounds the open files of one source however large the budget, since
+	// finding one to close takes a look at each. Others are opened for a turn.
 	maxOpen = 512
+	// fixedDescriptors are for the lock, the watcher, a folder that is being listed,
+	// a copy that is being compared, and the position file with its folder.
+	fixedDescriptors = 6
 	// maxUnsafe bounds a file's checkpoints. Past it, every other one is dropped.
 	maxUnsafe = 256
 )
@@ -157,11 +161,33 @@ func (f *file) need() need {
 	return needNone
 }
 
-// makeRoom reports whether another file may be opened. To that end it closes
-// the one that has been quiet longest among the least needed, up to a limit.
+// makeRoom reports whether another file may be opened. To that end it closes files
+// that are needed no more than the limit says.
 func (t *tailer) makeRoom(limit need) bool {
-	if len(t.open) < maxOpen {
-		return true
+	for len(t.open) >= maxOpen || !t.descriptors.HasRoom() {
+		if !t.closeLeastNeeded(limit) {
+			return false
+		}
+	}
+	return true
+}
+
+// shrink gives up the descriptors that other components need.
+func (t *tailer) shrink() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for t.descriptors.Owes() {
+		if !t.closeLeastNeeded(needUnread) {
+			return
+		}
+	}
+}
+
+// closeLeastNeeded closes the file that has been quiet longest among the least
+// needed, and reports false if all are needed more than the limit says.
+func (t *tailer) closeLeastNeeded(limit need) bool {
+	if len(t.open) == 0 {
+		return false
 	}
 	victim, least := t.open[0], t.open[0].need()
 	for _, f := range t.open[1:] {
@@ -195,6 +221,7 @@ func (t *tailer) acquire(f *file) error {
 	}
 	f.handle, f.checked = handle, false
 	t.open = append(t.open, f)
+	t.descriptors.Add()
 	return nil
 }
 
@@ -203,6 +230,7 @@ func (t *tailer) release(f *file) {
 		_ = f.handle.Close() // It was only read.
 		f.handle = nil
 		t.open = slices.DeleteFunc(t.open, func(o *file) bool { return o == f })
+		t.descriptors.Release()
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/descriptors"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 	"github.com/flumec/flumec/runtime/source/internal/pace"
@@ -31,6 +32,8 @@ type tailer struct {
 	watcher  *watcher
 	pacer    pace.Pacer // the reader's
 	maxLines int64      // in one turn
+
+	descriptors *descriptors.Account // of the open files
 
 	work    chan struct{} // The queue has a file.
 	saveNow chan struct{} // There is a file that the position file lacks.
@@ -106,6 +109,7 @@ func (t *tailer) Open(env *component.Env, out source.Output) error {
 	t.gauge("BytesBehind", t.behind)
 	t.gauge("MatchedFileCount", func() int64 { return int64(len(t.byPath)) })
 	t.gauge("OpenFileCount", func() int64 { return int64(len(t.open)) })
+	t.descriptors = descriptors.Process().JoinAsCache(fixedDescriptors, t.shrink)
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -202,6 +206,7 @@ func (t *tailer) Close() error {
 		t.release(f)
 		f.stopTimer()
 	}
+	t.descriptors.Leave()
 	t.watcher.close()
 	return errors.Join(err, t.store.close())
 }
