@@ -69,9 +69,16 @@ func (in *Intake) Refused(peer string, err error) {
 // there is one. An error ends the connection, after the reply.
 type Call func(r *bufio.Reader, m *Message) (reply []byte, err error)
 
+// Socket is the connection beneath any TLS or compression. See tcp.Conn.
+type Socket interface {
+	Stopping() bool
+	Answering()
+	CountUnread(bytes int)
+}
+
 // Converse serves the requests of a connection in turn, until it ends. Between
 // requests it holds a kilobyte, and waits for as long as the sender likes.
-func (in *Intake) Converse(conn net.Conn, call Call) {
+func (in *Intake) Converse(conn net.Conn, socket Socket, call Call) {
 	r, m := bufio.NewReaderSize(conn, 1<<10), in.NewMessage()
 	defer m.Release()
 	for {
@@ -84,8 +91,12 @@ func (in *Intake) Converse(conn net.Conn, call Call) {
 		}
 		_ = conn.SetDeadline(time.Now().Add(RequestTime))
 		reply, err := call(r, m)
+		if err != nil && HungUp(err) && socket.Stopping() {
+			socket.CountUnread(len(m.data) + r.Buffered())
+		}
 		m.Release()
 		if len(reply) > 0 {
+			socket.Answering()
 			if _, err := conn.Write(reply); err != nil {
 				return // The sender has no answer, and will send again.
 			}

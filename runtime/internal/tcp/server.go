@@ -1,4 +1,5 @@
-// Package tcp accepts connections for the sources that listen.
+// Package tcp accepts connections for the sources that listen, and at a stop
+// reads what their senders have already written.
 package tcp
 
 import (
@@ -7,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"os"
 	"runtime/debug"
 	"strconv"
 	"sync"
@@ -14,26 +16,34 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/descriptors"
+	"github.com/flumec/flumec/runtime/internal/unread"
 )
 
-// MaxConnections is how many connections one source keeps. It closes more at once.
+// MaxConnections is how many connections one source keeps. More wait in the backlog.
 const MaxConnections = 20_000
 
-// After a stop, a source's socket is read until it has been silent for LingerIdle, or
-// LingerMax has passed. That saves what a sender wrote just before the stop.
+// Where new connections cannot be kept out during a stop, the port closes after
+// lateAcceptTime of waiting for them, or after more than any backlog holds.
 const (
-	LingerIdle = 50 * time.Millisecond
-	LingerMax  = time.Second
-	// replyTime is how long after a stop a reply may still be written.
-	replyTime = 3 * time.Second
+	lateAcceptTime = 250 * time.Millisecond
+	maxLateAccepts = 1 << 16
 )
 
 // Server is a listening port.
 type Server struct {
-	net.Listener
-	env   *component.Env
+	listener *net.TCPListener
+	env      *component.Env
+	account  *descriptors.Account
+	// The ports of a source share these.
+	slots chan struct{} // has an element for each connection that is open or awaited
 	open  *atomic.Int64
-	limit int64
+
+	closed     context.Context
+	markClosed context.CancelFunc
+
+	// What a stop has cut off.
+	cutConnections, unreadBytes atomic.Int64
 }
 
 // Listen claims a port, and publishes the count of its connections.
@@ -48,6 +58,7 @@ func Listen(env *component.Env, host string, port int) (*Server, error) {
 // ListenAll claims every port or none. They share one count of connections.
 func ListenAll(env *component.Env, host string, ports ...int) (servers []*Server, err error) {
 	open := new(atomic.Int64)
+	slots := make(chan struct{}, MaxConnections)
 	for _, port := range ports {
 		address := net.JoinHostPort(host, strconv.Itoa(port))
 		listener, err := net.Listen("tcp", address)
@@ -57,10 +68,14 @@ func ListenAll(env *component.Env, host string, ports ...int) (servers []*Server
 			}
 			return nil, ListenError(address, err)
 		}
-		servers = append(servers, &Server{listener, env, open, MaxConnections})
+		s := &Server{listener: listener.(*net.TCPListener), env: env, slots: slots, open: open}
+		s.account = descriptors.Process().Join(1)
+		s.closed, s.markClosed = context.WithCancel(context.Background())
+		servers = append(servers, s)
 		env.Log.Info("listening", "address", listener.Addr().String())
 	}
 	env.Gauge("OpenConnectionCount", open.Load)
+	env.Counter(unread.Counter)
 	return servers, nil
 }
 
@@ -72,100 +87,189 @@ func ListenError(address string, err error) error {
 	return fmt.Errorf("cannot listen on %s: %w", address, err)
 }
 
-// Close gives up the port, unless Serve already has.
+// Addr returns the port's address.
+func (s *Server) Addr() net.Addr { return s.listener.Addr() }
+
+// Close gives up the port, unless a stop already has, and the server's descriptors.
 func (s *Server) Close() error {
-	if err := s.Listener.Close(); !errors.Is(err, net.ErrClosed) {
+	defer s.account.Leave()
+	return s.closePort()
+}
+
+func (s *Server) closePort() error {
+	s.markClosed()
+	if err := s.listener.Close(); !errors.Is(err, net.ErrClosed) {
 		return err
 	}
 	return nil
 }
 
-// Accept returns the next connection, which counts as open until it is closed.
-// It fails only once the port is closed.
-func (s *Server) Accept() (net.Conn, error) {
-	for failures := 0; ; {
-		conn, err := s.Listener.Accept()
-		switch {
-		case errors.Is(err, net.ErrClosed):
-			return nil, err
-		case err != nil: // Out of descriptors, most likely.
-			failures++
-			s.env.Warn("cannot accept a connection", component.Err(err))
-			time.Sleep(min(component.RetryDelay(failures), time.Second))
-		case s.open.Load() >= s.limit:
-			s.env.Warn("refused a connection: too many are open", slog.Int64("limit", s.limit))
-			_ = conn.Close()
-		default:
-			s.open.Add(1)
-			return &counted{TCPConn: conn.(*net.TCPConn), open: s.open}, nil
-		}
-	}
-}
-
-type counted struct {
-	*net.TCPConn
-	open   *atomic.Int64
-	closed atomic.Bool
-}
-
-func (c *counted) Close() error {
-	if !c.closed.Swap(true) {
-		c.open.Add(-1)
-	}
-	return c.TCPConn.Close()
-}
-
-// Serve runs handle for each connection, and closes the connection after it.
-// When ctx ends it closes the port, soon makes reads fail, and waits for the
-// handlers. A handler's panic ends only its connection.
-func (s *Server) Serve(ctx context.Context, handle func(net.Conn)) {
-	var handlers sync.WaitGroup
-	defer handlers.Wait()
-	defer context.AfterFunc(ctx, func() { _ = s.Close() })()
+// Serve runs handle for each connection, and closes the connection after it. When
+// ctx ends it accepts the connections that wait, closes the port, and waits for the
+// handlers, whose reads end as Conn describes. A handler's panic ends only its
+// connection.
+func (s *Server) Serve(ctx context.Context, protocol Protocol, handle func(*Conn)) {
+	listener := s.Listener(ctx, protocol)
+	defer listener.Wait()
 	for {
-		conn, err := s.Accept()
+		conn, err := listener.accept()
 		if err != nil {
 			return
 		}
-		handlers.Go(func() {
+		go func() {
 			defer func() {
-				_ = conn.Close()
 				if p := recover(); p != nil {
 					s.env.Warn("panic", slog.Any("error", p), slog.String("stack", string(debug.Stack())))
 				}
+				_ = conn.Close()
 			}()
-			c := &lingering{Conn: conn}
-			defer context.AfterFunc(ctx, c.stop)()
-			handle(c)
-		})
+			handle(conn)
+		}()
 	}
 }
 
-// lingering is a connection whose reads and writes end soon after a stop,
-// whatever deadlines its handler sets.
-type lingering struct {
-	net.Conn
-	until atomic.Pointer[time.Time]
+// Listener is a Server for code that has its own loop. One goroutine may accept.
+type Listener struct {
+	server   *Server
+	stop     context.Context
+	protocol Protocol
+	conns    sync.WaitGroup
+
+	// Since the stop:
+	draining bool
+	accepted int
+	waited   time.Duration
 }
 
-func (c *lingering) stop() {
-	now := time.Now()
-	c.until.Store(new(now.Add(LingerMax)))
-	_ = c.SetReadDeadline(now.Add(LingerIdle))
-	_ = c.SetWriteDeadline(now.Add(replyTime))
+// Listener returns a listener whose connections are of type *Conn. When ctx ends
+// it still gives those that wait in the backlog, and then closes the port.
+func (s *Server) Listener(ctx context.Context, protocol Protocol) *Listener {
+	return &Listener{server: s, stop: ctx, protocol: protocol}
 }
 
-func (c *lingering) Read(p []byte) (int, error) {
-	if until := c.until.Load(); until != nil {
-		_ = c.SetReadDeadline(time.Now().Add(min(LingerIdle, time.Until(*until))))
+// Addr implements net.Listener.
+func (l *Listener) Addr() net.Addr { return l.server.Addr() }
+
+// Close implements net.Listener.
+func (l *Listener) Close() error { return l.server.closePort() }
+
+// Accept implements net.Listener. It fails only once the port is closed.
+func (l *Listener) Accept() (net.Conn, error) {
+	conn, err := l.accept()
+	if err != nil {
+		return nil, err
 	}
-	return c.Conn.Read(p)
+	return conn, nil
 }
 
-func (c *lingering) Write(p []byte) (int, error) {
-	if until := c.until.Load(); until != nil {
-		// A reply that had to wait for the channel still gets its chance.
-		_ = c.SetWriteDeadline(time.Now().Add(max(LingerIdle, time.Until(until.Add(replyTime-LingerMax)))))
+// Wait follows the last Accept. It waits until every connection is closed, and
+// reports what the stop has cut off.
+func (l *Listener) Wait() {
+	l.conns.Wait()
+	s := l.server
+	if n := s.cutConnections.Swap(0); n > 0 {
+		s.env.Log.Warn("closed connections whose senders did not pause for the stop", "connections", n)
 	}
-	return c.Conn.Write(p)
+	unread.Report(s.env, s.unreadBytes.Swap(0))
+}
+
+func (l *Listener) accept() (*Conn, error) {
+	s := l.server
+	if !s.claimRoom() {
+		return nil, net.ErrClosed
+	}
+	for failures := 1; ; failures++ {
+		socket, err := l.next()
+		if err == nil {
+			s.open.Add(1)
+			l.conns.Add(1)
+			return newConn(l, socket), nil
+		}
+		if errors.Is(err, net.ErrClosed) {
+			s.releaseRoom()
+			return nil, net.ErrClosed
+		}
+		// The system as a whole is out of descriptors, most likely.
+		s.env.Warn("cannot accept a connection", component.Err(err))
+		pause := min(component.RetryDelay(failures), time.Second)
+		time.Sleep(pause)
+		if l.draining {
+			l.waited += pause
+		}
+	}
+}
+
+// next waits for a connection.
+func (l *Listener) next() (*net.TCPConn, error) {
+	port := l.server.listener
+	if l.stop.Err() == nil {
+		cancel := context.AfterFunc(l.stop, func() { _ = port.SetDeadline(time.Now()) })
+		socket, err := port.AcceptTCP()
+		cancel()
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			return socket, err
+		}
+	}
+	return l.nextInBacklog()
+}
+
+// nextInBacklog returns a connection that was made before the stop, or closes the
+// port if none is left.
+func (l *Listener) nextInBacklog() (*net.TCPConn, error) {
+	port := l.server.listener
+	if !l.draining {
+		l.draining = true
+		ignoreNewcomers(port)
+	}
+	for l.accepted < maxLateAccepts && l.waited < lateAcceptTime {
+		// With an empty backlog, the wait is for handshakes that are under way.
+		empty := backlog(port) == 0
+		began := time.Now()
+		_ = port.SetDeadline(began.Add(ShortSilence))
+		socket, err := port.AcceptTCP()
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			l.accepted++
+			if empty {
+				l.waited += min(time.Since(began), ShortSilence)
+			}
+			return socket, err
+		}
+		// A busy machine can let a deadline pass without a look at the socket.
+		if backlog(port) == 0 {
+			break
+		}
+	}
+	if n := backlog(port); n > 0 {
+		l.server.env.Log.Error("connections could not be accepted before the stop; what they brought is lost", "connections", n)
+	}
+	_ = l.Close()
+	return nil, net.ErrClosed
+}
+
+// claimRoom waits until the source may have one more connection, and reports false
+// if the port closes first. Connections wait in the backlog meanwhile: to accept one
+// and close it would lose the lines of a sender that only writes.
+func (s *Server) claimRoom() bool {
+	if len(s.slots) == cap(s.slots) {
+		s.env.Warn("new connections must wait: the source has as many as it keeps", slog.Int("limit", cap(s.slots)))
+	}
+	select {
+	case s.slots <- struct{}{}:
+	case <-s.closed.Done():
+		return false
+	}
+	if s.account.Take() {
+		return true
+	}
+	s.env.Warn("new connections must wait: raise the limit on open files (ulimit -n)", slog.Int64("open", s.open.Load()))
+	if s.account.Wait(s.closed) != nil {
+		<-s.slots
+		return false
+	}
+	return true
+}
+
+func (s *Server) releaseRoom() {
+	s.account.Release()
+	<-s.slots
 }

@@ -36,9 +36,9 @@ type Service struct {
 }
 
 // Serve answers the framed calls of a connection, each in its own protocol.
-func (s *Service) Serve(ctx context.Context, in *intake.Intake, conn net.Conn) {
+func (s *Service) Serve(ctx context.Context, in *intake.Intake, conn net.Conn, socket intake.Socket) {
 	var w writer
-	in.Converse(conn, func(stream *bufio.Reader, m *intake.Message) ([]byte, error) {
+	in.Converse(conn, socket, func(stream *bufio.Reader, m *intake.Message) ([]byte, error) {
 		if err := s.readFrame(stream, m); err != nil {
 			return nil, err
 		}

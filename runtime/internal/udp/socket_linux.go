@@ -28,3 +28,14 @@ func dropped(conn *net.UDPConn) int64 {
 	}
 	return 0
 }
+
+// seal has the system drop and count the datagrams that come from now on, and keep
+// those that are queued.
+func seal(conn *net.UDPConn) {
+	dropAll := []syscall.SockFilter{{Code: syscall.BPF_RET | syscall.BPF_K, K: 0}}
+	if raw, err := conn.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			_ = syscall.AttachLsf(int(fd), dropAll) //nolint:staticcheck // Its successor is outside the standard library.
+		})
+	}
+}

@@ -9,12 +9,14 @@ import (
 	"net/netip"
 	"os"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/tcp"
+	"github.com/flumec/flumec/runtime/internal/unread"
 	"github.com/flumec/flumec/runtime/source"
 )
 
@@ -27,6 +29,8 @@ const (
 	gatherTime  = 2 * time.Millisecond
 	gatherBytes = 256 << 10
 	watchTime   = 5 * time.Second
+	// maxQueue is more than a socket holds. Linux doubles what is asked for.
+	maxQueue = 2*socketBuffer + maxDatagram
 )
 
 // Port is a socket and the channels behind it.
@@ -50,70 +54,114 @@ func Listen(env *component.Env, out source.Output, host string, port int) (*Port
 	return p, nil
 }
 
-// Close gives up the port.
-func (p *Port) Close() error { return p.conn.Close() }
+// Close gives up the port, unless Serve already has.
+func (p *Port) Close() error {
+	if err := p.conn.Close(); !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
 
 // Take adds the events of a datagram, which is in b's memory, to b.
 type Take func(b *event.Batch, datagram []byte, from netip.AddrPort)
 
-// Serve puts what arrives until ctx ends. While it waits for room in a channel,
-// datagrams wait in the socket.
+// Serve puts what arrives until ctx ends. Then it puts all that the socket holds,
+// and closes it. While it waits for room in a channel, datagrams wait in the socket.
 func (p *Port) Serve(ctx context.Context, take Take) error {
-	// This may run once the last loop has begun, where a deadline of now would
-	// make a full socket seem empty.
-	linger := func() { _ = p.conn.SetReadDeadline(time.Now().Add(tcp.LingerIdle)) }
-	defer context.AfterFunc(ctx, linger)()
-	watching, stop := context.WithCancel(ctx)
-	defer stop()
-	defer p.countDrops()
-	go func() {
-		for component.Sleep(watching, watchTime) {
-			p.countDrops()
-		}
-	}()
+	r := reader{Port: p, take: take, buffer: make([]byte, maxDatagram)}
+	if err := r.readUntilStop(ctx); err != nil {
+		return err
+	}
 
-	buffer := make([]byte, maxDatagram)
-	for {
-		_ = p.conn.SetReadDeadline(time.Time{})
-		if ctx.Err() != nil { // Only now, or the line above could undo the stop.
-			break
+	// While the channel is slow, it is better to go on receiving than to drop. Once
+	// the socket is sealed, even a sender that never stops cannot refill it.
+	ctx = context.WithoutCancel(ctx)
+	err := r.readQueue(ctx, time.Now().Add(tcp.ShortSilence))
+	seal(p.conn)
+	err = errors.Join(err, r.readQueue(ctx, time.Now()))
+
+	total := dropped(p.conn)
+	err = errors.Join(err, p.Close())
+	if total > p.drops.Load() {
+		untold := total - p.drops.Swap(total)
+		p.env.Log.Error("the system dropped datagrams just before the stop, or during it", "datagrams", untold)
+	}
+	return err
+}
+
+// reader is one call of Serve.
+type reader struct {
+	*Port
+	take   Take
+	buffer []byte
+}
+
+func (r *reader) readUntilStop(ctx context.Context) error {
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	watching, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watcher.Go(func() {
+		for component.Sleep(watching, watchTime) {
+			r.countDrops()
 		}
-		if _, err := p.gather(ctx, buffer, take); err != nil {
+		_ = r.conn.SetReadDeadline(time.Now()) // This ends the wait for a datagram.
+	})
+
+	putting := context.WithoutCancel(ctx)
+	for {
+		_ = r.conn.SetReadDeadline(time.Time{})
+		if ctx.Err() != nil { // Only now, or the line above could undo the stop.
+			return nil
+		}
+		b, _, err := r.gather()
+		r.put(putting, b)
+		if err != nil {
 			return err
 		}
 	}
-	for until := time.Now().Add(tcp.LingerMax); time.Now().Before(until); {
-		linger()
-		if size, err := p.gather(ctx, buffer, take); size == 0 || err != nil {
+}
+
+// readQueue puts datagrams until it finds the socket empty at or after the given
+// time, or has read more than the socket held.
+func (r *reader) readQueue(ctx context.Context, until time.Time) error {
+	for total := 0; total < maxQueue; {
+		_ = r.conn.SetReadDeadline(time.Now().Add(gatherTime))
+		b, size, err := r.gather()
+		total += size
+		// Judge before the put, during which more may come.
+		empty := size < gatherBytes && unread.Queued(r.conn) == 0
+		done := empty && !time.Now().Before(until)
+		r.put(ctx, b)
+		if done || err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// gather puts one batch, and returns about how many bytes it had.
-func (p *Port) gather(ctx context.Context, buffer []byte, take Take) (size int, err error) {
-	b := p.out.NewBatch()
+// gather reads one batch, and returns about how many bytes it had.
+func (r *reader) gather() (b *event.Batch, size int, err error) {
+	b = r.out.NewBatch()
 	for size < gatherBytes {
-		n, from, readErr := p.conn.ReadFromUDPAddrPort(buffer)
-		if readErr != nil {
-			if !errors.Is(readErr, os.ErrDeadlineExceeded) {
-				err = readErr
-			}
+		n, from, err := r.conn.ReadFromUDPAddrPort(r.buffer)
+		if errors.Is(err, os.ErrDeadlineExceeded) {
 			break
 		}
+		if err != nil {
+			return b, size, err
+		}
 		if size == 0 {
-			_ = p.conn.SetReadDeadline(time.Now().Add(gatherTime))
+			_ = r.conn.SetReadDeadline(time.Now().Add(gatherTime))
 		}
 		size += n + 64
-		take(b, b.Copy(buffer[:n]), from)
+		r.take(b, b.Copy(r.buffer[:n]), from)
 	}
-	events := len(b.Events)
-	receipt, putErr := p.out.Put(context.WithoutCancel(ctx), b)
-	if putErr != nil {
-		p.env.Log.Error("events are lost: no room for them before the stop deadline", "events", events-receipt.Events)
-	}
-	return size, errors.Join(err, putErr)
+	return b, size, nil
+}
+
+func (r *reader) put(ctx context.Context, b *event.Batch) {
+	_, _ = r.out.Put(ctx, b) // The agent counts what it cannot keep.
 }
 
 // countDrops reports the datagrams that the system dropped for want of room.

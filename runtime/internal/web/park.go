@@ -1,12 +1,13 @@
 package web
 
 import (
-	"context"
 	"errors"
 	"net"
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/flumec/flumec/runtime/internal/tcp"
 )
 
 const (
@@ -23,48 +24,43 @@ type lot struct {
 	net.Listener
 	idleTime time.Duration // after which a connection really is closed; 0 or less is never
 	ready    chan net.Conn
-	ctx      context.Context // ends with the listener
 }
 
-func newLot(inner net.Listener, idleTime time.Duration) *lot {
-	ctx, cancel := context.WithCancel(context.Background())
-	l := &lot{inner, idleTime, make(chan net.Conn), ctx}
+// newLot returns a listener that ends once the port and all its connections are
+// closed, since a parked one may still bring a request during a stop.
+func newLot(sockets *tcp.Listener, idleTime time.Duration) *lot {
+	l := &lot{sockets, idleTime, make(chan net.Conn)}
 	go func() {
-		defer cancel()
-		for conn, err := inner.Accept(); err == nil; conn, err = inner.Accept() {
-			l.offer(&parkable{duplex: conn.(duplex), lot: l})
+		for {
+			conn, err := sockets.Accept()
+			if err != nil {
+				break
+			}
+			l.ready <- &parkable{Conn: conn.(*tcp.Conn), lot: l}
 		}
+		sockets.Wait()
+		close(l.ready)
 	}()
 	return l
 }
 
-func (l *lot) offer(c *parkable) {
-	select {
-	case l.ready <- c:
-	case <-l.ctx.Done():
-		_ = c.duplex.Close()
-	}
-}
-
 func (l *lot) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.ready:
-		return conn, nil
-	case <-l.ctx.Done():
+	conn, open := <-l.ready
+	if !open {
 		return nil, net.ErrClosed
 	}
+	return conn, nil
 }
 
 // wait holds a connection until it has a byte to read.
-func (l *lot) wait(conn duplex) {
+func (l *lot) wait(conn *tcp.Conn) {
 	_ = conn.SetReadDeadline(l.deadline())
-	stop := context.AfterFunc(l.ctx, func() { _ = conn.Close() })
 	first := make([]byte, 1)
-	if n, _ := conn.Read(first); stop() && n == 1 {
-		l.offer(&parkable{duplex: conn, lot: l, first: first})
-	} else {
+	if n, _ := conn.Read(first); n == 0 {
 		_ = conn.Close()
+		return
 	}
+	l.ready <- &parkable{Conn: conn, lot: l, first: first}
 }
 
 func (l *lot) deadline() time.Time {
@@ -74,25 +70,22 @@ func (l *lot) deadline() time.Time {
 	return time.Now().Add(l.idleTime - parkAfter)
 }
 
-// duplex lets the server end its own side first, so that a refusal is not lost.
-type duplex interface {
-	net.Conn
-	CloseWrite() error
-}
-
 // parkable is a connection while the server has it.
 type parkable struct {
-	duplex
+	*tcp.Conn
 	lot                    *lot
 	first                  []byte
 	answered, idle, parked atomic.Bool
 }
 
+// NetConn returns the connection beneath, as that of package tls does.
+func (c *parkable) NetConn() net.Conn { return c.Conn }
+
 // SetReadDeadline is how the server begins a wait between requests, and how it
 // begins a request, so a second call ends the idle time.
 func (c *parkable) SetReadDeadline(t time.Time) error {
 	c.idle.Store(c.answered.Swap(false))
-	return c.duplex.SetReadDeadline(t)
+	return c.Conn.SetReadDeadline(t)
 }
 
 func (c *parkable) Read(p []byte) (int, error) {
@@ -100,16 +93,16 @@ func (c *parkable) Read(p []byte) (int, error) {
 		p[0], c.first = c.first[0], nil
 		return 1, nil
 	}
-	n, err := c.duplex.Read(p)
+	n, err := c.Conn.Read(p)
 	if !c.idle.Load() || !errors.Is(err, os.ErrDeadlineExceeded) {
 		return n, err
 	}
 	if len(p) != emptyBuffer { // The server holds the first bytes of a request.
 		_ = c.SetReadDeadline(time.Now().Add(headerTime))
-		return c.duplex.Read(p)
+		return c.Conn.Read(p)
 	}
 	c.parked.Store(true)
-	go c.lot.wait(c.duplex)
+	go c.lot.wait(c.Conn)
 	return 0, err
 }
 
@@ -117,5 +110,5 @@ func (c *parkable) Close() error {
 	if c.parked.Load() {
 		return nil
 	}
-	return c.duplex.Close()
+	return c.Conn.Close()
 }

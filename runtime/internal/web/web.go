@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
@@ -23,47 +22,61 @@ const (
 	// MaxHeaderBytes is the default limit on a request's line and headers.
 	MaxHeaderBytes = 64 << 10
 	headerTime     = time.Minute
-	// stopTime is how long requests may go on after a stop.
-	stopTime = 3 * time.Second
 )
 
-// Serve runs a server on a port until ctx ends, and returns once no handler
-// runs. The caller sets its Handler, IdleTimeout and MaxHeaderBytes. TLS may be nil.
+// Serve runs a server on a port until ctx ends, and returns once the requests that
+// were written by then are answered. The caller sets its Handler, IdleTimeout and
+// MaxHeaderBytes. TLS may be nil.
+//
+// It does not use the server's Shutdown, which drops requests that are written but
+// not yet read. The connections end by themselves, as tcp.Conn describes.
 func Serve(ctx context.Context, env *component.Env, port *tcp.Server, tls secure.Server, server *http.Server) error {
-	var listener net.Listener = port
+	sockets := port.Listener(ctx, tcp.RequestReply)
+	var listener net.Listener = sockets
 	switch {
 	case tls != nil:
-		listener = tls.Listener(port)
+		listener = tls.Listener(sockets)
 	case server.IdleTimeout < 0 || server.IdleTimeout > parkAfter:
-		listener, server.IdleTimeout = newLot(port, server.IdleTimeout), parkAfter
+		listener, server.IdleTimeout = newLot(sockets, server.IdleTimeout), parkAfter
 	}
-	var conns sync.WaitGroup
 	server.ConnState = func(conn net.Conn, state http.ConnState) {
-		switch state {
-		case http.StateIdle:
-			if c, ok := conn.(*parkable); ok {
-				c.answered.Store(true)
-			}
-		case http.StateNew:
-			conns.Add(1)
-		case http.StateClosed, http.StateHijacked:
-			conns.Done()
+		if c, ok := conn.(*parkable); ok && state == http.StateIdle {
+			c.answered.Store(true)
 		}
 	}
+	server.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
+		return context.WithValue(ctx, socketKey{}, socketOf(conn))
+	}
+	server.Handler = answering{server.Handler}
 	server.ReadHeaderTimeout, server.ReadTimeout, server.WriteTimeout = headerTime, intake.RequestTime, 2*intake.RequestTime
 	server.ErrorLog = log.New(warnings{env}, "", 0)
-	defer context.AfterFunc(ctx, func() {
-		patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTime)
-		defer cancel()
-		if server.Shutdown(patience) != nil {
-			_ = server.Close() // Those senders have no answer, and will send again.
-		}
-	})()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return err
+
+	err := server.Serve(listener)
+	sockets.Wait()
+	if errors.Is(err, net.ErrClosed) && ctx.Err() != nil {
+		return nil
 	}
-	conns.Wait()
-	return nil
+	return err
+}
+
+// socketKey finds a request's *tcp.Conn in its context.
+type socketKey struct{}
+
+// socketOf returns the connection beneath TLS or parking.
+func socketOf(conn net.Conn) *tcp.Conn {
+	if layer, ok := conn.(interface{ NetConn() net.Conn }); ok {
+		conn = layer.NetConn()
+	}
+	return conn.(*tcp.Conn)
+}
+
+// answering tells the socket of each answer, which the server holds back until the
+// handler returns.
+type answering struct{ handler http.Handler }
+
+func (a answering) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	a.handler.ServeHTTP(w, r)
+	r.Context().Value(socketKey{}).(*tcp.Conn).Answering()
 }
 
 // warnings rations what the server says of broken connections.

@@ -50,15 +50,15 @@ func (a *avro) Open(env *component.Env, out source.Output) (err error) {
 }
 
 func (a *avro) Run(ctx context.Context) error {
-	a.Serve(ctx, func(conn net.Conn) {
-		if f := a.config.Filter; f != nil && !f.Allows(peer.Of(conn)) {
-			a.env.Warn("ipFilterRules denied a connection", slog.String("peer", conn.RemoteAddr().String()))
+	a.Serve(ctx, tcp.RequestReply, func(socket *tcp.Conn) {
+		if f := a.config.Filter; f != nil && !f.Allows(peer.Of(socket)) {
+			a.env.Warn("ipFilterRules denied a connection", slog.String("peer", socket.RemoteAddr().String()))
 			return
 		}
-		if conn = a.wrap(conn); conn != nil {
+		if conn := a.wrap(socket); conn != nil {
 			defer func() { _ = conn.Close() }()
 			s := &session{avro: a, ctx: context.WithoutCancel(ctx)}
-			a.intake.Converse(conn, s.call)
+			a.intake.Converse(conn, socket, s.call)
 		}
 	})
 	return nil

@@ -170,7 +170,7 @@ func TestIPFilter(t *testing.T) {
 func converse(t testing.TB, out *intaketest.Output, conn *intaketest.Conn) {
 	a := New(Config{}).(*avro)
 	a.intake = intake.New(intaketest.Env(), out)
-	a.intake.Converse(conn, (&session{avro: a, ctx: t.Context()}).call)
+	a.intake.Converse(conn, intaketest.Socket{}, (&session{avro: a, ctx: t.Context()}).call)
 }
 
 // requests returns what a sink sends for so many batches of 1,000.

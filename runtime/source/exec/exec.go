@@ -7,18 +7,15 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/unread"
 	"github.com/flumec/flumec/runtime/source"
 )
-
-// stopGrace is how long a command has to exit before it is killed.
-const stopGrace = 2 * time.Second
 
 type command struct {
 	config Config
@@ -31,6 +28,7 @@ func New(c Config) source.Source { return &command{config: c} }
 
 func (c *command) Open(env *component.Env, out source.Output) error {
 	c.env, c.out = env, out
+	env.Counter(unread.Counter)
 	return nil
 }
 
@@ -66,19 +64,18 @@ func (c *command) runOnce(ctx context.Context) error {
 	lastWords := make(chan string, 1)
 	go func() { lastWords <- c.drain(stderr) }()
 
-	exited := make(chan struct{})
-	defer context.AfterFunc(ctx, func() { stop(cmd.Process, stdout, exited) })()
-	lost := newLineReader(c.env, c.out, c.config).read(context.WithoutCancel(ctx), stdout)
-	if lost > 0 {
-		c.env.Log.Error("lines are lost: no room for them before the stop deadline", "lines", lost)
-	}
+	lines := newLineReader(c.env, c.out, c.config)
+	running := &process{command: cmd.Process, stdout: stdout, lines: lines, exited: make(chan struct{})}
+	defer context.AfterFunc(ctx, running.stop)()
+	cutOff := lines.read(context.WithoutCancel(ctx), stdout)
+	unread.Report(c.env, int64(cutOff)+running.leftInPipe.Load())
 	var said string
 	select {
 	case said = <-lastWords:
 	case <-time.After(100 * time.Millisecond): // Something still holds the pipe.
 	}
 	err := cmd.Wait()
-	close(exited)
+	close(running.exited)
 
 	switch {
 	case ctx.Err() != nil:
@@ -89,19 +86,6 @@ func (c *command) runOnce(ctx context.Context) error {
 		c.env.Log.Info("the command has finished")
 	}
 	return nil
-}
-
-// stop ends the command and its children. Their output is read meanwhile.
-func stop(process *os.Process, stdout io.Closer, exited <-chan struct{}) {
-	for _, kill := range []bool{false, true} {
-		signalGroup(process, kill)
-		select {
-		case <-exited:
-			return
-		case <-time.After(stopGrace):
-		}
-	}
-	_ = stdout.Close() // A process that left the group still has the pipe.
 }
 
 // drain reads the command's standard error, and returns the last line.

@@ -3,6 +3,7 @@
 package exec
 
 import (
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/channel/memory"
 	"github.com/flumec/flumec/runtime/charset"
+	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
 )
 
 func shell(command string) Config {
@@ -81,5 +83,21 @@ func TestAStopReachesThePipelineAndKeepsItsLastWords(t *testing.T) {
 	f.Stop()
 	if got := agenttest.Bodies(f.Events()); !slices.Equal(got, []string{"bye"}) || strings.Contains(f.Log(), "failed") {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAStopKeepsTheOutputHoweverSlowTheChannel(t *testing.T) {
+	// The command's last words are more than the pipe holds.
+	ready := t.TempDir() + "/ready"
+	source := New(shell(`trap 'seq 50000; exit' TERM; echo first; : >` + ready + `; while :; do sleep 0.05; done`))
+	r := (&intaketest.Rig{Source: source, FirstWait: 2*stopGrace + stopGrace/4}).Open(t)
+	r.Start()
+	agenttest.Eventually(t, "the command to start", func() bool {
+		_, err := os.Stat(ready)
+		return err == nil
+	})
+	r.Stop()
+	if n := len(r.Bodies()); n != 50001 {
+		t.Errorf("%d lines of 50001 arrived", n)
 	}
 }

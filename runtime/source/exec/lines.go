@@ -3,9 +3,12 @@ package exec
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
+	"os"
 	"slices"
+	"sync/atomic"
 
 	"github.com/flumec/flumec/runtime/charset"
 	"github.com/flumec/flumec/runtime/component"
@@ -27,15 +30,19 @@ type lineReader struct {
 
 	afterCR bool // An LF that comes next ends no line.
 	batch   *event.Batch
-	lost    int
+
+	// A stop watches these.
+	bytesRead atomic.Int64
+	putting   atomic.Bool
 }
 
 func newLineReader(env *component.Env, out source.Output, c Config) *lineReader {
 	return &lineReader{env: env, out: out, config: c}
 }
 
-// read puts the lines of r until it ends, and returns how many found no room.
-func (l *lineReader) read(ctx context.Context, r io.Reader) (lost int) {
+// read puts the lines of r until it ends, and returns how many bytes of a last
+// line it left because r was closed under it.
+func (l *lineReader) read(ctx context.Context, r io.Reader) (cutOff int) {
 	// A charset that extends ASCII is cut as bytes, which keeps bad ones intact.
 	wide := len(l.config.Charset.AppendEncode(nil, []byte{'\n'})) > 1
 	if wide {
@@ -53,17 +60,21 @@ func (l *lineReader) read(ctx context.Context, r io.Reader) (lost int) {
 		scanned := len(buffer)
 		buffer = slices.Grow(buffer, readSize)
 		n, err := r.Read(buffer[scanned:cap(buffer)])
+		l.bytesRead.Add(int64(n))
 		rest := l.cut(buffer[:scanned+n], scanned, emit)
 		if len(rest) > maxLine {
 			l.env.Warn("a line is too long for one event, and was split", slog.Int("limit", maxLine))
 			emit(rest[:maxLine])
 			rest = rest[maxLine:]
 		}
-		if err != nil && len(rest) > 0 {
+		if errors.Is(err, os.ErrClosed) {
+			cutOff = len(rest)
+		} else if err != nil && len(rest) > 0 {
 			emit(rest)
 		}
-		if l.put(ctx); err != nil {
-			return l.lost
+		l.put(ctx)
+		if err != nil {
+			return cutOff
 		}
 		if len(rest) < scanned+n {
 			copy(buffer[:len(rest)], rest)
@@ -106,9 +117,9 @@ func (l *lineReader) add(ctx context.Context, line []byte) {
 
 func (l *lineReader) put(ctx context.Context) {
 	if l.batch != nil {
-		lines := len(l.batch.Events)
-		receipt, _ := l.out.Put(ctx, l.batch) // The receipt tells what was lost.
-		l.lost += lines - receipt.Events
+		l.putting.Store(true)
+		_, _ = l.out.Put(ctx, l.batch) // The agent counts what it cannot keep.
+		l.putting.Store(false)
 		l.batch = nil
 	}
 }

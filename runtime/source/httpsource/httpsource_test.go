@@ -76,24 +76,42 @@ func TestRequests(t *testing.T) {
 }
 
 func TestARequestInProgressSurvivesAStop(t *testing.T) {
-	f := start(t, rawbody.New(rawbody.Config{}))
-	conn := intaketest.Dial(t, "tcp", f)
+	r := (&intaketest.Rig{Source: New(Config{Bind: "127.0.0.1", Handler: rawbody.New(rawbody.Config{})})}).Open(t)
+	conn := r.Dial("tcp")
 	fmt.Fprint(conn, "POST / HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: 4\r\n\r\n")
+	r.BeginStop()
 	_, _ = conn.Read(make([]byte, 100))
-	go func() {
-		for { // until the stop has closed the port
-			probe, err := net.Dial("tcp", intaketest.Addresses(f)[0])
-			if err != nil {
-				break
+	fmt.Fprint(conn, "late")
+	r.Stop()
+	if reply, _ := io.ReadAll(conn); !strings.HasPrefix(string(reply), "HTTP/1.1 200") || len(r.Bodies()) != 1 {
+		t.Errorf("the reply is %q, and the events are %q", reply, r.Bodies())
+	}
+}
+
+func TestAStopAnswersEveryRequestThatWasWritten(t *testing.T) {
+	request := post("/", "", "body")
+	for name, prepare := range map[string]func(*intaketest.Rig, net.Conn){
+		"not yet accepted": func(*intaketest.Rig, net.Conn) {},
+		"parked": func(r *intaketest.Rig, conn net.Conn) {
+			r.Start()
+			fmt.Fprint(conn, "OPTIONS * HTTP/1.1\r\nHost: localhost\r\n\r\n")
+			_, _ = conn.Read(make([]byte, 1000))
+			time.Sleep(300 * time.Millisecond)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			source := New(Config{Bind: "127.0.0.1", Handler: rawbody.New(rawbody.Config{})})
+			r := (&intaketest.Rig{Source: source, FirstWait: 1200 * time.Millisecond}).Open(t)
+			conn := r.Dial("tcp")
+			prepare(r, conn)
+			fmt.Fprint(conn, strings.Repeat(request, 100))
+			r.Stop()
+			replies, _ := io.ReadAll(conn)
+			if got := strings.Count(string(replies), "HTTP/1.1 200"); got != 100 || len(r.Bodies()) != 100 {
+				t.Errorf("of 100 requests, %d were stored and %d answered", len(r.Bodies()), got)
 			}
-			_ = probe.Close()
-			time.Sleep(time.Millisecond)
-		}
-		fmt.Fprint(conn, "late")
-	}()
-	f.Stop()
-	if reply, _ := io.ReadAll(conn); !strings.HasPrefix(string(reply), "HTTP/1.1 200") || f.Count() != 1 {
-		t.Errorf("the reply is %q, and %d events arrived", reply, f.Count())
+		})
 	}
 }
 

@@ -2,10 +2,10 @@ package netcat
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -41,8 +41,13 @@ func (n *netcat) Open(env *component.Env, out source.Output) (err error) {
 }
 
 func (n *netcat) Run(ctx context.Context) error {
-	n.server.Serve(ctx, func(conn net.Conn) {
-		(&session{netcat: n, conn: conn}).serve(context.WithoutCancel(ctx))
+	protocol := tcp.OneWay
+	if n.config.AckEveryEvent {
+		protocol = tcp.Streaming
+	}
+	n.server.Serve(ctx, protocol, func(conn *tcp.Conn) {
+		s := &session{netcat: n, conn: conn, encoding: n.config.Encoding}
+		s.serve(context.WithoutCancel(ctx))
 	})
 	return nil
 }
@@ -52,14 +57,14 @@ func (n *netcat) Close() error { return n.server.Close() }
 // session is one connection.
 type session struct {
 	*netcat
-	conn     net.Conn
+	conn     *tcp.Conn
 	encoding charset.Charset
 	decoded  []byte
 
-	batch      *event.Batch // lines not yet put, when there are no answers
+	batch      *event.Batch // lines not yet put
 	unanswered int          // lines that the channels took
 	mark       source.Mark  // of the last of those
-	replies    []byte
+	replies    replies
 }
 
 func (s *session) serve(ctx context.Context) {
@@ -75,24 +80,31 @@ func (s *session) serve(ctx context.Context) {
 		}
 		rest, tooLong := s.takeLines(ctx, rest)
 		started = started || len(rest) < len(buffer)
-		if !s.settle(ctx) {
-			return
-		}
+		s.settle(ctx)
 		if tooLong {
 			s.refuseLongLine()
 			return
 		}
 		if err != nil {
-			if len(rest) > 0 {
-				s.failures.Add(1)
-				s.env.Warn("a connection ended within a line, which is no event", s.peer(), slog.Int("bytes", len(rest)))
-			}
+			s.finish(rest, err)
 			return
 		}
+		s.conn.SetPartial(len(rest) > 0)
 		if buffer = buffer[:copy(buffer, rest)]; filled && (cap(buffer) < busyRead || len(buffer) == cap(buffer)) {
 			buffer = slices.Grow(buffer, 2*cap(buffer)-len(buffer))
 		}
 	}
+}
+
+// finish follows the last read, which left rest without its newline.
+func (s *session) finish(rest []byte, err error) {
+	if errors.Is(err, tcp.ErrCutOff) {
+		s.conn.CountUnread(len(rest))
+	} else if len(rest) > 0 {
+		s.failures.Add(1)
+		s.env.Warn("a connection ended within a line, which is no event", s.peer(), slog.Int("bytes", len(rest)))
+	}
+	s.replies.write(s.conn, s.encoding)
 }
 
 // takeLines makes events of the whole lines in text, and returns what follows.
@@ -126,64 +138,90 @@ func (s *session) take(ctx context.Context, line []byte) {
 		s.decoded, _ = s.encoding.AppendDecode(s.decoded[:0], line, charset.Replace) // Only Fail fails.
 		line = s.decoded
 	}
+	// During a stop no line is refused, since many senders never read their answers.
+	if s.config.AckEveryEvent && !s.conn.Stopping() {
+		err := s.offer(ctx, line)
+		if err == nil {
+			return
+		}
+		if !s.conn.Stopping() {
+			s.confirm(ctx)
+			s.replies.add("FAILED: "+err.Error(), 1)
+			s.answer()
+			return
+		}
+	}
 	if s.batch == nil {
 		s.batch = s.out.NewBatch()
 	}
 	s.batch.Add(nil, s.batch.Copy(line))
-	if !s.config.AckEveryEvent {
-		return
-	}
-	mark, err := s.out.Offer(ctx, s.batch)
-	s.batch = nil
+}
+
+func (s *session) offer(ctx context.Context, line []byte) error {
+	b := s.out.NewBatch()
+	b.Add(nil, b.Copy(line))
+	mark, err := s.out.Offer(ctx, b)
 	if err == nil {
 		s.mark = mark
 		s.unanswered++
-	} else if s.settle(ctx) {
-		s.reply("FAILED: "+err.Error(), 1)
+	}
+	return err
+}
+
+// settle puts and answers the lines so far. One wait for the disk and one write
+// cover all the lines of a read.
+func (s *session) settle(ctx context.Context) {
+	if s.batch != nil {
+		s.putBatch(ctx)
+	}
+	s.confirm(ctx)
+	s.answer()
+}
+
+func (s *session) putBatch(ctx context.Context) {
+	lines := len(s.batch.Events)
+	receipt, err := s.out.Put(ctx, s.batch) // The agent counts what it cannot keep.
+	s.batch = nil
+	if !s.config.AckEveryEvent {
+		return
+	}
+	s.mark = max(s.mark, receipt.Mark)
+	s.unanswered += receipt.Events
+	if err != nil {
+		s.confirm(ctx)
+		s.replies.add("FAILED: "+err.Error(), lines-receipt.Events)
 	}
 }
 
-// settle puts or answers the lines so far, and reports whether to go on. One
-// wait for the disk and one write cover all the lines of a read.
-func (s *session) settle(ctx context.Context) bool {
-	if b := s.batch; b != nil {
-		s.batch = nil
-		lines := len(b.Events)
-		receipt, err := s.out.Put(ctx, b)
-		if err != nil {
-			s.env.Log.Error("lines are lost: no room for them before the stop deadline", "lines", lines-receipt.Events)
-		}
-		return err == nil
+// confirm waits until the lines that the channels took are stored, and owes the
+// sender their answers.
+func (s *session) confirm(ctx context.Context) {
+	if s.unanswered == 0 {
+		return
 	}
-	lines := s.unanswered
-	if s.unanswered = 0; lines == 0 {
-		return true
-	}
+	text := "OK"
 	if err := s.out.WaitStored(ctx, s.mark); err != nil {
-		s.reply("FAILED: "+err.Error(), lines)
-	} else {
-		s.reply("OK", lines)
+		text = "FAILED: " + err.Error()
 	}
-	return true
+	s.replies.add(text, s.unanswered)
+	s.unanswered = 0
 }
 
-// reply ignores errors: a sender that has gone may still have lines to be read.
-func (s *session) reply(text string, times int) {
-	s.replies = s.replies[:0]
-	for range times {
-		s.replies = append(append(s.replies, text...), '\n')
+// answer writes what is owed, except during a stop, when that waits until the
+// reading has ended. A sender that does not read would block the write. One that has
+// closed would reset the connection, and its system would drop the lines it holds.
+func (s *session) answer() {
+	if s.conn.Stopping() {
+		return
 	}
-	if s.encoding.IsUTF8() {
-		_, _ = s.conn.Write(s.replies)
-	} else {
-		_, _ = s.conn.Write(s.encoding.AppendEncode(nil, s.replies))
-	}
+	s.replies.write(s.conn, s.encoding)
 }
 
 func (s *session) refuseLongLine() {
 	s.failures.Add(1)
 	s.env.Warn("closed a connection whose line exceeds max-line-length", s.peer(), slog.Int("limit", s.config.MaxLineLength))
-	s.reply(fmt.Sprintf("FAILED: Event exceeds the maximum length (%d chars, including newline)", s.config.MaxLineLength), 1)
+	s.replies.add(fmt.Sprintf("FAILED: Event exceeds the maximum length (%d chars, including newline)", s.config.MaxLineLength), 1)
+	s.replies.write(s.conn, s.encoding)
 	// Closing with input unread resets the connection, which can destroy the reply.
 	_ = s.conn.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
 	_, _ = io.CopyN(io.Discard, s.conn, 1<<20)

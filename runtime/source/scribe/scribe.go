@@ -2,7 +2,6 @@ package scribe
 
 import (
 	"context"
-	"net"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/intake"
@@ -28,7 +27,9 @@ func (s *scribe) Open(env *component.Env, out source.Output) (err error) {
 
 func (s *scribe) Run(ctx context.Context) error {
 	service := thrift.Service{Batch: "Log", Event: readEntry, MaxFrame: s.config.MaxReadBufferBytes}
-	s.Serve(ctx, func(conn net.Conn) { service.Serve(context.WithoutCancel(ctx), s.intake, conn) })
+	s.Serve(ctx, tcp.RequestReply, func(conn *tcp.Conn) {
+		service.Serve(context.WithoutCancel(ctx), s.intake, conn, conn)
+	})
 	return nil
 }
 

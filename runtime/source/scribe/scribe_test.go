@@ -28,7 +28,8 @@ func FuzzConnection(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input []byte) {
 		out, conn := &intaketest.Output{}, intaketest.NewConn(input)
 		service := thrift.Service{Batch: "Log", Event: readEntry, MaxFrame: 1 << 20}
-		if service.Serve(t.Context(), intake.New(intaketest.Env(), out), conn); out.Events > 0 && conn.Output.Len() == 0 {
+		service.Serve(t.Context(), intake.New(intaketest.Env(), out), conn, intaketest.Socket{})
+		if out.Events > 0 && conn.Output.Len() == 0 {
 			t.Errorf("%d events were taken, and none was answered", out.Events)
 		}
 	})

@@ -3,8 +3,6 @@ package thriftlegacy
 import (
 	"bufio"
 	"context"
-	"fmt"
-	"net"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/intake"
@@ -31,8 +29,9 @@ func (t *thriftLegacy) Open(env *component.Env, out source.Output) (err error) {
 }
 
 func (t *thriftLegacy) Run(ctx context.Context) error {
-	t.Serve(ctx, func(conn net.Conn) {
-		t.intake.Converse(conn, func(stream *bufio.Reader, m *intake.Message) ([]byte, error) {
+	// An append has no answer, but a close has.
+	t.Serve(ctx, tcp.Streaming, func(conn *tcp.Conn) {
+		t.intake.Converse(conn, conn, func(stream *bufio.Reader, m *intake.Message) ([]byte, error) {
 			return t.call(context.WithoutCancel(ctx), stream, m)
 		})
 	})
@@ -66,9 +65,7 @@ func (t *thriftLegacy) call(ctx context.Context, stream *bufio.Reader, m *intake
 	if err := e.AddTo(b); err != nil {
 		return nil, err
 	}
-	if _, err := t.out.Put(ctx, m.Take()); err != nil {
-		return nil, fmt.Errorf("an event is lost: %w", err)
-	}
+	_, _ = t.out.Put(ctx, m.Take()) // The agent counts what it cannot keep.
 	return nil, nil
 }
 

@@ -2,8 +2,10 @@ package thriftlegacy
 
 import (
 	"bufio"
+	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/internal/intake"
@@ -25,12 +27,21 @@ func TestAFullChannelPausesTheSender(t *testing.T) {
 	f.WaitLog("limit of 128 MiB")
 }
 
+func TestAStopReadsEveryCallHoweverSlowTheChannel(t *testing.T) {
+	r := (&intaketest.Rig{Source: New(Config{Host: "127.0.0.1"}), FirstWait: 1200 * time.Millisecond}).Open(t)
+	_, _ = io.WriteString(r.Dial("tcp"), strings.Repeat(request, 1000)+call)
+	r.Stop()
+	if len(r.Bodies()) != 1000 || !strings.Contains(r.Log.String(), "ERROR") {
+		t.Errorf("%d events of 1000 arrived, or the unfinished call is not reported", len(r.Bodies()))
+	}
+}
+
 func FuzzConnection(f *testing.F) {
 	f.Add([]byte(request + request))
 	f.Fuzz(func(t *testing.T, input []byte) {
 		out := &intaketest.Output{}
 		source := thriftLegacy{out: out, intake: intake.New(intaketest.Env(), out)}
-		source.intake.Converse(intaketest.NewConn(input), func(r *bufio.Reader, m *intake.Message) ([]byte, error) {
+		source.intake.Converse(intaketest.NewConn(input), intaketest.Socket{}, func(r *bufio.Reader, m *intake.Message) ([]byte, error) {
 			return source.call(t.Context(), r, m)
 		})
 		if calls := strings.Count(string(input), "append"); out.Events > calls {

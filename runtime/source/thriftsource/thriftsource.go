@@ -46,7 +46,8 @@ func (t *thriftSource) Open(env *component.Env, out source.Output) (err error) {
 }
 
 func (t *thriftSource) Run(ctx context.Context) error {
-	t.Serve(ctx, func(conn net.Conn) {
+	t.Serve(ctx, tcp.RequestReply, func(socket *tcp.Conn) {
+		var conn net.Conn = socket
 		if t.config.TLS != nil {
 			conn = t.config.TLS.Conn(conn)
 			defer func() { _ = conn.Close() }()
@@ -60,7 +61,7 @@ func (t *thriftSource) Run(ctx context.Context) error {
 				return
 			}
 		}
-		service.Serve(context.WithoutCancel(ctx), t.intake, conn)
+		service.Serve(context.WithoutCancel(ctx), t.intake, conn, socket)
 	})
 	return nil
 }

@@ -33,7 +33,12 @@ func Addresses(f *agenttest.Flow) (addresses []string) {
 // Dial connects to the first of those. The network is tcp or udp.
 func Dial(t testing.TB, network string, f *agenttest.Flow) net.Conn {
 	t.Helper()
-	conn, err := net.Dial(network, Addresses(f)[0])
+	return dial(t, network, Addresses(f)[0])
+}
+
+func dial(t testing.TB, network, address string) net.Conn {
+	t.Helper()
+	conn, err := net.Dial(network, address)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -113,3 +118,15 @@ func (c *Conn) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(127, 0, 
 
 // SetDeadline implements net.Conn.
 func (c *Conn) SetDeadline(time.Time) error { return nil }
+
+// Socket is an intake.Socket whose source never stops.
+type Socket struct{}
+
+// Stopping implements intake.Socket.
+func (Socket) Stopping() bool { return false }
+
+// Answering implements intake.Socket.
+func (Socket) Answering() {}
+
+// CountUnread implements intake.Socket.
+func (Socket) CountUnread(int) {}

@@ -63,7 +63,7 @@ func (m *multiport) serve(ctx context.Context, server *tcp.Server) {
 	if c.PortHeader != "" {
 		headers = event.Set(nil, c.PortHeader, []byte(port))
 	}
-	server.Serve(ctx, func(conn net.Conn) { m.receiver.Serve(ctx, conn, rules, headers...) })
+	server.Serve(ctx, tcp.OneWay, func(conn *tcp.Conn) { m.receiver.Serve(ctx, conn, rules, headers...) })
 }
 
 func (m *multiport) Close() (err error) {

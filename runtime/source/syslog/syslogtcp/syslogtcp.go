@@ -2,7 +2,6 @@ package syslogtcp
 
 import (
 	"context"
-	"net"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/tcp"
@@ -33,6 +32,6 @@ func (s *syslogTCP) Open(env *component.Env, out source.Output) (err error) {
 func (s *syslogTCP) Run(ctx context.Context) error {
 	c := s.config
 	rules := &parse.Rules{Keep: parse.KeepOf(c.Fields.Keep), MaxLine: max(c.EventSize, minEventSize), Format: c.Format}
-	s.Serve(ctx, func(conn net.Conn) { s.receiver.Serve(ctx, conn, rules) })
+	s.Serve(ctx, tcp.OneWay, func(conn *tcp.Conn) { s.receiver.Serve(ctx, conn, rules) })
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/intake"
 	"github.com/flumec/flumec/runtime/internal/peer"
+	"github.com/flumec/flumec/runtime/internal/tcp"
 	"github.com/flumec/flumec/runtime/secure"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/syslog"
@@ -95,8 +96,8 @@ func (r *Receiver) Report(p *parse.Parser, sender netip.Addr) {
 
 // Serve puts the messages of a connection until it ends. A full channel pauses
 // the sender. Each event also gets the given headers.
-func (r *Receiver) Serve(ctx context.Context, conn net.Conn, rules *parse.Rules, headers ...event.Header) {
-	s := stream{Receiver: r, conn: conn, sender: peer.Of(conn), pending: make([]byte, 0, quietRead)}
+func (r *Receiver) Serve(ctx context.Context, conn *tcp.Conn, rules *parse.Rules, headers ...event.Header) {
+	s := stream{Receiver: r, socket: conn, conn: conn, sender: peer.Of(conn), pending: make([]byte, 0, quietRead)}
 	s.parser = parse.Parser{Rules: rules, Extra: slices.Concat(headers, r.Headers(s.sender))}
 	if r.tls != nil {
 		s.conn = r.tls.Conn(conn)
@@ -105,7 +106,7 @@ func (r *Receiver) Serve(ctx context.Context, conn net.Conn, rules *parse.Rules,
 	ctx = context.WithoutCancel(ctx)
 	for s.step(ctx) {
 		// TLS gives one record to a read, however many are waiting.
-		if s.isThin && r.tls == nil {
+		if s.isThin && r.tls == nil && !conn.Stopping() {
 			time.Sleep(gatherTime)
 		}
 	}
@@ -113,7 +114,8 @@ func (r *Receiver) Serve(ctx context.Context, conn net.Conn, rules *parse.Rules,
 
 type stream struct {
 	*Receiver
-	conn    net.Conn
+	socket  *tcp.Conn
+	conn    net.Conn // the socket, or TLS over it
 	sender  netip.Addr
 	parser  parse.Parser
 	pending []byte // the start of a line
@@ -134,13 +136,16 @@ func (s *stream) step(ctx context.Context) bool {
 		}
 	}
 	b, text, err := read()
+	// A stop cuts a sender off anywhere, and half of its line would pass for an event.
+	cutOff := errors.Is(err, tcp.ErrCutOff)
 	ending := parse.More
-	if err != nil {
+	if err != nil && !cutOff {
 		if ending = parse.Broken; !intake.HungUp(err) {
 			s.env.Warn("closed a connection", slog.String("peer", s.sender.String()), component.Err(err))
 		}
 	}
 	if b == nil {
+		s.socket.SetPartial(true)
 		return true
 	}
 	rest := s.parser.Lines(b, text, ending)
@@ -149,13 +154,13 @@ func (s *stream) step(ctx context.Context) bool {
 	}
 	s.pending = append(s.pending[:0], rest...)
 	s.Report(&s.parser, s.sender)
-
-	events := len(b.Events)
-	receipt, putErr := s.out.Put(ctx, b)
-	if putErr != nil {
-		s.env.Log.Error("events are lost: no room for them before the stop deadline", "events", events-receipt.Events)
+	s.socket.SetPartial(len(rest) > 0)
+	if cutOff {
+		s.socket.CountUnread(len(rest))
 	}
-	return err == nil && putErr == nil
+
+	_, _ = s.out.Put(ctx, b) // The agent counts what it cannot keep.
+	return err == nil
 }
 
 // readQuietly returns no batch while a line is still unfinished.
