@@ -3,8 +3,8 @@
 // hdfs sinks.
 //
 // A reserve is kept from all of them, for sinks' connections, channels, state and
-// monitoring. Half of the rest is divided into floors, which each account can have
-// whatever the others do. The other half goes to whoever asks first. Caches, which
+// monitoring. Up to half of the rest is divided into floors, which each account can
+// have whatever the others do. What remains goes to whoever asks first. Caches, which
 // can close a file and open it again, use only what nobody else wants.
 package descriptors
 
@@ -20,6 +20,8 @@ const (
 	minReserve, maxReserve = 24, 1024
 	// minFloor lets a TAILDIR source compare a file with its copy.
 	minFloor = 2
+	// maxFloor keeps accounts that need little from tying up much.
+	maxFloor = 128
 	// shrinkTime is how long to wait for a cache, whose file system may hang.
 	shrinkTime = time.Second
 )
@@ -41,6 +43,13 @@ var Process = sync.OnceValue(func() *Budget {
 	reserve := min(max(limit/8, minReserve), maxReserve)
 	return New(limit - open - reserve)
 })
+
+// Size returns how many descriptors the accounts share.
+func (b *Budget) Size() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.total
+}
 
 // Account is one component's part of a budget. It is safe for concurrent use.
 type Account struct {
@@ -172,7 +181,8 @@ func (a *Account) Owes() bool {
 
 // floor returns how many descriptors each account can count on.
 func (b *Budget) floor() int {
-	return max(b.total/(2*max(len(b.accounts), 1)), minFloor)
+	even := b.total / (2 * max(len(b.accounts), 1))
+	return min(max(even, minFloor), maxFloor)
 }
 
 // fits reports whether one more descriptor leaves the others their floors.
