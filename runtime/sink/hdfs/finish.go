@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/descriptors"
 	"github.com/flumec/flumec/runtime/internal/filesystem"
 	"github.com/flumec/flumec/runtime/internal/inuse"
 )
@@ -42,9 +43,11 @@ type finisher struct {
 }
 
 func newFinisher(env *component.Env, files filesystem.FS, j *inuse.Journal) *finisher {
+	// Each file in hand has a descriptor, so a low limit allows fewer.
+	affordable := max(descriptors.Process().Size()/64, 1)
 	f := &finisher{
 		env: env, fs: files, journal: j, closed: env.Counter("ConnectionClosedCount"),
-		closing: make(chan struct{}, maxClosing), repairs: make(chan struct{}, maxRepairs),
+		closing: make(chan struct{}, min(maxClosing, affordable)), repairs: make(chan struct{}, min(maxRepairs, affordable)),
 	}
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	env.Gauge("UnfinishedFileCount", f.unfinished.Load)

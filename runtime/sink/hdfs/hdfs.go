@@ -11,6 +11,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/codec"
 	"github.com/flumec/flumec/runtime/escape"
+	"github.com/flumec/flumec/runtime/internal/descriptors"
 	"github.com/flumec/flumec/runtime/internal/filesystem"
 	"github.com/flumec/flumec/runtime/internal/inuse"
 	"github.com/flumec/flumec/runtime/serializer"
@@ -33,6 +34,8 @@ type writer struct {
 	journal      *inuse.Journal
 	files        *inuse.Files
 	finisher     *finisher
+
+	descriptors *descriptors.Account // one for each bucket
 
 	buckets map[string]*bucket
 	recent  list.List // of buckets, the last used first
@@ -84,6 +87,7 @@ func (w *writer) Open(env sink.Env) error {
 	w.opened, w.failed = env.Counter("ConnectionCreatedCount"), env.Counter("ConnectionFailedCount")
 	env.Gauge("OpenFileCount", w.open.Load)
 	w.finisher = newFinisher(env.Env, w.fs, w.journal)
+	w.descriptors = descriptors.Process().Join(cap(w.finisher.closing) + cap(w.finisher.repairs))
 	for _, e := range leftovers {
 		w.finisher.salvage(e)
 	}
@@ -151,6 +155,7 @@ func (w *writer) schedule(due time.Time) {
 // forget ends a bucket, whose events have all been flushed or have failed.
 func (w *writer) forget(ctx context.Context, b *bucket) {
 	b.end(ctx)
+	w.descriptors.Release()
 	delete(w.buckets, b.key)
 	w.recent.Remove(b.place)
 	w.floor, b.place = max(w.floor, b.number), nil
@@ -161,6 +166,7 @@ func (w *writer) Close(ctx context.Context) error {
 		w.forget(ctx, b)
 	}
 	err := w.finisher.stop(ctx)
+	w.descriptors.Leave()
 	w.fs.Close()
 	return errors.Join(err, w.journal.Close())
 }

@@ -29,6 +29,9 @@ const (
 // Write sorts the events into buckets. It reports no failure: Flush does, when
 // it knows how the other buckets fared.
 func (w *writer) Write(ctx context.Context, batch *sink.Batch) error {
+	for w.descriptors.Owes() {
+		w.forgetOldest(ctx)
+	}
 	var (
 		now = time.Now()
 		b   *bucket // of the event before
@@ -91,14 +94,22 @@ func (w *writer) bucketFor(ctx context.Context, e *event.Event, now time.Time, l
 	}
 	b.stem, b.inUseStem = u.Path+prefix, u.Path+w.config.InUsePrefix+prefix
 	if len(w.buckets) >= w.config.MaxOpenFiles {
-		oldest := w.recent.Back().Value.(*bucket)
-		if len(oldest.runs) > 0 {
-			oldest.send(ctx, true)
-		}
-		w.forget(ctx, oldest)
+		w.forgetOldest(ctx)
+	}
+	for !w.descriptors.Take() {
+		w.forgetOldest(ctx)
 	}
 	b.number, b.place, w.buckets[b.key] = w.floor, w.recent.PushFront(b), b
 	return b, nil
+}
+
+// forgetOldest ends the bucket that was used longest ago.
+func (w *writer) forgetOldest(ctx context.Context) {
+	oldest := w.recent.Back().Value.(*bucket)
+	if len(oldest.runs) > 0 {
+		oldest.send(ctx, true)
+	}
+	w.forget(ctx, oldest)
 }
 
 // climbs reports whether the start of a name leads to a parent folder.
