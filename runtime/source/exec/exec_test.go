@@ -87,10 +87,11 @@ func TestAStopReachesThePipelineAndKeepsItsLastWords(t *testing.T) {
 }
 
 func TestAStopKeepsTheOutputHoweverSlowTheChannel(t *testing.T) {
+	t.Parallel()
 	// The command's last words are more than the pipe holds.
 	ready := t.TempDir() + "/ready"
 	source := New(shell(`trap 'seq 50000; exit' TERM; echo first; : >` + ready + `; while :; do sleep 0.05; done`))
-	r := (&intaketest.Rig{Source: source, FirstWait: 2*stopGrace + stopGrace/4}).Open(t)
+	r := (&intaketest.Rig{Source: source, FirstWait: stopGrace + 2*killGrace}).Open(t)
 	r.Start()
 	agenttest.Eventually(t, "the command to start", func() bool {
 		_, err := os.Stat(ready)
@@ -99,5 +100,16 @@ func TestAStopKeepsTheOutputHoweverSlowTheChannel(t *testing.T) {
 	r.Stop()
 	if n := len(r.Bodies()); n != 50001 {
 		t.Errorf("%d lines of 50001 arrived", n)
+	}
+}
+
+func TestAStopKillsACommandThatGoesOn(t *testing.T) {
+	t.Parallel()
+	r := (&intaketest.Rig{Source: New(shell(`trap '' TERM; while :; do echo line; sleep 0.01; done`))}).Open(t)
+	r.Start()
+	agenttest.Eventually(t, "a line", func() bool { return len(r.Bodies()) > 0 })
+	r.Stop()
+	if strings.Contains(r.Log.String(), "ERROR") {
+		t.Error("output was left unread")
 	}
 }
