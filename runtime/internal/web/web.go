@@ -53,7 +53,7 @@ func Serve(ctx context.Context, env *component.Env, port *tcp.Server, tls secure
 
 	err := server.Serve(listener)
 	sockets.Wait()
-	if errors.Is(err, net.ErrClosed) && ctx.Err() != nil {
+	if errors.Is(err, net.ErrClosed) { // The stop has closed the port.
 		return nil
 	}
 	return err

@@ -1,7 +1,10 @@
 package scribe
 
 import (
+	"io"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/internal/intake"
@@ -21,6 +24,17 @@ func TestBinaryMessagesAndTheLimit(t *testing.T) {
 	}
 	intaketest.Exchange(t, f, "\x00\x00\x00\x2a", false)
 	f.WaitLog("exceeds the limit of 41")
+}
+
+func TestAStopAnswersEveryRequestThatWasWritten(t *testing.T) {
+	r := (&intaketest.Rig{Source: New(Config{MaxReadBufferBytes: 100}), FirstWait: 1200 * time.Millisecond}).Open(t)
+	conn := r.Dial("tcp")
+	_, _ = io.WriteString(conn, strings.Repeat(request, 100))
+	r.Stop()
+	replies, _ := io.ReadAll(conn)
+	if got := strings.Count(string(replies), "Log"); got != 100 || len(r.Bodies()) != 100 {
+		t.Errorf("of 100 requests, %d were stored and %d answered", len(r.Bodies()), got)
+	}
 }
 
 func FuzzConnection(f *testing.F) {

@@ -1,13 +1,18 @@
 package syslog_test
 
 import (
+	"crypto/tls"
 	"fmt"
 	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
 	"runtime"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
 	"github.com/flumec/flumec/runtime/internal/unread"
 	"github.com/flumec/flumec/runtime/source/syslog/syslogtcp"
@@ -42,6 +47,32 @@ func TestAStopReadsEveryLineHoweverSlowTheChannel(t *testing.T) {
 	r.Stop()
 	if n := wholeLines(t, r); n != 3000 {
 		t.Errorf("%d lines of 3000 arrived", n)
+	}
+}
+
+// serverTLS is a secure.Server with a ready configuration.
+type serverTLS struct{ config *tls.Config }
+
+func (serverTLS) Load(component.Properties) error            { return nil }
+func (s serverTLS) Conn(inner net.Conn) net.Conn             { return tls.Server(inner, s.config) }
+func (s serverTLS) Listener(inner net.Listener) net.Listener { return tls.NewListener(inner, s.config) }
+
+func TestAStopReadsEveryLineOverTLS(t *testing.T) {
+	t.Parallel()
+	lender := httptest.NewTLSServer(nil) // of its certificate
+	defer lender.Close()
+	client := lender.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
+	client.ServerName = "127.0.0.1"
+
+	source := syslogtcp.New(syslogtcp.Config{Host: "127.0.0.1", EventSize: 2500, TLS: serverTLS{lender.TLS}})
+	r := (&intaketest.Rig{Source: source, FirstWait: longWait}).Open(t)
+	r.Start()
+	if _, err := io.WriteString(tls.Client(r.Dial("tcp"), client), strings.Repeat(line, 10_000)); err != nil {
+		t.Fatal(err)
+	}
+	r.Stop()
+	if n := wholeLines(t, r); n != 10_000 {
+		t.Errorf("%d lines of 10000 arrived", n)
 	}
 }
 
