@@ -78,7 +78,7 @@ dist: ## an archive of flumec and its manual for each of TARGETS, and their chec
 		os=$${target%/*} arch=$${target#*/}; name=flumec-$(VERSION)-$$os-$$arch; \
 		rm -rf "$(DIST)/$$name"; mkdir -p "$(DIST)/$$name"; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o "$(DIST)/$$name/" ./cmd/flumec; \
-		cp -R docs $(wildcard README.md LICENSE*) "$(DIST)/$$name"; \
+		cp -R docs $(wildcard README.md CHANGELOG.md LICENSE*) "$(DIST)/$$name"; \
 		tar -C "$(DIST)" -czf "$(DIST)/$$name.tar.gz" $$name; \
 		rm -r "$(DIST)/$$name"; \
 	done

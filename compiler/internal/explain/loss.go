@@ -25,7 +25,7 @@ type Risk struct {
 
 const (
 	datagrams  = "datagrams are lost while the agent is down or its channel is full"
-	unanswered = "senders get no answer, so what is in the socket is lost when the agent stops"
+	unanswered = "senders get no answer, so a crash loses what is in the socket, and a stop what they write once it has closed"
 	notKnown   = "it is a plug-in, and what it keeps safe is not known"
 )
 
@@ -36,7 +36,7 @@ var inherent = map[string]string{
 	"source/syslog/syslogudp": datagrams,
 	"source/syslog/syslogtcp": unanswered,
 	"source/syslog/multiport": unanswered,
-	"source/taildir":          "lines are lost if their file is deleted, compressed or truncated before they are delivered",
+	"source/taildir":          "lines are lost if their file is deleted, compressed or truncated before they are read or, after a crash, delivered",
 	"source/kafka":            "records are lost if retention deletes them before they are delivered",
 	"interceptor/regexfilter": "it drops events by rule",
 	"interceptor/jsonfilter":  "it drops events by rule",
@@ -46,8 +46,16 @@ var inherent = map[string]string{
 	"sink/logger":             "it logs only the start of each body, and keeps nothing",
 }
 
-// The sources that move their position only over events that are safe.
-var rereading = []string{"source/taildir", "source/spooldir", "source/kafka", "source/sql"}
+// readsAgain reports whether a source moves its position only over events that are safe.
+func readsAgain(s *plan.Source) bool {
+	if s.Spec.Is("source/jms") {
+		// A topic sends a message again only to a durable subscription.
+		kind, _ := plan.As[plan.String](s.Get("Type"))
+		durable, _ := plan.As[plan.Bool](s.Get("Durable"))
+		return kind == "queue" || bool(durable)
+	}
+	return slices.ContainsFunc([]string{"source/taildir", "source/spooldir", "source/kafka", "source/sql"}, s.Spec.Is)
+}
 
 func paths(a *plan.Agent) []Path {
 	all := []Path{}
@@ -61,7 +69,7 @@ func paths(a *plan.Agent) []Path {
 		p.inChannel(source, channel, len(sinks) > 0)
 		for _, s := range sinks {
 			p.Sinks = append(p.Sinks, s.Name)
-			p.inSink(s)
+			p.inSink(source, s)
 		}
 		if source != nil || len(sinks) > 0 {
 			all = append(all, p)
@@ -144,21 +152,22 @@ func (p *Path) inChannel(s *plan.Source, c *plan.Component, drained bool) {
 		p.risk(c, "without %s, a power cut loses what came since the last sync", sync.Name)
 	}
 	// An optional channel is never waited for.
-	if slices.ContainsFunc(rereading, s.Spec.Is) && !isOptional(s, c) {
+	if readsAgain(s) && !isOptional(s, c) {
 		return
 	}
 	switch {
 	case c.Spec.Is("channel/memory"):
-		p.risk(c, "a crash, or a stop that cannot deliver in time, loses what is in memory")
+		p.risk(c, "a crash loses what is in memory; a stop saves it in the state folder, which must outlive the process")
 	case c.Spec.Is("channel/spillable"):
 		p.risk(c, "a crash loses the part that is in memory")
 	}
 }
 
-func (p *Path) inSink(s *plan.Sink) {
+func (p *Path) inSink(source *plan.Source, s *plan.Sink) {
 	p.of(s.Component)
 	local := s.Spec.Is("sink/fileroll") || s.Spec.Is("sink/hdfs") && strings.HasPrefix(s.Get("Path").Text.String(), "file:")
-	if local && s.Channel.Spec.Is("channel/memory") {
+	// A source that reads again has the sink sync before it forgets anything.
+	if local && s.Channel.Spec.Is("channel/memory") && source != nil && (!readsAgain(source) || isOptional(source, s.Channel)) {
 		p.risk(s.Component, "behind a memory channel it does not sync each batch, so a power cut loses the latest lines")
 	}
 	if !s.Spec.Is("sink/httpsink") {

@@ -447,3 +447,36 @@ func TestVersion1Opens(t *testing.T) {
 	r.expectNoDamage()
 	r.close()
 }
+
+func TestScatteredDeliveriesAreAllRemembered(t *testing.T) {
+	const events = 60_000 // Their spans need several slots.
+	o := options(disk.OS{}, t.TempDir())
+	o.MaxFileSize = 1 << 20
+	r := open(t, o)
+	r.put(0, events, 1000)
+	var delivered []channel.Lease
+	var waiting []int
+	for id := range events {
+		lease, _ := r.Take(1)
+		if id%2 == 0 {
+			delivered = append(delivered, lease)
+		} else {
+			waiting = append(waiting, id)
+		}
+	}
+	r.Commit(delivered)
+	r.close()
+
+	// The second start reads what the first has written of what it read.
+	open(t, o).close()
+	r = open(t, o)
+	var got []int
+	for lease, ok := r.Take(1000); ok; lease, ok = r.Take(1000) {
+		got = append(got, idsOf(t, lease.Events)...)
+	}
+	if !slices.Equal(got, waiting) {
+		t.Errorf("%d events come, and %d were waiting", len(got), len(waiting))
+	}
+	r.expectNoDamage()
+	r.close()
+}

@@ -3,6 +3,8 @@
 package jms
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"os/exec"
 	"path/filepath"
@@ -12,7 +14,9 @@ import (
 
 	"github.com/flumec/flumec/internal/certs"
 	"github.com/flumec/flumec/internal/harness"
+	"github.com/flumec/flumec/runtime/agent"
 	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/source/jms"
 )
 
@@ -106,6 +110,21 @@ func numbered(n int) (bodies []string) {
 	return bodies
 }
 
+// holdsOne is a sink that cannot deliver the message m7.
+type holdsOne struct{ agenttest.Capture }
+
+func (h *holdsOne) Write(ctx context.Context, b *sink.Batch) error {
+	var others sink.Batch
+	for i, e := range b.Events {
+		if string(e.Body) == "m7" {
+			b.Hold(i, errors.New("its bucket is stuck"))
+		} else {
+			others.Events = append(others.Events, e)
+		}
+	}
+	return h.Capture.Write(ctx, &others)
+}
+
 // exercise tests what must hold for every broker.
 func exercise(t *testing.T, b *broker) {
 	durable := b.config("topic", "news")
@@ -137,6 +156,17 @@ func exercise(t *testing.T, b *broker) {
 	working := flow(t, b.config("queue", "work"))
 	take(t, working, numbered(2500)...)
 	working.Stop()
+
+	// Nor does what it had delivered ahead of a message that waited.
+	b.send(t, "queue:work:300")
+	options, choosy := agent.Options{StateDir: t.TempDir()}, new(holdsOne)
+	scattered := (&agenttest.Flow{Source: jms.New(b.config("queue", "work")), Sink: choosy, Options: options}).Start(t)
+	agenttest.Eventually(t, "the other messages", func() bool { return choosy.Count() == 299 })
+	scattered.Abort()
+	resumed := (&agenttest.Flow{Source: jms.New(b.config("queue", "work")), Options: options}).Start(t)
+	b.send(t, "queue:work:1")
+	take(t, resumed, "m7", "m0")
+	resumed.Stop()
 
 	outlasting := flow(t, b.config("queue", "work"))
 	b.process.Stop()
