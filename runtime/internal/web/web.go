@@ -33,16 +33,8 @@ const (
 func Serve(ctx context.Context, env *component.Env, port *tcp.Server, tls secure.Server, server *http.Server) error {
 	sockets := port.Listener(ctx, tcp.RequestReply)
 	var listener net.Listener = sockets
-	switch {
-	case tls != nil:
+	if tls != nil {
 		listener = tls.Listener(sockets)
-	case server.IdleTimeout < 0 || server.IdleTimeout > parkAfter:
-		listener, server.IdleTimeout = newLot(sockets, server.IdleTimeout), parkAfter
-	}
-	server.ConnState = func(conn net.Conn, state http.ConnState) {
-		if c, ok := conn.(*parkable); ok && state == http.StateIdle {
-			c.answered.Store(true)
-		}
 	}
 	server.ConnContext = func(ctx context.Context, conn net.Conn) context.Context {
 		return context.WithValue(ctx, socketKey{}, socketOf(conn))
@@ -51,7 +43,7 @@ func Serve(ctx context.Context, env *component.Env, port *tcp.Server, tls secure
 	server.ReadHeaderTimeout, server.ReadTimeout, server.WriteTimeout = headerTime, intake.RequestTime, 2*intake.RequestTime
 	server.ErrorLog = log.New(warnings{env}, "", 0)
 
-	err := server.Serve(listener)
+	err := server.Serve(tolerantListener{listener, env})
 	sockets.Wait()
 	if errors.Is(err, net.ErrClosed) { // The stop has closed the port.
 		return nil
@@ -62,10 +54,10 @@ func Serve(ctx context.Context, env *component.Env, port *tcp.Server, tls secure
 // socketKey finds a request's *tcp.Conn in its context.
 type socketKey struct{}
 
-// socketOf returns the connection beneath TLS or parking.
+// socketOf returns the connection beneath all layers.
 func socketOf(conn net.Conn) *tcp.Conn {
 	if layer, ok := conn.(interface{ NetConn() net.Conn }); ok {
-		conn = layer.NetConn()
+		return socketOf(layer.NetConn())
 	}
 	return conn.(*tcp.Conn)
 }

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -92,11 +93,10 @@ func TestAStopAnswersEveryRequestThatWasWritten(t *testing.T) {
 	request := post("/", "", "body")
 	for name, prepare := range map[string]func(*intaketest.Rig, net.Conn){
 		"not yet accepted": func(*intaketest.Rig, net.Conn) {},
-		"parked": func(r *intaketest.Rig, conn net.Conn) {
+		"idle": func(r *intaketest.Rig, conn net.Conn) {
 			r.Start()
 			fmt.Fprint(conn, "OPTIONS * HTTP/1.1\r\nHost: localhost\r\n\r\n")
 			_, _ = conn.Read(make([]byte, 1000))
-			time.Sleep(300 * time.Millisecond)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -127,6 +127,25 @@ func TestAConnectionOutlastsPausesUntilItsIdleTimeout(t *testing.T) {
 	replies, err := io.ReadAll(conn)
 	if got := strings.Count(string(replies), "HTTP/1.1 200"); err != nil || got != 4 || fmt.Sprint(f.Take(4)) != "[{} body {} body {} body {} body]" {
 		t.Errorf("%d requests of 4 were answered, and then %v", got, err)
+	}
+}
+
+func TestEmptyLinesBeforeARequestAreIgnored(t *testing.T) {
+	const body = "\r\n\r\nbody\r\n"
+	plain := post("/", "", body)
+	get := strings.Replace(plain, "POST", "GET", 1)
+	const chunked = "POST / HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n\r\na\r\n" + body + "\r\n0\r\n\r\n"
+	text := "\r\n" + get + "\r\n" + plain + "\r\n\r\n\n\r\n" + chunked + "\r\n" + plain
+	for _, step := range []int{1, 7, len(text)} {
+		f := (&agenttest.Flow{Source: New(Config{Bind: "127.0.0.1", Handler: rawbody.New(rawbody.Config{})})}).Start(t)
+		conn := intaketest.Dial(t, "tcp", f)
+		for piece := range slices.Chunk([]byte(text), step) {
+			_, _ = conn.Write(piece)
+			time.Sleep(100 * time.Microsecond) // Let it be a read of its own.
+		}
+		if got := agenttest.Bodies(f.Take(4)); !slices.Equal(got, []string{body, body, body, body}) {
+			t.Errorf("in steps of %d, the bodies are %q", step, got)
+		}
 	}
 }
 
