@@ -18,11 +18,13 @@ type Server interface {
 	// Load reads the key store and checks the settings. Call it from Open.
 	Load(properties component.Properties) error
 
-	// Listener wraps each connection of inner as Conn does.
+	// Listener wraps each connection of inner as Conn does, but lets clients
+	// resume sessions. It is for protocols in which they read answers.
 	Listener(inner net.Listener) net.Listener
 
 	// Conn wraps an accepted connection. The handshake happens in the first
-	// read or write, under the deadlines that the caller has set.
+	// read or write, under the deadlines that the caller has set. Nothing is
+	// sent after it unasked, so a client need never read.
 	Conn(inner net.Conn) net.Conn
 }
 

@@ -13,6 +13,10 @@ import (
 type server struct {
 	config Config
 	tls    *tls.Config
+	// ticketless writes nothing after the handshake. A sender that only writes never
+	// reads a session ticket, so its close resets the connection, and its system drops
+	// all that it has not yet sent.
+	ticketless *tls.Config
 }
 
 // New returns TLS for a source.
@@ -31,9 +35,14 @@ func (s *server) Load(properties component.Properties) (err error) {
 		WantClientAuth: c.WantClientAuth,
 		Trust:          tlsconfig.Store{}.OrGlobalTrust(properties),
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	s.ticketless = s.tls.Clone()
+	s.ticketless.SessionTicketsDisabled = true
+	return nil
 }
 
 func (s *server) Listener(inner net.Listener) net.Listener { return tls.NewListener(inner, s.tls) }
 
-func (s *server) Conn(inner net.Conn) net.Conn { return tls.Server(inner, s.tls) }
+func (s *server) Conn(inner net.Conn) net.Conn { return tls.Server(inner, s.ticketless) }

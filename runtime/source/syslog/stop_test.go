@@ -116,7 +116,7 @@ func TestAStopKeepsOrCountsEveryDatagram(t *testing.T) {
 func TestEndlessDatagramsDoNotHoldAStop(t *testing.T) {
 	r := (&intaketest.Rig{Source: syslogudp.New(syslogudp.Config{Host: "127.0.0.1"})}).Open(t)
 	conn := r.Dial("udp")
-	datagram := []byte(strings.Repeat(line, 100))
+	datagram := []byte(line)
 	_, _ = conn.Write(datagram)
 	go func() {
 		for {

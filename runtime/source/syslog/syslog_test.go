@@ -3,6 +3,7 @@ package syslog_test
 import (
 	"fmt"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -45,12 +46,39 @@ func TestACutIsReported(t *testing.T) {
 	}
 }
 
-func TestADatagramIsNotCut(t *testing.T) {
+func TestADatagramIsOneMessage(t *testing.T) {
 	f := (&agenttest.Flow{Source: syslogudp.New(syslogudp.Config{Host: "127.0.0.1"})}).Start(t)
-	large := strings.Repeat("x", 9000)
-	fmt.Fprint(intaketest.Dial(t, "udp", f), "<13>- h "+large+"\n\tat Main.java")
-	if got := agenttest.Bodies(f.Take(2)); got[0] != large || got[1] != "\tat Main.java" {
+	trace := strings.Repeat("x", 9000) + "\n\tat Main.java"
+	conn := intaketest.Dial(t, "udp", f)
+	for _, end := range []string{"", "\n", "\x00", "\n\x00", "\n\n"} {
+		fmt.Fprint(conn, "<13>- h "+trace+end)
+	}
+	if got := agenttest.Bodies(f.Take(5)); !slices.Equal(got, []string{trace, trace, trace, trace, trace + "\n"}) {
 		t.Errorf("the bodies are %.40q", got)
+	}
+}
+
+func TestAMessageArrivesWholeWhileItsConnectionStaysOpen(t *testing.T) {
+	f := (&agenttest.Flow{Source: syslogtcp.New(syslogtcp.Config{Host: "127.0.0.1", EventSize: 16 << 20})}).Start(t)
+	const head = "<13>- h "
+	counted := func(body string) string { return fmt.Sprint(len(head+body), " ", head, body) }
+	trace := strings.Repeat("a line\n", 400) + "end"
+	long := strings.Repeat("x", 3<<20)
+	fillsARead := long[:1024-len(head)-1]
+	for _, c := range []struct{ frame, body string }{
+		{counted("a"), "a"},
+		{counted(trace), trace},
+		{counted(long), long},
+		{head + "a\x00", "a"},
+		{head + trace + "\x00", trace},
+		{head + long + "\x00", long},
+		{head + long + "\n", long},
+		{head + fillsARead + "\n", fillsARead},
+	} {
+		fmt.Fprint(intaketest.Dial(t, "tcp", f), c.frame)
+		if got := string(f.Take(1)[0].Body); got != c.body {
+			t.Fatalf("%.20q: the body has %d bytes, want %d", c.frame, len(got), len(c.body))
+		}
 	}
 }
 

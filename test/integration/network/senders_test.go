@@ -146,7 +146,7 @@ func syslogTrials(set *certs.Set) []trial {
 		"<14>plain text",
 		"<999>" + bsd + " web1 high",
 		"<1234>" + bsd + " web1 higher",
-		"<>empty", "<x>letter", "no priority", "12 <13>counted",
+		"<>empty", "<x>letter", "no priority",
 	}
 	onlySingle := []string{
 		"<13>1 - - nothing known",

@@ -7,8 +7,8 @@ import (
 	"github.com/flumec/flumec/runtime/source/syslog"
 )
 
-// Config describes a source that takes syslog messages, one to a line, on
-// several TCP ports. The time of an RFC 3164 message is taken as UTC.
+// Config describes a source that takes syslog messages on several TCP ports.
+// The time of an RFC 3164 message is taken as UTC.
 //
 //flumec:component source multiport_syslogtcp org.apache.flume.source.MultiportSyslogTCPSource
 //flumec:sets Facility Severity Priority Version timestamp host flume.syslog.status
@@ -21,8 +21,8 @@ type Config struct {
 	Ports []string `key:"ports" flags:"required identity place"`
 	// A header to set to the port that the message came to.
 	PortHeader string `key:"portHeader" flags:"header"`
-	// The size at which a line is cut. The rest becomes further events.
-	EventSize int `key:"eventSize" default:"2500" unit:"bytes" min:"1"`
+	// The size at which a message is cut. The rest becomes further events.
+	EventSize int `key:"eventSize" default:"16777216" unit:"bytes" min:"1"`
 	// Checked as in Flume. Transactions are as large as the channels allow.
 	BatchSize int `key:"batchSize" default:"100" min:"1" flags:"batch"`
 	// The charset of messages. Bodies stay in it.

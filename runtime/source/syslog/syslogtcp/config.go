@@ -6,8 +6,8 @@ import (
 	"github.com/flumec/flumec/runtime/source/syslog"
 )
 
-// Config describes a source that takes syslog messages, one to a line, on a TCP
-// port. A time with no zone is local.
+// Config describes a source that takes syslog messages on a TCP port. A time
+// with no zone is local.
 //
 //flumec:component source syslogtcp org.apache.flume.source.SyslogTcpSource
 //flumec:sets Facility Severity priority version timestamp host flume.syslog.status
@@ -18,8 +18,8 @@ type Config struct {
 	Host string `key:"host" flags:"identity place"`
 	// The port to listen on.
 	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
-	// The size at which a line is cut. The rest becomes further events.
-	EventSize int `key:"eventSize" default:"2500" unit:"bytes" min:"0"`
+	// The size at which a message is cut. The rest becomes further events.
+	EventSize int `key:"eventSize" default:"16777216" unit:"bytes" min:"0"`
 
 	Fields syslog.Fields
 	Format syslog.Format

@@ -2,7 +2,6 @@ package syslogudp
 
 import (
 	"context"
-	"math"
 	"net/netip"
 
 	"github.com/flumec/flumec/runtime/component"
@@ -30,13 +29,13 @@ func (s *syslogUDP) Open(env *component.Env, out source.Output) (err error) {
 }
 
 func (s *syslogUDP) Run(ctx context.Context) error {
-	parser := parse.Parser{Rules: &parse.Rules{Keep: parse.KeepOf(s.config.Fields.Keep), MaxLine: math.MaxInt, Format: s.config.Format}}
+	parser := parse.Parser{Rules: &parse.Rules{Keep: parse.KeepOf(s.config.Fields.Keep), Format: s.config.Format}}
 	var sender netip.Addr
 	return s.Serve(ctx, func(b *event.Batch, datagram []byte, from netip.AddrPort) {
 		if addr := from.Addr().Unmap(); addr != sender {
 			sender, parser.Extra = addr, s.receiver.Headers(addr)
 		}
-		parser.Lines(b, datagram, parse.Whole)
+		parser.Datagram(b, datagram)
 		s.receiver.Report(&parser, sender)
 	})
 }

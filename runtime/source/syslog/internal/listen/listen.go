@@ -27,10 +27,11 @@ import (
 // busy, and reads straight into a batch until it has been silent for busyWait.
 // Only maxBusy connections do that at once, which bounds the memory.
 const (
-	quietRead = 1 << 10
-	busyRead  = 256 << 10
-	busyWait  = 20 * time.Millisecond
-	maxBusy   = 32
+	busyRead = 256 << 10
+	busyWait = 20 * time.Millisecond
+	maxBusy  = 32
+	// longLine is the start of a line that is too large to copy into each busy read.
+	longLine = 64 << 10
 	// headroom is for the timestamps, which are written after the text.
 	headroom = 24 << 10
 )
@@ -52,6 +53,7 @@ type Receiver struct {
 
 	names         peer.Names
 	small         event.Pool // for quiet connections, which would waste the large batches
+	memory        *intake.LineMemory
 	busy          chan struct{}
 	invalid, cuts *atomic.Int64
 }
@@ -64,7 +66,7 @@ func New(env *component.Env, out source.Output, fields syslog.Fields, tls secure
 		}
 	}
 	return &Receiver{
-		env: env, out: out, fields: fields, tls: tls, busy: make(chan struct{}, maxBusy),
+		env: env, out: out, fields: fields, tls: tls, busy: make(chan struct{}, maxBusy), memory: intake.NewLineMemory(),
 		invalid: env.Counter("EventReadFail"), cuts: env.Counter("EventIncompleteCount"),
 	}, nil
 }
@@ -97,7 +99,8 @@ func (r *Receiver) Report(p *parse.Parser, sender netip.Addr) {
 // Serve puts the messages of a connection until it ends. A full channel pauses
 // the sender. Each event also gets the given headers.
 func (r *Receiver) Serve(ctx context.Context, conn *tcp.Conn, rules *parse.Rules, headers ...event.Header) {
-	s := stream{Receiver: r, socket: conn, conn: conn, sender: peer.Of(conn), pending: make([]byte, 0, quietRead)}
+	s := stream{Receiver: r, socket: conn, conn: conn, sender: peer.Of(conn), pending: r.memory.NewBuffer()}
+	defer s.pending.Release()
 	s.parser = parse.Parser{Rules: rules, Extra: slices.Concat(headers, r.Headers(s.sender))}
 	if r.tls != nil {
 		s.conn = r.tls.Conn(conn)
@@ -114,20 +117,22 @@ func (r *Receiver) Serve(ctx context.Context, conn *tcp.Conn, rules *parse.Rules
 
 type stream struct {
 	*Receiver
-	socket  *tcp.Conn
-	conn    net.Conn // the socket, or TLS over it
-	sender  netip.Addr
-	parser  parse.Parser
-	pending []byte // the start of a line
-	isBusy  bool
-	isThin  bool // whether the last read was a busy one, and found little
+	socket     *tcp.Conn
+	conn       net.Conn // the socket, or TLS over it
+	sender     netip.Addr
+	parser     parse.Parser
+	pending    *intake.LineBuffer // the start of a message
+	started    bool               // whether anything has been read
+	isHeldBack bool               // whether pending has not been parsed
+	isBusy     bool
+	isThin     bool // whether the last read was a busy one, and found little
 }
 
 // step reads once and puts the lines. It reports whether to go on.
 func (s *stream) step(ctx context.Context) bool {
 	read := s.readQuietly
 	s.isThin = false
-	if s.isBusy {
+	if s.isBusy && len(s.pending.Bytes) < longLine && !s.memory.IsFull() {
 		select {
 		case s.busy <- struct{}{}:
 			defer func() { <-s.busy }()
@@ -139,6 +144,10 @@ func (s *stream) step(ctx context.Context) bool {
 	// A stop cuts a sender off anywhere, and half of its line would pass for an event.
 	cutOff := errors.Is(err, tcp.ErrCutOff)
 	ending := parse.More
+	if errors.Is(err, intake.ErrStalled) {
+		ending = parse.Broken
+		err = nil
+	}
 	if err != nil && !cutOff {
 		if ending = parse.Broken; !intake.HungUp(err) {
 			s.env.Warn("closed a connection", slog.String("peer", s.sender.String()), component.Err(err))
@@ -149,10 +158,7 @@ func (s *stream) step(ctx context.Context) bool {
 		return true
 	}
 	rest := s.parser.Lines(b, text, ending)
-	if len(rest) < quietRead/2 && cap(s.pending) > 2*quietRead {
-		s.pending = make([]byte, 0, quietRead)
-	}
-	s.pending = append(s.pending[:0], rest...)
+	s.pending.Keep(rest)
 	s.Report(&s.parser, s.sender)
 	s.socket.SetPartial(len(rest) > 0)
 	if cutOff {
@@ -160,33 +166,43 @@ func (s *stream) step(ctx context.Context) bool {
 	}
 
 	_, _ = s.out.Put(ctx, b) // The agent counts what it cannot keep.
+	s.pending.Shrink(0)
 	return err == nil
 }
 
-// readQuietly returns no batch while a line is still unfinished.
+// readQuietly returns no batch while a message is still unfinished.
 func (s *stream) readQuietly() (*event.Batch, []byte, error) {
-	_ = s.conn.SetReadDeadline(time.Time{})
-	s.pending = slices.Grow(s.pending, quietRead/2)
-	space := s.pending[len(s.pending):cap(s.pending)]
-	n, err := s.conn.Read(space)
-	s.pending, s.isBusy = s.pending[:len(s.pending)+n], n == len(space)
-	if err == nil && len(s.pending) < s.parser.MaxLine && !slices.Contains(space[:n], '\n') {
+	// A first read that fills the buffer is held back for a moment, since the end of
+	// the first message tells what its line feeds mean.
+	var deadline time.Time
+	if s.isHeldBack {
+		deadline = time.Now().Add(busyWait)
+	}
+	fresh, err := s.pending.Read(s.conn, deadline)
+	if s.isHeldBack && errors.Is(err, os.ErrDeadlineExceeded) {
+		err = nil
+	}
+	s.isBusy = s.pending.IsFull()
+	mayEnd := s.isHeldBack || s.parser.MayEnd(s.pending.Bytes, fresh)
+	s.isHeldBack = s.isBusy && !s.started
+	s.started = true
+	if err == nil && (s.isHeldBack || !mayEnd) {
 		return nil, nil, nil
 	}
 	b := s.small.Get()
-	return b, b.Copy(s.pending), err
+	return b, b.Copy(s.pending.Bytes), err
 }
 
 func (s *stream) readBusily() (*event.Batch, []byte, error) {
 	b := s.out.NewBatch()
-	space := b.Spare(max(busyRead, 2*len(s.pending)+headroom))
-	space = space[:max(busyRead-headroom, 2*len(s.pending))]
-	held := copy(space, s.pending)
+	space := b.Spare(busyRead)[:busyRead-headroom]
+	held := copy(space, s.pending.Bytes)
 	_ = s.conn.SetReadDeadline(time.Now().Add(busyWait))
 	n, err := s.conn.Read(space[held:])
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		s.isBusy, err = false, nil
 	}
+	s.isHeldBack = false
 	s.isThin = s.isBusy && n < thinRead
 	return b, b.Use(held + n), err
 }

@@ -3,6 +3,7 @@ package parse
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,9 @@ func TestWhereFlumeGoesWrong(t *testing.T) {
 		{false, "", "<13>1 - h \xff\n<14>plain\n<1\nnext\n", "{priority=13, version=1, host=h} \xff\n{} <14>plain\n{status=Invalid} <1\n{status=Invalid} next"},
 		{false, "timestamp hostname", "<13>1 - - a\n", "{priority=13, version=1} - - a"},
 		{false, "", "<13>- h no end", "{priority=13, host=h, status=Incomplete} no end"},
+		{false, "", "<13>1 - 2001:db8::1 a\n<13>1 - ::1 b\n", "{priority=13, version=1, host=2001:db8::1} a\n{priority=13, version=1, host=::1} b"},
+		{false, "", "<13>- fe80::1%eth0 a\n<13>- ::ffff:10.0.0.1 b\n", "{priority=13, host=fe80::1%eth0} a\n{priority=13, host=::ffff:10.0.0.1} b"},
+		{false, "", "<13>- cafe: a\n<13>- App::Log: b\n<13>- : c\n", "{} <13>- cafe: a\n{} <13>- App::Log: b\n{} <13>- : c"},
 		{true, "", "<13>Jun  5 10:00:00 h a\n", "{Priority=13, timestamp=2024-06-05T10:00:00, host=h} a"},
 		{true, "", "<13>Jan  5 10:00:00 h a\n", "{Priority=13, timestamp=2025-01-05T10:00:00, host=h} a"},
 		{true, "", "<13>Feb 29 10:00:00 h a\n", "{Priority=13, timestamp=2024-02-29T10:00:00, host=h} a"},
@@ -68,6 +72,9 @@ func FuzzLines(f *testing.F) {
 		f.Add(traffic(3)[:3000], uint8(255), uint8(keep))
 	}
 	f.Add([]byte("<13>1 - h \xff\n<14>2024-03-05T10:00:15Z "+strings.Repeat("long ", 20)), uint8(30), uint8(16))
+	f.Add([]byte("11 <13>- h a\nb4 text\n<13>- h c\n30 <13>- h cut short"), uint8(8), uint8(16))
+	f.Add([]byte("<13>- h a\nb\x00<13>- h c\x00d\n\x00"), uint8(8), uint8(16))
+	counted := regexp.MustCompile(`\d <\d`)
 	f.Fuzz(func(t *testing.T, input []byte, maxLine, keep uint8) {
 		for _, multiport := range []bool{false, true} {
 			rules := &Rules{Multiport: multiport, Keep: min(Keep(keep), keepAll), MaxLine: int(maxLine) + 1}
@@ -78,6 +85,9 @@ func FuzzLines(f *testing.F) {
 				rest = p.Lines(pieces, append(slices.Clip(rest), c), More)
 			}
 			p.Lines(pieces, rest, Broken)
+			if bytes.IndexByte(input, 0) >= 0 {
+				continue // What a NUL means depends on whether the sender pauses after it.
+			}
 			if a, b := fmt.Sprint(whole.Events), fmt.Sprint(pieces.Events); a != b {
 				t.Fatalf("at once: %q\nby bytes: %q", a, b)
 			}
@@ -85,7 +95,7 @@ func FuzzLines(f *testing.F) {
 			for _, e := range whole.Events {
 				kept = append(kept, e.Body...)
 			}
-			if rules.Keep == keepAll && !bytes.Equal(kept, bytes.ReplaceAll(input, []byte("\n"), nil)) {
+			if rules.Keep == keepAll && !counted.Match(input) && !bytes.Equal(kept, bytes.ReplaceAll(input, []byte("\n"), nil)) {
 				t.Fatalf("kept only %q", kept)
 			}
 		}

@@ -6,6 +6,7 @@ package parse
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -64,6 +65,7 @@ type Parser struct {
 	batch *event.Batch
 	clock clock
 	heads *heads
+	framing
 }
 
 // message is the parts of a line. One that the line lacks is nil.
@@ -90,46 +92,50 @@ var (
 	}()
 )
 
-// Ending says what to make of text after the last line feed.
-type Ending uint8
-
-// The endings.
-const (
-	More   Ending = iota // It is the start of a line.
-	Whole                // It is a whole message, as at the end of a datagram.
-	Broken               // The stream ended there, perhaps within a message.
-)
-
-// Lines adds an event to b for each line of text, which must last as long as b
-// does. It returns what is left for the next call, which is less than MaxLine.
+// Lines adds an event to b for each message of text, which is the next part of a
+// stream and must last as long as b does. It returns what is left for the next call.
 func (p *Parser) Lines(b *event.Batch, text []byte, ending Ending) (rest []byte) {
-	p.batch, p.heads = b, headsPool.Get().(*heads)
+	p.begin(b)
+	rest = p.frames(text, ending)
+	p.end()
+	return rest
+}
+
+// Datagram adds the one message of a datagram, which must last as long as b does.
+func (p *Parser) Datagram(b *event.Batch, datagram []byte) {
+	p.begin(b)
+	p.whole(bytes.TrimSuffix(datagram, []byte{0}))
+	p.end()
+}
+
+func (p *Parser) begin(b *event.Batch) {
+	p.batch = b
+	p.heads = headsPool.Get().(*heads)
 	p.clock.tick()
-	trusted := !p.Multiport || p.Charset.IsUTF8() && utf8.Valid(text[:bytes.LastIndexByte(text, '\n')+1])
-	for len(text) > 0 {
-		end := bytes.IndexByte(text[:min(len(text), p.MaxLine)], '\n')
-		if end >= 0 {
-			if line := text[:end:end]; end > 0 && (trusted || p.decodes(line)) {
-				p.line(line, false)
-			} else if end > 0 {
-				p.addInvalid(line)
-			}
-			text = text[end+1:]
-			continue
-		}
-		if end = min(len(text), p.MaxLine); end < p.MaxLine && ending == More {
-			break
-		}
-		cut := end == p.MaxLine || ending == Broken
-		if cut {
-			p.Cut++
-		}
-		p.line(text[:end:end], cut)
-		text = text[end:]
-	}
+}
+
+// end lets go of the batch's memory.
+func (p *Parser) end() {
 	p.heads.release()
 	p.batch, p.heads, p.clock.text = nil, nil, nil
-	return text
+}
+
+// whole adds a message whose end is known. One final line feed is no part of it.
+func (p *Parser) whole(text []byte) {
+	text = slices.Clip(bytes.TrimSuffix(text, []byte{'\n'}))
+	switch {
+	case len(text) == 0:
+	case !p.Multiport || p.Charset.IsUTF8() && utf8.Valid(text) || p.decodes(text):
+		p.line(text, false)
+	default:
+		p.addInvalid(text)
+	}
+}
+
+// piece adds a part of a message that is too long, or lacks its end.
+func (p *Parser) piece(text []byte) {
+	p.Cut++
+	p.line(slices.Clip(text), true)
 }
 
 func (p *Parser) decodes(line []byte) bool {

@@ -1,6 +1,8 @@
 package parse
 
 import (
+	"bytes"
+	"net/netip"
 	"time"
 
 	"github.com/flumec/flumec/runtime/regex"
@@ -49,14 +51,17 @@ func (p *Parser) scanLayout(text []byte, m *message) bool {
 	}
 	rest, end := text[size+1:], 1
 	switch {
-	case isWord(rest[0]):
+	case isWord(rest[0]) || rest[0] == ':':
 		for end < len(rest) && (isWord(rest[end]) || rest[end] == '.' || rest[end] == '-' || rest[end] == '@') {
 			end++
+		}
+		if rest[0] == ':' || end < len(rest) && rest[end] == ':' {
+			end = scanIPv6(rest)
 		}
 	case rest[0] != '-' || t.yearless:
 		return false
 	}
-	if end == len(rest) || !isSpace(rest[end]) {
+	if end == 0 || end == len(rest) || !isSpace(rest[end]) {
 		return false
 	}
 	if m.body, m.standard = rest[end+1:], true; rest[0] != '-' {
@@ -68,6 +73,20 @@ func (p *Parser) scanLayout(text []byte, m *message) bool {
 		}
 	}
 	return true
+}
+
+// scanIPv6 returns the size of the first word if that is an IPv6 address, or else 0.
+// Any other word with a colon is the tag of a message that names no host.
+func scanIPv6(text []byte) int {
+	const longest = 64 // with a zone
+	end := bytes.IndexByte(text[:min(len(text), longest)], ' ')
+	if end < 0 || bytes.Count(text[:end], []byte{':'}) < 2 {
+		return 0
+	}
+	if _, err := netip.ParseAddr(string(text[:end])); err != nil {
+		return 0
+	}
+	return end
 }
 
 func isWord(c byte) bool { return isLower(c) || isDigit(c) || isUpper(c) || c == '_' }
