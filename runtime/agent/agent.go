@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/gather"
 	"github.com/flumec/flumec/runtime/late"
 )
 
@@ -23,6 +24,8 @@ const (
 	// container runtimes allow.
 	DefaultStopTimeout   = 8 * time.Second
 	DefaultSetAsideLimit = 256 << 20
+	// DefaultMaxDelay is that of a command. In Options it must be asked for.
+	DefaultMaxDelay = time.Second
 )
 
 // Info is what the compiler knows of an agent.
@@ -44,6 +47,8 @@ type Options struct {
 	StateDir string
 	// SetAsideLimit bounds the bytes that each sink may set aside.
 	SetAsideLimit int64
+	// MaxDelay is the longest that a trickle of events is gathered. With 0, nothing is.
+	MaxDelay time.Duration
 	// NoSources lets no source read, so that the channels only empty.
 	NoSources bool
 }
@@ -70,6 +75,11 @@ type Agent struct {
 	runners  []*runner
 	envs     []*component.Env
 
+	clock    gather.Clock
+	governor governor
+	// ownsProcess is set if the agent may choose how many cores the process uses.
+	ownsProcess bool
+
 	tickets atomic.Uint64 // of the puts that wait for room
 
 	// Stopping has three steps. Ending reading stops the sources. Closing quit
@@ -93,6 +103,7 @@ func New(info Info, options Options) *Agent {
 	options.Log = cmp.Or(options.Log, slog.Default())
 	options.SetAsideLimit = cmp.Or(options.SetAsideLimit, DefaultSetAsideLimit)
 	a := &Agent{info: info, options: options, values: late.NewValues(options.Properties), quit: make(chan struct{})}
+	a.clock = gather.Clock{Origin: time.Now(), Delay: options.MaxDelay}
 	a.patience, a.giveUp = context.WithCancel(context.Background())
 	a.reading, a.stopReading = context.WithCancel(a.patience)
 	return a

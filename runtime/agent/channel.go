@@ -17,18 +17,20 @@ import (
 
 // Channel is a channel of an agent, with the wake-ups that go with it.
 type Channel struct {
-	agent  *Agent
-	keeper *keeper
-	queue  channel.Channel
-	housed channel.Housed // or nil
-	limits channel.Limits
-	env    *component.Env
-	index  int // Room is reserved in this order.
-	sinks  []*Sink
+	agent    *Agent
+	keeper   *keeper
+	queue    channel.Channel
+	housed   channel.Housed   // or nil
+	gatherer channel.Gatherer // or nil
+	limits   channel.Limits
+	env      *component.Env
+	index    int // Room is reserved in this order.
+	sinks    []*Sink
 
 	takers   []nudge   // of the runners of its sinks
 	watchers []nudge   // of the sources that put here
 	changed  broadcast // for those who wait for progress
+	gate     gate
 	line     line      // of those who wait for room
 	syncers  []*syncer // of its sinks
 
@@ -52,6 +54,9 @@ func (a *Agent) Channel(name string, queue channel.Channel) *Channel {
 	c := &Channel{agent: a, keeper: a.newKeeper(env), queue: queue, limits: queue.Limits(), env: env, index: len(a.channels)}
 	c.keeper.listed = true
 	c.restorer.channel = c
+	c.gate.channel = c
+	c.gate.pace.Clock = a.clock
+	c.gatherer, _ = queue.(channel.Gatherer)
 	c.overflow = saver{keeper: c.keeper, begin: saved.Store.Append}
 	c.putAttempts, c.puts = env.Counter("EventPutAttemptCount"), env.Counter("EventPutSuccessCount")
 	c.takeAttempts, c.takes = env.Counter("EventTakeAttemptCount"), env.Counter("EventTakeSuccessCount")
@@ -85,7 +90,8 @@ func (c *Channel) open() error {
 		c.wakeSinks()
 		c.wakeSources()
 	}
-	return c.queue.Open(channel.Env{Env: c.env, Wake: wake, Consumed: len(c.sinks) > 0})
+	clock := c.agent.clock
+	return c.queue.Open(channel.Env{Env: c.env, Wake: wake, Consumed: len(c.sinks) > 0, Gathering: clock.Delay > 0, Clock: clock})
 }
 
 func (c *Channel) wakeSinks() {

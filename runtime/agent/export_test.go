@@ -5,9 +5,6 @@ import (
 	"strings"
 )
 
-// TakesTurns reports whether Main would keep the agent on one core.
-func (a *Agent) TakesTurns() bool { return a.takesTurns() }
-
 // RunCommand runs a command line such as "channel stats" on an agent that wire makes.
 func RunCommand(options Options, wire func(*Agent), line string) (output string, err error) {
 	info := Info{Name: "a1"}

@@ -63,7 +63,7 @@ func Main(info Info, wire func(*Agent)) {
 		a.ready = os.NewFile(uintptr(line.readyFD), "ready")
 	}
 	wire(a)
-	a.chooseCores()
+	a.ownsProcess = true
 	status := statusAfter(a.run(signals, line.stopTimeout))
 	_ = pipe.Flush(context.Background(), lastLinesTime) // A reader that has stalled must not hold up the exit.
 	os.Exit(status)
@@ -104,6 +104,7 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 	flags.StringVar(&c.options.StateDir, "state-dir", "", "keep saved and set-aside events, and the sinks' state, under this `folder`")
 	flags.Int64Var(&c.options.SetAsideLimit, "set-aside-limit", DefaultSetAsideLimit, "the most `bytes` that a component may set aside")
 	flags.DurationVar(&c.stopTimeout, "stop-timeout", DefaultStopTimeout, "how long a stop may spend delivering what is in memory, before it saves the rest")
+	flags.DurationVar(&c.options.MaxDelay, "max-delay", DefaultMaxDelay, "the longest that a trickle of events waits to go on together; less costs more CPU")
 	flags.UintVar(&c.readyFD, "ready-fd", 0, "write a line to this file `descriptor` once started")
 	flags.TextVar(&c.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 	flags.Func("log-format", "the log's `format`: text or json", func(format string) error {
@@ -122,6 +123,8 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 		flags.SetOutput(help)
 		flags.PrintDefaults()
 		fmt.Fprint(help, channelHelp)
+	} else if err == nil && c.options.MaxDelay < 0 {
+		err = errors.New("--max-delay cannot be negative")
 	} else if err == nil && flags.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}

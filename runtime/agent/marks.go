@@ -87,10 +87,11 @@ func (s *Source) safeMark() source.Mark {
 }
 
 func (o output) Safe() source.Mark {
-	// A source that knows nothing of syncs may be waiting for this before its next put.
-	gap := time.Duration(0)
-	if o.rereader != nil {
-		gap = syncGap
+	gap := syncGap
+	if o.rereader == nil {
+		// A source that knows nothing of delays may be waiting for this before its next put.
+		gap = 0
+		o.Hurry()
 	}
 	for _, t := range o.targets {
 		if !t.optional {
@@ -131,6 +132,7 @@ func (o output) WaitStored(ctx context.Context, m source.Mark) error {
 		if !t.channel.limits.Durable {
 			continue
 		}
+		t.channel.gate.open()
 		o.mu.Lock()
 		end := t.unsafe.endOf(m)
 		o.mu.Unlock()

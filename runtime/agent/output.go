@@ -26,7 +26,12 @@ func (o output) Put(ctx context.Context, b *event.Batch) (source.Receipt, error)
 	if len(b.Events) == 0 {
 		return source.Receipt{Mark: o.lastMark()}, nil
 	}
-	defer o.wakeSinks()
+	defer func() {
+		o.agent.governor.observe()
+		if o.letGo(false) {
+			o.agent.governor.yield()
+		}
+	}()
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
 
@@ -53,7 +58,8 @@ func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) 
 	if len(b.Events) == 0 {
 		return o.lastMark(), nil
 	}
-	defer o.wakeSinks()
+	defer o.agent.governor.observe()
+	defer o.letGo(true)
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
 	mark, err := o.transact(ctx, &loan{batch: b}, b.Events, true)
@@ -63,14 +69,6 @@ func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) 
 	}
 	o.batchesAccepted.Add(1)
 	return mark, nil
-}
-
-// wakeSinks follows a whole batch, not each transaction, so that a sink wakes to
-// as much work as there is.
-func (s *Source) wakeSinks() {
-	for _, t := range s.targets {
-		t.channel.wakeSinks()
-	}
 }
 
 // transact puts events in all of their required channels or in none, and then
@@ -182,6 +180,7 @@ func (s *Source) put(c *claim, mark source.Mark) (end uint64) {
 		return neverSafe
 	}
 	end = ch.queue.Put(c.room, c.Lease)
+	ch.gate.count(c.Lease)
 	if ch.limits.Durable {
 		s.reach(mark)
 		raise(&ch.lastEnd, end)

@@ -72,7 +72,7 @@ func (r *replay) Run(ctx context.Context) error {
 		if err := errors.Join(r.Close(), r.check(ctx)); err != nil && ctx.Err() == nil {
 			r.env.Warn("cannot replay set-aside events", component.Err(err))
 		}
-		if !component.Sleep(ctx, replayCheck) {
+		if !component.Sleep(ctx, r.agent.clock.Until(replayCheck)) {
 			return nil
 		}
 	}

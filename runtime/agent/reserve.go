@@ -108,7 +108,7 @@ func (s *Source) reserve(ctx context.Context, claims []claim, impatient bool) er
 }
 
 func (s *Source) awaitRoom(ctx context.Context, claims []claim, refused int, impatient bool) error {
-	s.wakeSinks()
+	s.Hurry()
 	w := &waiter{ticket: s.agent.tickets.Add(1), wake: newNudge()}
 	leaveAllBut := func(keep int) {
 		for i := range claims {
@@ -130,6 +130,8 @@ func (s *Source) awaitRoom(ctx context.Context, claims []claim, refused int, imp
 
 	for {
 		full := claims[refused].channel
+		// What other sources have gathered there is in the way.
+		full.gate.open()
 		full.line.join(w, claims[refused].passable())
 		next, cause := tryAll(claims, refused, w)
 		if cause == nil {

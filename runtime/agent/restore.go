@@ -132,7 +132,7 @@ func (r *restorer) putSome() bool {
 	if len(rest.Events) == 0 {
 		r.underway[len(r.underway)-1].end = end
 	}
-	c.wakeSinks()
+	c.release()
 	return true
 }
 

@@ -14,12 +14,13 @@ const stoppingRetry = 250 * time.Millisecond
 
 // runner is the goroutine of a sink group, or of a sink that is in none.
 type runner struct {
-	agent     *Agent
-	sinks     []*Sink
-	processor processor.Processor
-	tried     []bool
-	work      nudge
-	done      chan struct{}
+	agent      *Agent
+	sinks      []*Sink
+	processor  processor.Processor
+	tried      []bool
+	delivering *Sink // the last one that did
+	work       nudge
+	done       chan struct{}
 }
 
 // Group has one goroutine serve several sinks, as p chooses among them.
@@ -70,9 +71,13 @@ func (r *runner) run(ctx context.Context) {
 			delivered, failed := r.round(ctx, now)
 			if delivered {
 				failures = 0
-				continue
+				// Asking an emptied channel again would take what its gate is gathering.
+				if !r.exhausted() {
+					continue
+				}
 			}
-			if now = time.Now(); failed {
+			now = time.Now()
+			if failed && !delivered {
 				failures++
 				delay := component.RetryDelay(failures)
 				if stopping == nil {
@@ -133,9 +138,15 @@ func (r *runner) round(ctx context.Context, now time.Time) (delivered, failed bo
 			r.processor.Failed(i, time.Now())
 		case found:
 			r.processor.Delivered(i)
+			r.delivering = r.sinks[i]
 			return true, failed
 		}
 	}
+}
+
+// exhausted reports whether the last round left nothing for any of the sinks.
+func (r *runner) exhausted() bool {
+	return r.delivering.exhausted && !slices.ContainsFunc(r.sinks, func(s *Sink) bool { return s.channel != r.delivering.channel })
 }
 
 func (r *runner) anyTried() bool { return slices.Contains(r.tried, true) }

@@ -37,6 +37,8 @@ type Sink struct {
 	grouped  bool
 	hasPeers bool // in its group
 	suspects suspects
+	// exhausted is set if the last transaction took all that the channel had.
+	exhausted bool
 	// busySince is when the open transaction began, as time since the start, or 0.
 	busySince atomic.Int64
 
@@ -97,6 +99,7 @@ func (s *Sink) open() error {
 // transact delivers what the channel has, or one batch of it. It reports whether
 // there was anything.
 func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err error) {
+	s.exhausted = false
 	b := s.gather()
 	if b == nil {
 		s.empty.Add(1)
@@ -105,13 +108,14 @@ func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err err
 	began := time.Now()
 	s.busySince.Store(max(int64(began.Sub(s.keeper.agent.started)), 1))
 	defer s.busySince.Store(0)
+	defer s.keeper.agent.governor.observe()
 	oneBatch = oneBatch || s.suspects.left > 0
 	err = guard(s.env, func() error {
 		for deadline, events := began.Add(flushWindow), 0; b != nil; b = s.gather() {
 			if err := s.impl.Write(ctx, b); err != nil {
 				return err
 			}
-			if events += len(b.Events); oneBatch || events >= flushEvents || time.Until(deadline) < 0 {
+			if events += len(b.Events); oneBatch || events >= flushEvents || s.exhausted || time.Until(deadline) < 0 {
 				break
 			}
 		}
@@ -135,6 +139,7 @@ func (s *Sink) take(limit int) (lease channel.Lease, ok bool) {
 		return channel.Lease{}, false
 	}
 	lease, ok = s.channel.queue.Take(limit)
+	s.exhausted = !ok
 	if !ok {
 		return channel.Lease{}, false
 	}

@@ -31,6 +31,9 @@ func (a *Agent) Start() error {
 		return err
 	}
 	a.forgetBookmarks()
+	if a.ownsProcess {
+		a.governor.start()
+	}
 
 	attrs := []slog.Attr{slog.String("agent", a.info.Name)}
 	if a.zone != nil {

@@ -36,6 +36,9 @@ func (a *Agent) Stop(ctx context.Context) error {
 		a.sourcesDone.Wait()
 		close(sourcesDone)
 	}()
+	for _, c := range a.channels {
+		c.gate.open()
+	}
 	// An early sync leaves little for the last one, which has a deadline.
 	a.requestSyncs()
 	a.awaitSources(sourcesDone)

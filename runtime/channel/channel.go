@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/gather"
 )
 
 // ErrFull says that a channel has reached its capacity.
@@ -74,6 +75,12 @@ type Env struct {
 
 	// Consumed is set if the agent has a sink for this channel.
 	Consumed bool
+
+	// Gathering is set if the agent will call a Gatherer's Release.
+	Gathering bool
+
+	// Clock is for timing chores, so that they cost no wake-up of their own.
+	Clock gather.Clock
 }
 
 // Limits is what the agent must know of a channel's settings.
@@ -98,6 +105,13 @@ type Room struct {
 	Events int
 	Bytes  int64
 	Weight int64 // in the channel's own unit of size
+}
+
+// Gatherer is a channel that can put off the costly part of storing, so that many small
+// puts share it. Those must outlive a killed process all the same.
+type Gatherer interface {
+	// Release has all earlier puts stored without further delay.
+	Release()
 }
 
 // Volatile is a channel that may have events only in memory when it closes.

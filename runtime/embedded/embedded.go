@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/flumec/flumec/runtime/agent"
 	"github.com/flumec/flumec/runtime/event"
@@ -32,6 +33,9 @@ type Options struct {
 	Properties map[string]string
 	// StateDir holds saved and set-aside events, in place of $HOME/.flumec.
 	StateDir string
+	// MaxDelay is the longest that a trickle of events waits, so as to be delivered
+	// together. A second saves most of the CPU time of a light load. With 0, none waits.
+	MaxDelay time.Duration
 }
 
 // Agent is a running agent. It is safe for concurrent use.
@@ -46,7 +50,7 @@ type Agent struct {
 
 // Start starts the agent that wire makes, whose result gets the events.
 func Start(info agent.Info, wire func(*agent.Agent) *agent.Source, o Options) (*Agent, error) {
-	a := agent.New(info, agent.Options{Log: o.Log, Properties: o.Properties, StateDir: o.StateDir})
+	a := agent.New(info, agent.Options{Log: o.Log, Properties: o.Properties, StateDir: o.StateDir, MaxDelay: o.MaxDelay})
 	inlet := wire(a)
 	if err := a.Start(); err != nil {
 		return nil, err

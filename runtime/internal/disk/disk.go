@@ -78,8 +78,16 @@ func ReadFile(fsys FS, path string) (data []byte, err error) {
 	return data, err
 }
 
-// WriteFile replaces a file, so that after any crash it is all old or all new.
+// WriteFile replaces a file, so that it survives a power cut.
 func WriteFile(fsys FS, path string, data []byte) error {
+	if err := Replace(fsys, path, data); err != nil {
+		return err
+	}
+	return fsys.SyncDir(filepath.Dir(path))
+}
+
+// Replace replaces a file, so that after any crash it is all old or all new.
+func Replace(fsys FS, path string, data []byte) error {
 	temporary := path + ".tmp"
 	f, err := fsys.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	if err != nil {
@@ -93,9 +101,8 @@ func WriteFile(fsys FS, path string, data []byte) error {
 	}
 	if err != nil {
 		_ = fsys.Remove(temporary) // The next try overwrites it anyway.
-		return err
 	}
-	return fsys.SyncDir(filepath.Dir(path))
+	return err
 }
 
 // OS is the real file system.

@@ -75,17 +75,21 @@ func (f *File) FlushedSize() int64 { return f.flushed.size }
 // IsLocal reports whether the file is on this host's disk.
 func (f *File) IsLocal() bool { return f.syncFile != nil }
 
-// BeforeWrite notes where p will end, before any of it can reach the file. The file
-// must be valid if it ends there.
-func (f *File) BeforeWrite(p []byte) error {
+// BeforeWrite notes where some pieces will end, before any of them can reach the file.
+// The file must be valid if it ends there.
+func (f *File) BeforeWrite(pieces ...[]byte) error {
 	start := f.written.size
-	f.written.size += int64(len(p))
+	for _, p := range pieces {
+		f.written.size += int64(len(p))
+	}
 	onePage := start/pageSize == (f.written.size-1)/pageSize
 	switch {
 	case f.disowned:
 		return nil
 	case f.Entry.summed():
-		f.written.checksum = checksum(f.written.checksum, p)
+		for _, p := range pieces {
+			f.written.checksum = checksum(f.written.checksum, p)
+		}
 	case f.IsLocal() && onePage:
 		// With a terminator, a mark only saves a torn write from being cut at a
 		// line feed within an event. So most lone events need none.

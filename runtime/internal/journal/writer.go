@@ -40,13 +40,16 @@ type writer struct {
 	mu        sync.Mutex
 	queued    group
 	unwritten atomic.Int64 // bytes, with those being written
+	released  atomic.Bool  // The queued puts are to wait no longer.
 
 	work       chan struct{}
 	quit, done chan struct{}
 
 	// The rest belongs to the goroutine.
-	writing  group
-	offset   int // of what is left of writing.bytes
+	writing group
+	offset  int // of what is left of writing.bytes
+	// ahead is how much of queued is in the active segment already; see writeAhead.
+	ahead    struct{ bytes, puts int }
 	active   *segment
 	file     disk.File // of active
 	turn     int       // among the data folders
@@ -95,16 +98,14 @@ func (w *writer) run() {
 			}
 		}
 		if tidy == nil && (w.unsynced || w.marks.dirty.Load()) {
-			tidy = time.After(tidyEvery)
+			tidy = time.After(w.env.Clock.Until(tidyEvery))
 		}
 		select {
 		case <-w.quit:
 			return
 		case <-work:
 			w.reclaim(false)
-			if w.unwritten.Load() > 0 {
-				w.attempt()
-			}
+			w.storeOrWriteAhead()
 		case <-retry:
 			retry = nil
 			w.reclaim(true)
@@ -117,7 +118,7 @@ func (w *writer) run() {
 				}
 			}
 			w.syncCheckpoint(false)
-			w.reclaim(w.active != nil && w.active.size >= worthDeleting)
+			w.reclaim(w.active != nil && w.active.size >= worthDeleting && w.ahead.puts == 0)
 		}
 	}
 }
@@ -178,6 +179,7 @@ func (w *writer) flush() error {
 			w.mu.Lock()
 			w.writing, w.queued, w.offset, swapped = w.queued, w.writing, 0, true
 			w.mu.Unlock()
+			w.ahead.bytes, w.ahead.puts = 0, 0
 		} else if err := w.append(); err != nil {
 			if w.active != nil {
 				_ = w.file.Truncate(w.active.size) // If this fails too, the next segment overrides it.
@@ -189,7 +191,7 @@ func (w *writer) flush() error {
 
 // append stores as many of the group's records as fit in one segment.
 func (w *writer) append() error {
-	data, limit := w.writing.bytes[w.offset:], min(segmentSize, w.options.MaxFileSize)
+	data, limit := w.writing.bytes[w.offset:], w.sizeLimit()
 	if w.active != nil && w.active.size+int64(record.HeaderSize+record.Peek(data).Size) > limit {
 		if err := w.retire(); err != nil {
 			return err
@@ -224,6 +226,8 @@ func (w *writer) append() error {
 	w.env.Wake()
 	return nil
 }
+
+func (w *writer) sizeLimit() int64 { return min(segmentSize, w.options.MaxFileSize) }
 
 // begin makes a segment. It is listed at once, so that an empty one gets deleted.
 func (w *writer) begin(first uint64) error {
@@ -291,6 +295,7 @@ func (w *writer) retire() (err error) {
 	}
 	err = errors.Join(err, w.file.Close())
 	w.active, w.file, w.turn = nil, nil, w.turn+1
+	w.ahead.bytes, w.ahead.puts = 0, 0
 	return err
 }
 

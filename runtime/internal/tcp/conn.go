@@ -41,12 +41,13 @@ type Conn struct {
 	cancelStop func() bool
 	closing    sync.Once
 
-	mu       sync.Mutex // never held while the socket is waited for
-	deadline time.Time  // the handler's, for reading
-	lastRead time.Time  // when bytes last came
-	emptied  bool       // That read left the socket empty.
-	flow     int        // bytes since the sender last paused
-	partial  bool       // The sender is within a message.
+	mu        sync.Mutex // never held while the socket is waited for
+	deadline  time.Time  // the handler's, for reading
+	lastRead  time.Time  // when bytes last came
+	bytesRead int64
+	emptied   bool // That read left the socket empty.
+	flow      int  // bytes since the sender last paused
+	partial   bool // The sender is within a message.
 
 	// Since the stop:
 	allowance *allowance // nil before it
@@ -110,6 +111,7 @@ func (c *Conn) readSocket(p []byte) (int, error) {
 	}
 	c.flow = min(c.flow+n, fullFlow)
 	c.lastRead = now
+	c.bytesRead += int64(n)
 	c.emptied = n < len(p)
 	if c.listener.protocol == RequestReply {
 		c.partial = true

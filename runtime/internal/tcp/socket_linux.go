@@ -15,6 +15,35 @@ func roundTrip(conn *net.TCPConn) time.Duration {
 	return time.Duration(info(conn).Rtt) * time.Microsecond
 }
 
+// silence returns how long ago the sender's last bytes came.
+func silence(conn *net.TCPConn) time.Duration {
+	return time.Duration(info(conn).Last_data_recv) * time.Millisecond
+}
+
+const canAwaitBytes = true
+
+// awaitQueued waits until a socket has so many bytes or has ended, or its deadline has
+// passed. Fewer bytes wake no thread of the process.
+func awaitQueued(conn *net.TCPConn, bytes int) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return
+	}
+	wakeAt := func(fd uintptr, bytes int) error {
+		return syscall.SetsockoptInt(int(fd), syscall.SOL_SOCKET, syscall.SO_RCVLOWAT, bytes)
+	}
+	asked := false
+	_ = raw.Read(func(fd uintptr) (done bool) { // The deadline is its usual end.
+		if asked {
+			return true
+		}
+		asked = true
+		// The system wakes us at once if the bytes are there already.
+		return wakeAt(fd, bytes) != nil
+	})
+	control(conn, func(fd uintptr) { _ = wakeAt(fd, 1) }) // It has just taken a larger value.
+}
+
 // backlog returns how many connections wait to be accepted, or 0 if that is not known.
 func backlog(listener *net.TCPListener) int {
 	return int(info(listener).Unacked) // The field has this meaning for a listener.

@@ -14,3 +14,9 @@ func roundTrip(*net.TCPConn) time.Duration { return 0 }
 func backlog(*net.TCPListener) int { return 0 }
 
 func ignoreNewcomers(*net.TCPListener) {}
+
+func silence(*net.TCPConn) time.Duration { return 0 }
+
+const canAwaitBytes = false
+
+func awaitQueued(*net.TCPConn, int) {}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/cores"
 	"github.com/flumec/flumec/runtime/internal/tcp"
 	"github.com/flumec/flumec/runtime/internal/unread"
 	"github.com/flumec/flumec/runtime/source"
@@ -48,6 +49,7 @@ func Listen(env *component.Env, out source.Output, host string, port int) (*Port
 	if err != nil {
 		return nil, tcp.ListenError(address, err)
 	}
+	cores.AllNeeded.Store(true)
 	p := &Port{conn.(*net.UDPConn), env, out, env.Counter("DatagramDropCount")}
 	_ = p.conn.SetReadBuffer(socketBuffer) // Some systems refuse in place of granting less.
 	env.Log.Info("listening", "address", conn.LocalAddr().String())

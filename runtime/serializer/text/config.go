@@ -19,6 +19,12 @@ type text struct{ newline bool }
 // New returns a text serializer.
 func New(c Config) serializer.Serializer { return &text{c.AppendNewline} }
 
+// WritesLines reports whether s is a text serializer that ends each body with a line feed.
+func WritesLines(s serializer.Serializer) bool {
+	t, ok := s.(*text)
+	return ok && t.newline
+}
+
 func (t *text) NewEncoder() serializer.Encoder { return t }
 
 func (t *text) Flush(dst []byte) []byte { return dst }

@@ -13,6 +13,7 @@ import (
 	"github.com/flumec/flumec/runtime/internal/inuse"
 	"github.com/flumec/flumec/runtime/internal/localfile"
 	"github.com/flumec/flumec/runtime/serializer"
+	"github.com/flumec/flumec/runtime/serializer/text"
 	"github.com/flumec/flumec/runtime/sink"
 )
 
@@ -28,7 +29,11 @@ type roller struct {
 	progress *inuse.File // nil until the file is written to
 	encoder  serializer.Encoder
 	buffer   []byte
-	rollAt   time.Time
+	// With a serializer of bare lines, run follows the buffer if inRun is set.
+	bareLines bool
+	run       run
+	inRun     bool
+	rollAt    time.Time
 
 	journal *inuse.Journal
 	files   *inuse.Files
@@ -45,6 +50,7 @@ func New(c Config) sink.Sink { return &roller{config: c, pending: make(chan stru
 
 func (r *roller) Open(env sink.Env) error {
 	r.env, r.started = env, time.Now()
+	r.bareLines = text.WritesLines(r.config.Serializer)
 	r.opened, r.closed = env.Counter("ConnectionCreatedCount"), env.Counter("ConnectionClosedCount")
 	r.failed = env.Counter("ConnectionFailedCount")
 
@@ -70,6 +76,12 @@ func (r *roller) Write(ctx context.Context, b *sink.Batch) error {
 			r.failed.Add(1)
 			return err
 		}
+	}
+	if r.bareLines {
+		if err := r.writeLines(b.Events); err != nil {
+			return r.abandon(err)
+		}
+		return nil
 	}
 	for i := range b.Events {
 		buffer, err := r.encoder.Append(r.buffer, &b.Events[i])
@@ -113,6 +125,9 @@ func (r *roller) Flush(context.Context) error {
 }
 
 func (r *roller) flush() error {
+	if err := r.endRun(); err != nil {
+		return err
+	}
 	if err := r.write(); err != nil {
 		return err
 	}
@@ -204,6 +219,8 @@ func (r *roller) create() error {
 func (r *roller) abandon(cause error) error {
 	r.failed.Add(1)
 	r.buffer = r.buffer[:0]
+	r.run = nil
+	r.inRun = false
 	if r.progress != nil {
 		r.progress.Abandon()
 	}

@@ -2,7 +2,6 @@ package taildir
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"io/fs"
 	"log/slog"
@@ -16,11 +15,6 @@ import (
 )
 
 const (
-	// gatherTime lets the notices of a busy writer merge, so that it does not wake
-	// the agent for every line.
-	gatherTime = 5 * time.Millisecond
-	// minRescan keeps a pause of 0 from spinning.
-	minRescan = 10 * time.Millisecond
 	// The position of a file that has gone is kept for goneTime, or for outageTime
 	// if its folder has gone too, as when a volume is not mounted.
 	goneTime   = time.Minute
@@ -46,6 +40,8 @@ type notices struct {
 	paths   []string // that have changed
 	renames []rename // in order
 	all     bool     // Everything needs a look.
+	// namesChanged is set if there was more than writes.
+	namesChanged bool
 }
 
 type rename struct{ from, to string }
@@ -54,41 +50,17 @@ func oldestFirst(a, b sighting) int {
 	return cmp.Or(cmp.Compare(a.modified, b.modified), cmp.Compare(a.path, b.path))
 }
 
-func (t *tailer) keepScanning(ctx context.Context) {
-	c := &t.config
-	pause := min(c.RescanIncrement, c.RescanMax)
-	due := time.Now().Add(pause)
-	for {
-		news := t.watcher.wait(ctx, due)
-		if ctx.Err() != nil {
-			return
-		}
-		t.mu.Lock()
-		began := time.Now()
-		t.catchStrays(news.renames)
-		if news.all || !began.Before(due) {
-			if t.rescan() {
-				pause = 0
-			}
-			pause = min(pause+c.RescanIncrement, c.RescanMax)
-			due = time.Now().Add(max(pause, minRescan))
-		}
-		t.notice(news.paths)
-		t.mu.Unlock()
-		// However many files there are, most of the time is the reader's.
-		component.Sleep(ctx, max(gatherTime, min(3*time.Since(began), time.Second)))
-	}
-}
-
 // notice looks at paths that the system says have changed.
-func (t *tailer) notice(paths []string) {
+func (t *tailer) notice(paths []string) growth {
 	var seen []sighting
 	for _, path := range paths {
 		if g := t.groupFor(path); g != nil {
 			seen = t.look(seen, path, g)
 		}
 	}
+	grown := t.growthOf(seen)
 	t.apply(seen, true)
+	return grown
 }
 
 // groupFor returns the group that wants a path, or nil.
@@ -221,7 +193,8 @@ func (t *tailer) look(seen []sighting, path string, g *group) []sighting {
 		return seen
 	}
 	s, err := lstatPath(path)
-	if err == nil && s.mode&fs.ModeSymlink != 0 {
+	isLink := err == nil && s.mode&fs.ModeSymlink != 0
+	if isLink {
 		t.unwatched(t.watcher.add(path, watchTarget))
 		s, err = statPath(path)
 	}
@@ -240,6 +213,7 @@ func (t *tailer) look(seen []sighting, path string, g *group) []sighting {
 	switch {
 	case err != nil || s.mode.IsDir():
 	case s.mode.IsRegular():
+		t.unwatched(t.watcher.follow(path, s.id, isLink))
 		seen = append(seen, sighting{path, g, s})
 	default:
 		t.env.Warn("a group matches something that is not a regular file, which is skipped", slog.String("file", path))

@@ -180,7 +180,8 @@ func compareEntries(a, b entry) int {
 func writeJSON[T identities | []place](fsys disk.FS, path string, value T) error {
 	data, err := json.Marshal(value)
 	if err == nil {
-		err = disk.WriteFile(fsys, path, data)
+		// The folder is not synced: a power cut that brings back old positions only repeats lines.
+		err = disk.Replace(fsys, path, data)
 	}
 	if err != nil {
 		return fmt.Errorf("saving positions: %w", err)

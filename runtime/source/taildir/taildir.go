@@ -12,6 +12,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/descriptors"
+	"github.com/flumec/flumec/runtime/internal/gather"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 	"github.com/flumec/flumec/runtime/source/internal/pace"
@@ -153,9 +154,11 @@ func (t *tailer) Run(ctx context.Context) error {
 }
 
 func (t *tailer) keepSaving(ctx context.Context) {
-	ticker := time.NewTicker(t.config.WritePosInterval)
-	defer ticker.Stop()
+	clock := gather.Of(t.out).Clock()
+	due := time.NewTimer(clock.Until(t.config.WritePosInterval))
+	defer due.Stop()
 	for failing := false; ; {
+		saved := time.Now()
 		if err := t.store.save(t.entries()); err != nil {
 			t.env.Failing(err)
 			failing = true
@@ -163,13 +166,14 @@ func (t *tailer) keepSaving(ctx context.Context) {
 			t.env.Working()
 			failing = false
 		}
-		if !component.Sleep(ctx, min(saveGap, t.config.WritePosInterval)) {
-			return
-		}
 		select {
-		case <-ticker.C:
+		case <-due.C:
 			t.out.Sync()
+			due.Reset(clock.Until(t.config.WritePosInterval))
 		case <-t.saveNow:
+			if !component.Sleep(ctx, min(saveGap, t.config.WritePosInterval)-time.Since(saved)) {
+				return
+			}
 		case <-ctx.Done():
 			return
 		}

@@ -1,9 +1,7 @@
 package taildir
 
 import (
-	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"os"
 	"slices"
@@ -14,41 +12,70 @@ import (
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 )
 
-// What to watch for: new folders, changes to the files of a folder, and changes
-// to the file behind a symbolic link.
+// What to watch for, besides writes: new folders, changes among the files of a folder,
+// and changes to the file behind a symbolic link.
 const (
 	watchFolders = syscall.IN_CREATE | syscall.IN_MOVED_TO | watchSelf
-	watchFiles   = watchFolders | syscall.IN_MODIFY | syscall.IN_ATTRIB | syscall.IN_MOVED_FROM | syscall.IN_DELETE
-	watchTarget  = syscall.IN_MODIFY | syscall.IN_ATTRIB | watchSelf
+	watchFiles   = watchFolders | syscall.IN_ATTRIB | syscall.IN_MOVED_FROM | syscall.IN_DELETE
+	watchTarget  = syscall.IN_ATTRIB | watchSelf
 	watchSelf    = syscall.IN_MOVE_SELF | syscall.IN_DELETE_SELF
 )
 
-// watcher is an inotify instance, for one goroutine. What it reports is only a
-// hint to look, so a lost notice costs time and nothing else. A nil watcher
-// reports nothing.
+// maxFollowed bounds the files with a watch of their own, since a user has only so many.
+// The writes to further ones are seen through their folder, with those of all its files.
+const maxFollowed = 2048
+
+// watcher hears of changes, for one goroutine. What it reports is only a hint to look,
+// so a lost notice costs time and nothing else. A nil watcher reports nothing.
+//
+// New and renamed files are reported at once, since they may soon be gone. Writes can
+// wait, and must then not wake the process. Go's poller would wake it for any descriptor
+// that it knows, so it knows only an epoll instance, in which writes can be switched off.
 type watcher struct {
-	fd      int
-	file    *os.File
-	watches map[int32]*watch
-	buf     [16 << 10]byte
+	names, writes *inotify
+	followed      map[string]followed // by path
 
-	// The first half of the last rename.
-	cookie uint32
-	from   string
+	poller     *os.File
+	pollerFD   int
+	hearWrites bool
+	buffer     [16 << 10]byte
 }
 
-type watch struct {
-	paths  []string // Links can give one inode several.
-	target bool
-	wanted bool // It has been added since the last sweep.
+// followed is a file whose writes are watched.
+type followed struct {
+	file    fileID
+	watch   int32
+	watched string // its path, or its folder's
+	wanted  bool   // It has been followed since the last sweep.
 }
 
-func newWatcher() (*watcher, error) {
-	fd, err := syscall.InotifyInit1(syscall.IN_CLOEXEC | syscall.IN_NONBLOCK)
-	if err != nil {
-		return nil, os.NewSyscallError("inotify_init", err)
+func newWatcher() (_ *watcher, err error) {
+	w := &watcher{followed: map[string]followed{}, hearWrites: true}
+	defer func() {
+		if err != nil {
+			w.close()
+		}
+	}()
+	if w.names, err = newInotify(); err != nil {
+		return nil, err
 	}
-	return &watcher{fd: fd, file: os.NewFile(uintptr(fd), "inotify"), watches: map[int32]*watch{}}, nil
+	if w.writes, err = newInotify(); err != nil {
+		return nil, err
+	}
+	if w.pollerFD, err = syscall.EpollCreate1(syscall.EPOLL_CLOEXEC); err != nil {
+		return nil, os.NewSyscallError("epoll_create", err)
+	}
+	readable := &syscall.EpollEvent{Events: syscall.EPOLLIN}
+	err = errors.Join(
+		syscall.EpollCtl(w.pollerFD, syscall.EPOLL_CTL_ADD, w.names.fd, readable),
+		syscall.EpollCtl(w.pollerFD, syscall.EPOLL_CTL_ADD, w.writes.fd, readable),
+		syscall.SetNonblock(w.pollerFD, true), // That has Go's poller take it on.
+	)
+	w.poller = os.NewFile(uintptr(w.pollerFD), "epoll")
+	if err != nil {
+		return nil, os.NewSyscallError("epoll_ctl", err)
+	}
+	return w, nil
 }
 
 // add watches what is at a path now, until a sweep finds it not added again.
@@ -56,82 +83,108 @@ func (w *watcher) add(path string, mask uint32) error {
 	if w == nil {
 		return nil
 	}
-	id, err := syscall.InotifyAddWatch(w.fd, path, mask|syscall.IN_MASK_ADD)
-	if errors.Is(err, syscall.ENOSPC) {
-		err = errors.New("fs.inotify.max_user_watches is used up")
+	_, err := w.names.add(path, mask, mask == watchTarget)
+	return err
+}
+
+// follow does the same for the writes to a file. Only those that are followed cost
+// anything, however busy their neighbours are.
+func (w *watcher) follow(path string, file fileID, isLink bool) (err error) {
+	if w == nil {
+		return nil
 	}
-	if err != nil {
-		return &os.PathError{Op: "watch", Path: path, Err: err}
+	f, known := w.followed[path]
+	if !known || f.file != file || !w.writes.keep(f.watch, f.watched, f.watched == path) {
+		f = followed{file: file, watched: path}
+		err = errors.ErrUnsupported
+		if isLink || len(w.writes.watches) < maxFollowed {
+			f.watch, err = w.writes.add(path, syscall.IN_MODIFY, true)
+		}
+		if err != nil && !isLink {
+			f.watched, _ = folder.Split(path)
+			f.watch, err = w.writes.add(f.watched, syscall.IN_MODIFY, false)
+		}
 	}
-	x := w.watches[int32(id)]
-	if x == nil || !x.wanted {
-		x = &watch{target: true, wanted: true}
-		w.watches[int32(id)] = x
+	if err == nil {
+		f.wanted = true
+		w.followed[path] = f
 	}
-	x.target = x.target && mask == watchTarget
-	if !slices.Contains(x.paths, path) {
-		x.paths = append(x.paths, path)
-	}
-	return nil
+	return err
 }
 
 func (w *watcher) sweep() {
 	if w == nil {
 		return
 	}
-	for id, x := range w.watches {
-		if !x.wanted {
-			_, _ = syscall.InotifyRmWatch(w.fd, uint32(id)) // It has gone already if its file has.
-			delete(w.watches, id)
+	w.names.sweep()
+	w.writes.sweep()
+	for path, f := range w.followed {
+		if f.wanted {
+			f.wanted = false
+			w.followed[path] = f
+		} else {
+			delete(w.followed, path)
 		}
-		x.wanted = false
 	}
 }
 
 // wait returns what has changed, or nothing once the time has come or ctx has ended.
-func (w *watcher) wait(ctx context.Context, until time.Time) (news notices) {
-	if w == nil || w.file.SetReadDeadline(until) != nil {
+// While it is resting, writes are no reason to return before the time.
+func (w *watcher) wait(ctx context.Context, until time.Time, resting bool) (news notices) {
+	if w == nil || w.await(ctx, until, resting, &news) != nil {
 		component.Sleep(ctx, time.Until(until))
-		return news
-	}
-	defer context.AfterFunc(ctx, func() { _ = w.file.SetReadDeadline(time.Now()) })()
-	n, err := w.file.Read(w.buf[:])
-	if err != nil {
-		component.Sleep(ctx, time.Until(until))
-		return news
-	}
-	for rest := w.buf[:n]; len(rest) >= syscall.SizeofInotifyEvent; {
-		x, mask := w.watches[int32(binary.NativeEndian.Uint32(rest))], binary.NativeEndian.Uint32(rest[4:])
-		cookie := binary.NativeEndian.Uint32(rest[8:])
-		size := syscall.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
-		name := bytes.TrimRight(rest[syscall.SizeofInotifyEvent:size], "\x00")
-		rest = rest[size:]
-		switch {
-		case x == nil:
-			news.all = news.all || mask&syscall.IN_Q_OVERFLOW != 0
-		case x.target:
-			news.paths = append(news.paths, x.paths...)
-		case mask&(syscall.IN_ISDIR|watchSelf) != 0:
-			news.all = true
-		default:
-			for _, dir := range x.paths {
-				news.paths = append(news.paths, folder.Join(dir, string(name)))
-			}
-			if path := news.paths[len(news.paths)-1]; mask&syscall.IN_MOVED_FROM != 0 {
-				w.cookie, w.from = cookie, path
-			} else if mask&syscall.IN_MOVED_TO != 0 && cookie == w.cookie {
-				news.renames = append(news.renames, rename{w.from, path})
-			}
-		}
 	}
 	slices.Sort(news.paths)
 	news.paths = slices.Compact(news.paths)
 	return news
 }
 
-func (w *watcher) close() {
-	if w != nil {
-		// The kernel takes some milliseconds over this, which nobody need wait for.
-		go w.file.Close() //nolint:errcheck // It was only read.
+func (w *watcher) await(ctx context.Context, until time.Time, resting bool, news *notices) error {
+	raw, err := w.poller.SyscallConn()
+	if err = errors.Join(err, w.hear(!resting), w.poller.SetReadDeadline(until)); err != nil {
+		return err
 	}
+	defer context.AfterFunc(ctx, func() { _ = w.poller.SetReadDeadline(time.Now()) })()
+	wrote := false
+	err = raw.Read(func(uintptr) (done bool) {
+		news.namesChanged = w.names.read(w.buffer[:], news)
+		wrote = !resting && w.writes.read(w.buffer[:], news)
+		return news.namesChanged || wrote
+	})
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		// A deadline that has passed leaves no time even for a first look.
+		news.namesChanged = w.names.read(w.buffer[:], news)
+		err = nil
+	}
+	if !wrote {
+		w.writes.read(w.buffer[:], news)
+	}
+	return err
+}
+
+func (w *watcher) hear(writes bool) error {
+	if writes == w.hearWrites {
+		return nil
+	}
+	var wanted syscall.EpollEvent
+	if writes {
+		wanted.Events = syscall.EPOLLIN
+	}
+	w.hearWrites = writes
+	return syscall.EpollCtl(w.pollerFD, syscall.EPOLL_CTL_MOD, w.writes.fd, &wanted)
+}
+
+func (w *watcher) close() {
+	if w == nil {
+		return
+	}
+	// The kernel takes some milliseconds over this, which nobody need wait for.
+	go func() {
+		_ = w.poller.Close() // It was only read, as the others were. It may be nil.
+		for _, n := range []*inotify{w.names, w.writes} {
+			if n != nil {
+				_ = syscall.Close(n.fd)
+			}
+		}
+	}()
 }

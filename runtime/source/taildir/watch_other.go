@@ -19,12 +19,13 @@ const (
 // watcher reports nothing on this system, and leaves all to the rescans.
 type watcher struct{}
 
-func newWatcher() (*watcher, error)       { return nil, nil }
-func (*watcher) add(string, uint32) error { return nil }
-func (*watcher) sweep()                   {}
-func (*watcher) close()                   {}
+func newWatcher() (*watcher, error)                { return nil, nil }
+func (*watcher) add(string, uint32) error          { return nil }
+func (*watcher) follow(string, fileID, bool) error { return nil }
+func (*watcher) sweep()                            {}
+func (*watcher) close()                            {}
 
-func (*watcher) wait(ctx context.Context, until time.Time) notices {
+func (*watcher) wait(ctx context.Context, until time.Time, _ bool) notices {
 	component.Sleep(ctx, time.Until(until))
 	return notices{}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/gather"
 	"github.com/flumec/flumec/runtime/internal/intake"
 	"github.com/flumec/flumec/runtime/internal/peer"
 	"github.com/flumec/flumec/runtime/internal/tcp"
@@ -37,8 +38,8 @@ const (
 )
 
 // A busy connection whose read finds less than thinRead has outrun its sender.
-// It rests for gatherTime, or it would pay for a wake-up and a transaction at
-// each of the sender's writes.
+// Even if it may not gather, it rests for gatherTime, or it would pay for a wake-up
+// and a transaction at each of the sender's writes.
 const (
 	thinRead   = 32 << 10
 	gatherTime = time.Millisecond
@@ -107,9 +108,14 @@ func (r *Receiver) Serve(ctx context.Context, conn *tcp.Conn, rules *parse.Rules
 		defer func() { _ = s.conn.Close() }()
 	}
 	ctx = context.WithoutCancel(ctx)
+	gatherer := tcp.NewGatherer(conn, gather.Of(r.out))
 	for s.step(ctx) {
-		// TLS gives one record to a read, however many are waiting.
-		if s.isThin && r.tls == nil && !conn.Stopping() {
+		switch {
+		case r.tls != nil: // It gives one record to a read, however many are waiting.
+		case s.isHeldBack:
+		case gatherer != nil:
+			gatherer.Rest()
+		case s.isThin && !conn.Stopping():
 			time.Sleep(gatherTime)
 		}
 	}
