@@ -5,7 +5,7 @@ GOLANGCI_LINT_VERSION := 2.12.2
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
-.PHONY: portable build example test integration slow soak fuzz race lint reference api bench dist
+.PHONY: portable build example test integration slow simulate soak fuzz race lint reference api bench dist
 
 build: ## bin/flumec
 	go build -o bin/flumec ./cmd/flumec
@@ -25,6 +25,11 @@ integration: ## the tests against real Flume and real servers; they need Java 17
 
 slow: ## the integration tests that are too slow for CI
 	go test -tags integration,slow -timeout 90m -p 1 $(call tagged,slow,&& soak)
+
+SIMULATE := -for 20m
+
+simulate: ## real agents through random stops, edits and outages; SIMULATE='-seed 7 -seeds 1' changes how many
+	go test -v -count=1 -timeout 0 ./test/simulation $(SIMULATE)
 
 # In a mount namespace, the test can make small disks and fill them without being root.
 soak: ## three tiers under faults for 20 minutes; SOAK='-seed 2 -for 5m' changes that
