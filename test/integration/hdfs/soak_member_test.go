@@ -25,17 +25,22 @@ type member struct {
 	name, binary, monitor string
 	options               harness.Options
 	samples               map[string][]float64
+	diskIsFull            bool
 }
 
-func buildTier(t *testing.T, tier string) string {
-	config := readText(filepath.Join("testdata", "soak", "channel.properties")) + readText(filepath.Join("testdata", "soak", tier+".properties"))
+// buildMember builds one agent from the named files of testdata/soak.
+func buildMember(t *testing.T, names ...string) string {
+	var config string
+	for _, name := range names {
+		config += readText(filepath.Join("testdata", "soak", name+".properties"))
+	}
 	return harness.BuildWith(t, config, compiler.Options{}, func(p *compiler.Program) { p.LinkMetrics() })
 }
 
 func newMember(t *testing.T, name, binary, monitor, hadoopConf string, args []string) *member {
 	m := &member{t: t, name: name, binary: binary, monitor: monitor, samples: map[string][]float64{}}
 	m.options = harness.Options{Dir: t.TempDir(), Env: []string{"HADOOP_CONF_DIR=" + hadoopConf}, Args: slices.Concat(args, []string{
-		"--stop-timeout=50s", "-Dflume.monitoring.type=http", "-Dflume.monitoring.bind=127.0.0.1", "-Dflume.monitoring.port=" + monitor,
+		"-Dflume.monitoring.type=http", "-Dflume.monitoring.bind=127.0.0.1", "-Dflume.monitoring.port=" + monitor,
 	})}
 	disk := filepath.Join(m.options.Dir, "disk")
 	must(t, os.Mkdir(disk, 0o777))
@@ -48,6 +53,17 @@ func newMember(t *testing.T, name, binary, monitor, hadoopConf string, args []st
 }
 
 func (m *member) start() { m.Process = harness.StartAgent(m.t, m.binary, m.options) }
+
+// restart stops the agent cleanly, with SIGTERM or a reload's SIGUSR2, and starts it again.
+func (m *member) restart(signal syscall.Signal) {
+	m.Signal(signal)
+	m.Signal(syscall.SIGCONT) // It may be paused.
+	// An agent that cannot save its state is right to say so.
+	if status := m.Wait(); status != 0 && !m.diskIsFull {
+		m.t.Errorf("%s exited with %d after the signal %q", m.name, status, signal)
+	}
+	m.start()
+}
 
 // metrics returns the Prometheus metrics, each summed over its labels.
 func (m *member) metrics() map[string]float64 {

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -24,7 +25,10 @@ var (
 )
 
 // soak is edge, collector, Kafka, loader and HDFS. Each tier has two agents. The
-// first suffers every fault but a kill, so that a leak has time to show.
+// first is never killed or stopped, so that a leak has time to show.
+//
+// Beside the edge is a relay, which takes syslog into a memory channel. It is stopped
+// and reloaded but never killed, so it must lose nothing either.
 type soak struct {
 	t       *testing.T
 	random  *rand.Rand
@@ -34,6 +38,8 @@ type soak struct {
 	kafka   func() *exec.Cmd
 	steady  []*member
 	mortal  []*member
+	relay   *member
+	syslog  *syslogSender
 	streams []*stream
 	counts  map[string]int // of faults
 }
@@ -74,19 +80,25 @@ func newSoak(t *testing.T) *soak {
 	collectors := [2]string{next(), next()}
 	common := []string{"-Dkafka=127.0.0.1:" + broker, "-Dcollector1=" + collectors[0], "-Dcollector2=" + collectors[1]}
 	for _, tier := range []string{"edge", "collector", "loader"} {
-		binary := buildTier(t, tier)
+		binary := buildMember(t, "channel", tier)
 		for i, group := range []*[]*member{&s.steady, &s.mortal} {
 			listen := collectors[i]
 			if tier == "edge" {
 				listen = next()
 			}
-			m := newMember(t, fmt.Sprint(tier, i+1), binary, next(), s.hdfs.conf(t), append(common, "-Dport="+listen))
+			m := newMember(t, fmt.Sprint(tier, i+1), binary, next(), s.hdfs.conf(t), append(common, "-Dport="+listen, "--stop-timeout=50s"))
 			if *group = append(*group, m); tier == "edge" {
 				s.streams = append(s.streams,
 					startLog(t, m.name+"-log", filepath.Join(m.options.Dir, "logs")), startSender(t, m.name+"-rpc", "127.0.0.1:"+listen))
 			}
 		}
 	}
+
+	// The relay's stops are short, so that they end before an outage does.
+	listen := next()
+	s.relay = newMember(t, "relay", buildMember(t, "relay"), next(), s.hdfs.conf(t), append(common, "-Dport="+listen, "--stop-timeout=1s"))
+	s.syslog = startSyslog(t, "relay-syslog", "127.0.0.1:"+listen)
+	s.streams = append(s.streams, s.syslog.stream)
 	return s
 }
 
@@ -101,6 +113,7 @@ func (s *soak) wait(longest time.Duration) {
 }
 
 // round holds one fault for some seconds, and kills an agent before or during it.
+// The relay is restarted while that agent is dead, and one more agent during the fault.
 func (s *soak) round() {
 	victim, during := s.mortal[s.random.IntN(len(s.mortal))], s.random.IntN(2) == 0
 	kill := func() {
@@ -108,6 +121,7 @@ func (s *soak) round() {
 		s.t.Logf("kill %s", victim.name)
 		victim.Kill()
 		s.wait(2 * time.Second)
+		s.syslog.pauseFor(func() { s.restart(s.relay) })
 		victim.start()
 	}
 	if !during {
@@ -120,7 +134,19 @@ func (s *soak) round() {
 		kill()
 	}
 	s.wait(8 * time.Second)
+	s.restart(s.mortal[s.random.IntN(len(s.mortal))])
 	mend()
+}
+
+// restart gives an agent a clean stop or a reload.
+func (s *soak) restart(m *member) {
+	name, signal := "stop", syscall.SIGTERM
+	if s.random.IntN(2) == 0 {
+		name, signal = "reload", syscall.SIGUSR2
+	}
+	s.counts[name]++
+	s.t.Logf("%s %s", name, m.name)
+	m.restart(signal)
 }
 
 func (s *soak) fault() (name string, mend func()) {
@@ -162,7 +188,7 @@ func (s *soak) fault() (name string, mend func()) {
 // calm waits until every agent has healed unaided, and has worked off its backlog.
 func (s *soak) calm() {
 	time.Sleep(3 * time.Second)
-	for _, m := range append(s.steady, s.mortal...) {
+	for _, m := range slices.Concat(s.steady, s.mortal, []*member{s.relay}) {
 		eventually(s.t, m.name+" to catch up", func() bool {
 			metrics := m.metrics()
 			return metrics["flume_agent_delivering"] == 1 && metrics["flume_channel_size"] < 5000
@@ -173,11 +199,14 @@ func (s *soak) calm() {
 // drain stops the tiers in turn, each once it has passed on all that it had.
 func (s *soak) drain() {
 	for tier := range s.steady {
-		pair := []*member{s.steady[tier], s.mortal[tier]}
+		members := []*member{s.steady[tier], s.mortal[tier]}
+		if tier == 0 {
+			members = append(members, s.relay)
+		}
 		quiet := 0
-		eventually(s.t, pair[0].name+"'s tier to empty", func() bool {
+		eventually(s.t, members[0].name+"'s tier to empty", func() bool {
 			quiet++
-			for _, m := range pair {
+			for _, m := range members {
 				metrics := m.metrics()
 				if metrics["flume_channel_size"]+metrics["flume_source_bytes_behind"]+metrics["flume_source_kafka_consumer_lag"] > 0 || metrics["flume_agent_delivering"] == 0 {
 					quiet = 0
@@ -185,7 +214,7 @@ func (s *soak) drain() {
 			}
 			return quiet > 100 // This outlasts the session of a killed consumer.
 		})
-		for _, m := range pair {
+		for _, m := range members {
 			if status := m.Stop(); status != 0 {
 				s.t.Errorf("%s exited with %d", m.name, status)
 			}
@@ -203,5 +232,9 @@ func (m *member) fillDisk() (mend func()) {
 	if !errors.Is(err, syscall.ENOSPC) {
 		m.t.Fatal(err)
 	}
-	return func() { must(m.t, errors.Join(ballast.Close(), os.Remove(ballast.Name()))) }
+	m.diskIsFull = true
+	return func() {
+		must(m.t, errors.Join(ballast.Close(), os.Remove(ballast.Name())))
+		m.diskIsFull = false
+	}
 }
