@@ -22,6 +22,7 @@ func (w *world) step() {
 		{3, w.burst},
 		{3, w.checkProgress},
 		{2, w.flood},
+		{2, w.contend},
 		{1, w.toggleTrickle},
 		{1, w.rareEvent},
 	}
@@ -107,6 +108,29 @@ func (w *world) flood(a *agent) {
 	}
 	w.send(a, chosen.source, chosen.count, chosen.mix)
 	a.awaitReading()
+}
+
+// contend has one source bring a backlog to a channel that is never empty, because
+// events wait in it or others trickle to a slow destination. Chance alone seldom does.
+func (w *world) contend(a *agent) {
+	s := pick(w.dice, a.sources...)
+	c := pick(w.dice, s.channels...)
+	for _, k := range c.sinks {
+		if k.typ == avroSink {
+			w.setCondition(k, slow)
+		}
+	}
+	for _, other := range a.sources {
+		if other != s && slices.Contains(other.channels, c) {
+			w.startTrickle(other)
+		}
+	}
+	if c.hasBlockedBucket() {
+		w.send(a, s, 6, mix{delayedEvery: 1})
+	}
+	time.Sleep(20 * tick)
+	w.send(a, s, 1000, mix{padding: 30})
+	w.checkProgress(a)
 }
 
 func (w *world) startTrickle(s *source) {

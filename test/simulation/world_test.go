@@ -120,7 +120,9 @@ func (w *world) finish(a *agent) {
 	}
 
 	// What a stop repeats shows only in the next run, before or among these last events.
-	a.descriptors = 0
+	if w.derailed {
+		a.descriptors = 0 // The limit may have been the cause of the stall.
+	}
 	a.start()
 	for _, s := range a.sources {
 		a.ledger.add(s.stream, 6, mix{})
@@ -140,8 +142,15 @@ func (w *world) finish(a *agent) {
 	a.ledger.audit()
 }
 
-// logShown is how much of the end of an agent's log a failure prints.
-const logShown = 8000
+// logEnd returns as much of an agent's log as a failure prints.
+func logEnd(log string) string {
+	lines := strings.Split(log, "\n")
+	var end strings.Builder
+	for _, line := range lines[max(0, len(lines)-60):] {
+		fmt.Fprintf(&end, "%.300s\n", line)
+	}
+	return end.String()
+}
 
 // report fails the test if there were faults, with all that is needed to look into them.
 func (w *world) report() {
@@ -161,8 +170,7 @@ func (w *world) report() {
 		if a.config != nil {
 			w.t.Logf("the last configuration of %s:\n%s%s", a.name, a.config.text(), strings.Join(a.config.flags, "\n"))
 		}
-		log := a.log.text()
-		w.t.Logf("the end of the log of %s:\n%s", a.name, log[max(0, len(log)-logShown):])
+		w.t.Logf("the end of the log of %s:\n%s", a.name, logEnd(a.log.text()))
 	}
 	flags := fmt.Sprintf("-seed %d -seeds 1", w.seed)
 	if *flumec != "" {
