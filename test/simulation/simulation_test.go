@@ -29,8 +29,9 @@ var (
 	flumec    = flag.String("flumec", "", "the absolute path of a flumec to compile with, in place of this checkout")
 )
 
-// quickSeeds are short, and between them have every type of component and of step.
-var quickSeeds = []uint64{1, 2, 3, 4}
+// quickSeeds are short, and between them meet outages, edits, kills, floods, a low limit on
+// descriptors, a stalled log and a twin. A change to how the dice are used needs a new choice.
+var quickSeeds = []uint64{44, 89, 9, 10, 13, 42, 60, 75}
 
 func TestSimulation(t *testing.T) {
 	seeds := make(chan uint64)
