@@ -35,7 +35,7 @@ func TestAnAgentSpreadsOutOnlyWhileOneCoreCannotKeepUp(t *testing.T) {
 }
 
 func TestTheHeapGrowsByAConstantOrATenth(t *testing.T) {
-	for liveMB, want := range map[uint64]int{1: 100, 48: 100, 96: 50, 480: 10, 4800: 10} {
+	for liveMB, want := range map[uint64]int{1: 100, 32: 100, 64: 50, 320: 10, 3200: 10} {
 		if got := garbagePercent(liveMB << 20); got != want {
 			t.Errorf("with %d MB alive, %d%%", liveMB, got)
 		}

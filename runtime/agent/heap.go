@@ -10,7 +10,7 @@ import (
 const (
 	// maxGarbage is how far the heap may grow past what is alive, unless that is less
 	// than leastPercent of it.
-	maxGarbage   = 48 << 20
+	maxGarbage   = 32 << 20
 	leastPercent = 10
 )
 

@@ -248,7 +248,7 @@ func TestATransactionIsBoundedInBytes(t *testing.T) {
 		t.Fatal(err)
 	}
 	f.Drained()
-	if largest := out.largest.Load(); largest > 20<<20 || out.good.Load() != 100 {
+	if largest := out.largest.Load(); largest > 12<<20 || out.good.Load() != 100 {
 		t.Errorf("%d events in transactions of up to %d MB", out.good.Load(), largest>>20)
 	}
 }

@@ -19,7 +19,7 @@ const (
 	flushWindow = 20 * time.Millisecond
 	// It takes no more once it has this many events or bytes, which bounds its memory.
 	flushEvents = 16_000
-	flushBytes  = 16 << 20
+	flushBytes  = 8 << 20
 	// maxHeld bounds the bytes that a sink may hold back while it goes on, if they come
 	// from a disk or a broker. A memory channel counts them against its own limits.
 	maxHeld = 64 << 20

@@ -21,6 +21,9 @@ const (
 	stopTimeout = 300 * time.Millisecond
 	// memoryConstant is what an agent may use beyond the events that its channels may hold.
 	memoryConstant = 100 << 20
+	// largeCopies is how often the largest event may be in memory besides. A request, a
+	// file channel and an encoder each grow a buffer for it, and keep that for the next.
+	largeCopies = 16
 )
 
 // agent is one configuration through all its runs and edits, with its senders and receivers.
@@ -208,7 +211,7 @@ func (a *agent) isOutput(path string) bool {
 
 // ended closes the books of a run whose process is gone.
 func (a *agent) ended(killed bool) {
-	allowed := memoryConstant
+	allowed := memoryConstant + largeCopies*a.ledger.largestEvent()
 	for _, c := range a.channels {
 		allowed += a.ledger.mostHeld(c)
 	}

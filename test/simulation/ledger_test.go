@@ -294,6 +294,17 @@ func (l *ledger) outstanding(st *stream, length int, c *channel, withSetAside bo
 	return count
 }
 
+func (l *ledger) largestEvent() (bytes int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, st := range l.streams {
+		for _, e := range st.entries {
+			bytes = max(bytes, e.padding+lineOverhead)
+		}
+	}
+	return bytes
+}
+
 // mostHeld returns the most bytes that a channel can rightly have had in memory.
 func (l *ledger) mostHeld(c *channel) int {
 	if c.typ == fileChannel {

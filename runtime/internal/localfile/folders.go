@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync"
 )
 
@@ -26,14 +27,19 @@ func MkdirAll(path string, changed func(folder string) error) error {
 	return err
 }
 
+// maxHeldOpen bounds the descriptors of one set of folders. Further ones are found by path.
+const maxHeldOpen = 4
+
 // Folders is a set of folders whose new entries have not been synced. It is safe
 // for concurrent use, and its zero value is empty.
 type Folders struct {
 	// syncing makes a Sync wait for the folders that an earlier one has taken.
 	syncing sync.Mutex
 
-	mu      sync.Mutex
-	changed map[string]bool
+	mu sync.Mutex
+	// changed has the folder itself where it is held open. Its path may not lead to it
+	// by the time of the sync, and no descriptor may be free then.
+	changed map[string]*os.File
 }
 
 // Add records that a folder has changed. It never waits for Sync.
@@ -41,9 +47,16 @@ func (f *Folders) Add(folder string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.changed == nil {
-		f.changed = map[string]bool{}
+		f.changed = map[string]*os.File{}
 	}
-	f.changed[folder] = true
+	if _, listed := f.changed[folder]; listed {
+		return
+	}
+	var held *os.File
+	if len(f.changed) < maxHeldOpen && runtime.GOOS != "windows" {
+		held, _ = os.Open(folder) // Sync tries again by the path.
+	}
+	f.changed[folder] = held
 }
 
 // Sync syncs each folder that was added before the call, if that can be done.
@@ -57,11 +70,28 @@ func (f *Folders) Sync() error {
 	f.mu.Unlock()
 
 	var failure error
-	for folder := range changed {
-		if err := SyncFolderIfAble(folder); err != nil {
+	for folder, held := range changed {
+		if err := syncChanged(folder, held); err != nil {
 			f.Add(folder) // Other callers depend on it too.
 			failure = err
 		}
 	}
 	return failure
+}
+
+func syncChanged(path string, held *os.File) error {
+	if held == nil {
+		return SyncFolderIfAble(path)
+	}
+	defer held.Close() //nolint:errcheck // It was only synced.
+	if err := SyncIfAble(held); err != nil {
+		return err
+	}
+	// Another folder may have taken the path since, and got the later entries.
+	before, beforeErr := held.Stat()
+	now, nowErr := os.Stat(path)
+	if beforeErr == nil && nowErr == nil && !os.SameFile(before, now) {
+		return SyncFolderIfAble(path)
+	}
+	return nil
 }

@@ -40,7 +40,8 @@ func SyncIfAble(file *os.File) error {
 // be written to, and one that whoever collects the files has taken away.
 func SyncFolderIfAble(path string) error {
 	err := SyncFolder(path)
-	if unsupported(err) || errors.Is(err, fs.ErrPermission) || errors.Is(err, fs.ErrNotExist) {
+	gone := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	if gone || unsupported(err) || errors.Is(err, fs.ErrPermission) {
 		return nil
 	}
 	return err
