@@ -10,6 +10,9 @@ import (
 type bookmark struct {
 	From string `json:"from"` // the index in the status file then
 	To   string `json:"to"`
+	// What was sent of each index, as the status file has it.
+	FromSent string `json:"fromSent,omitempty"`
+	ToSent   string `json:"toSent,omitempty"`
 
 	mark source.Mark
 }
@@ -20,8 +23,10 @@ func (s *Source) ReadsAgain() bool { return true }
 // Bookmark implements source.Rereader.
 func (s *Source) Bookmark(source.Mark) source.Bookmark {
 	b := source.Bookmark{Mark: source.Everything}
-	if from := s.position.indexAt(s.out.Safe()); from != s.index {
-		b.Data, _ = json.Marshal(bookmark{From: from, To: s.index}) // Strings cannot fail.
+	from := s.position.placeAt(s.out.Safe())
+	to := s.position.latest()
+	if from != to {
+		b.Data, _ = json.Marshal(bookmark{From: from.index, FromSent: from.sent(), To: to.index, ToSent: to.sent()}) // Strings cannot fail.
 	}
 	return b
 }
@@ -37,8 +42,7 @@ func (s *Source) Resume(data []byte, m source.Mark) {
 // skip moves past the rows of the bookmark, if the status file still ends before them.
 func (s *Source) skip() {
 	b := s.bookmark
-	if b != nil && s.position.continued && b.From == s.index {
-		s.index = b.To
-		s.position.add(checkpoint{b.mark, b.To})
+	if b != nil && s.position.continued && b.From == s.place.index && b.FromSent == s.place.sent() {
+		s.reach(*parsePlace(b.To, b.ToSent), b.mark)
 	}
 }

@@ -22,7 +22,8 @@ const (
 	clock
 	dateTime
 	instant // a time with a zone
-	binary
+	characters
+	blob
 	bit
 	year
 	guid
@@ -32,6 +33,9 @@ func kindOf(databaseType string) kind {
 	switch strings.TrimPrefix(strings.ToUpper(databaseType), "UNSIGNED ") {
 	case "DECIMAL", "NUMERIC", "NUMBER", "BIGINT", "MONEY":
 		return numeric
+	case "CHAR", "VARCHAR", "BPCHAR", "NCHAR", "NVARCHAR", "VARCHAR2", "NVARCHAR2", "NAME", "ENUM",
+		"TINYTEXT", "TEXT", "MEDIUMTEXT", "LONGTEXT", "NTEXT":
+		return characters
 	case "FLOAT4", "REAL":
 		return single
 	case "DATE":
@@ -43,7 +47,7 @@ func kindOf(databaseType string) kind {
 	case "TIMESTAMPTZ", "DATETIMEOFFSET", "TIMESTAMPTZ_DTY":
 		return instant
 	case "BINARY", "VARBINARY", "TINYBLOB", "BLOB", "MEDIUMBLOB", "LONGBLOB", "GEOMETRY", "BYTEA", "IMAGE", "RAW", "LONGRAW", "OCIBLOBLOCATOR":
-		return binary
+		return blob
 	case "BIT":
 		return bit
 	case "YEAR":
@@ -53,6 +57,9 @@ func kindOf(databaseType string) kind {
 	}
 	return other
 }
+
+// isBound reports whether an index of this kind is a parameter even if it looks like a number.
+func (k kind) isBound() bool { return k == characters || k == blob }
 
 // cell is one column of the present row, as Java would print it.
 type cell struct {
@@ -105,7 +112,7 @@ func (c *cell) setBytes(v []byte) {
 		c.text = strconv.AppendBool(c.text, v[0] == 1)
 	case c.kind == guid && len(v) == 16:
 		c.text = fmt.Appendf(c.text, "%X-%X-%X-%X-%X", v[:4], v[4:6], v[6:8], v[8:10], v[10:])
-	case c.kind == binary || c.kind == bit:
+	case c.kind == blob || c.kind == bit:
 		c.text = hex.AppendEncode(c.text, v)
 	case c.kind == dateTime:
 		c.text = append(c.text, v...)
@@ -144,6 +151,9 @@ func (c *cell) endFraction() {
 func (c *cell) appendIndex(dst []byte) []byte {
 	if c.kind == instant && c.isTime {
 		return c.moment.UTC().AppendFormat(dst, time.DateTime+".999999999-07:00")
+	}
+	if c.kind == year {
+		return append(dst, bytes.TrimSuffix(c.text, []byte("-01-01"))...)
 	}
 	return append(dst, c.text...)
 }

@@ -1,8 +1,8 @@
 // Package sql is the source that polls a database, as keedio's SQLSource does.
 //
 // Its position is an index: a count of rows, or the value of a column that
-// rises. The status file gets an index only when every row up to it is safe,
-// so a crash may repeat rows but cannot skip one.
+// rises, with the rows that were sent of that value. The status file gets an index
+// only when every row up to it is safe, so a crash may repeat rows but cannot skip one.
 package sql
 
 import (

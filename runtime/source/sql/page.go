@@ -18,6 +18,9 @@ type page struct {
 	// unordered is set if the index fell from one row to the next. Then highest is its peak.
 	unordered bool
 	highest   int
+	// exact is set if indexes that are equal to the server have the same text.
+	exact bool
+	timed bool // The index is a time.
 }
 
 type row struct{ start, middle, end int }
@@ -25,24 +28,46 @@ type row struct{ start, middle, end int }
 func (p *page) body(n int) []byte  { return p.text[p.rows[n].start:p.rows[n].middle] }
 func (p *page) index(n int) []byte { return p.text[p.rows[n].middle:p.rows[n].end] }
 
-// whole returns how many of the first n rows are left without those that share
-// their index with row n. Only there can the next query begin.
-func (p *page) whole(n int) int {
-	next := p.index(n)
-	for n > 0 && bytes.Equal(p.index(n-1), next) {
-		n--
+func (p *page) hasIndex(n int, index string) bool { return string(p.index(n)) == index }
+
+// read runs the query into s.page, and reports whether a limit may have cut the result
+// short. Of a query with its own limit, there is no telling.
+func (s *Source) read(ctx context.Context, from bound, limit int64) (cut bool, err error) {
+	if s.indexKind != nil {
+		from.kind = *s.indexKind
+		err = s.run(ctx, from, limit)
+	} else {
+		err = s.runFirst(ctx, from, limit)
 	}
-	return n
+	n := len(s.page.rows)
+	return n > 0 && (s.query.closed || int64(n) == limit), err
 }
 
-// read runs the query into s.page.
-func (s *Source) read(ctx context.Context, limit int64) (err error) {
+// runFirst is run while the type of the index is unknown, which only a result tells.
+func (s *Source) runFirst(ctx context.Context, from bound, limit int64) error {
+	err := s.run(ctx, from, limit)
+	if err != nil && s.indexKind == nil && s.query.column != "" && number.MatchString(from.index) {
+		// Some servers refuse to compare text with a number.
+		from.kind = characters
+		if s.run(ctx, from, limit) != nil {
+			return err
+		}
+		err = nil
+	}
+	if err != nil || s.indexKind == nil || s.indexKind.isBound() == from.kind.isBound() && *s.indexKind != blob {
+		return err
+	}
+	from.kind = *s.indexKind
+	return s.run(ctx, from, limit)
+}
+
+func (s *Source) run(ctx context.Context, from bound, limit int64) (err error) {
 	if s.url.QueryTimeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, s.url.QueryTimeout)
 		defer cancel()
 	}
-	text, args, err := s.query.statement(s.index, limit)
+	text, args, err := s.query.statement(from, limit)
 	if err != nil {
 		return err
 	}
@@ -60,23 +85,28 @@ func (s *Source) read(ctx context.Context, limit int64) (err error) {
 		cells[i] = cell{kind: kindOf(t.DatabaseTypeName()), timedDates: s.url.Scheme == "oracle"}
 		targets[i], names[i] = sql.Scanner(&cells[i]), t.Name()
 	}
-	place, err := s.query.place(names)
+	column, err := s.query.indexColumn(names)
 	if err != nil {
 		return err
 	}
 
-	s.page = page{text: s.page.text[:0], rows: s.page.rows[:0]}
+	if column >= 0 {
+		s.indexKind = new(cells[column].kind)
+	}
+
+	s.page = page{exact: true, text: s.page.text[:0], rows: s.page.rows[:0]}
 	for rows.Next() {
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
-		if s.addRow(cells); place < 0 {
+		s.addRow(cells)
+		if column < 0 {
 			continue
 		}
-		if cells[place].null {
-			return fmt.Errorf("the index, which is the column %s, is NULL in a row", names[place])
+		if cells[column].null {
+			return fmt.Errorf("the index, which is the column %s, is NULL in a row", names[column])
 		}
-		s.page.setIndex(&cells[place])
+		s.page.setIndex(&cells[column])
 	}
 	return rows.Err()
 }
@@ -101,6 +131,8 @@ func (p *page) setIndex(c *cell) {
 	p.text = c.appendIndex(p.text)
 	p.rows[last].end = len(p.text)
 	index, highest := p.index(last), p.index(p.highest)
+	p.timed = c.isTime || c.kind == clock
+	p.exact = p.exact && (p.timed || c.isNumber && bytes.IndexByte(index, '.') < 0)
 	if c.isNumber && numberLess(index, highest) || c.isTime && bytes.Compare(index, highest) < 0 {
 		p.unordered = true
 	} else {

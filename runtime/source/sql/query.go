@@ -2,10 +2,13 @@ package sql
 
 import (
 	"cmp"
+	"database/sql/driver"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,6 +27,17 @@ type query struct {
 	offset  bool // The index is a number of rows to skip.
 	ordered bool // It has an ORDER BY.
 	closed  bool // It limits its own rows, or for another reason no clause can follow it.
+	// volatile is set if a row's cells differ from one poll to the next, as NOW() does.
+	volatile bool
+	// comparisons are the places in text where a "=" makes it take the index itself too.
+	comparisons []int
+}
+
+// bound is where a statement begins.
+type bound struct {
+	index     string
+	inclusive bool // Rows with the index itself are wanted too.
+	kind      kind // of the index's column
 }
 
 var (
@@ -35,6 +49,10 @@ var (
 	closes   = regexp.MustCompile(`(?i)\s(limit\s+[\d$a]|offset\s+[\d$]|fetch\s+(first|next)\b|top[\s(]+[\d$]|rownum\s*<|for\s+(update|share|xml|json)\b|lock\s+in\b)`)
 	// As in: t.id > $@$, or ts > to_date('$@$', 'YYYY'), or f(ts) > $@$.
 	compares = regexp.MustCompile("((?:[\\pL\\d_.]|\"[^\"]*\"|`[^`]*`|\\[[^]]*])+|\\))\\s*>\\s*(?:\\w*\\s*\\(\\s*|\\w+\\s+)*'?\\$@\\$")
+	// As in: $@$ < t.id.
+	comparesReversed = regexp.MustCompile(`\$@\$'?\s*<()[^=>]`)
+	fromWord         = regexp.MustCompile(`(?i)\bfrom\b`)
+	changes          = regexp.MustCompile(`(?i)\b(now|rand|random|newid|uuid|gen_random_uuid|sys_guid|get(utc)?date|sys(utc)?datetime|cur(date|time)|age|row_number|(utc|clock|statement)_timestamp)\s*\(|\bunix_timestamp\s*\(\s*\)|\b(current_(date|time|timestamp)|localtime(stamp)?|sysdate|systimestamp|rownum)\b`)
 
 	number    = regexp.MustCompile(`^-?\d+(\.\d+)?([eE][-+]?\d+)?$`)
 	timestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?([-+]\d\d:\d\d)?)?$`)
@@ -74,21 +92,66 @@ func newQuery(c *Config) (*query, error) {
 	default:
 		q.column = m[1]
 	}
+	q.comparisons = comparisons(q.text)
+	q.volatile = changes.MatchString(selectList(q.code))
 	if q.offset && q.closed {
 		return nil, errors.New("table limits its own rows, so the source cannot page through it: use custom.query")
 	}
 	return q, nil
 }
 
+// bareName returns a column's name without its table and its quotes.
+func bareName(column string) string {
+	return strings.Trim(column[strings.LastIndexByte(column, '.')+1:], "\"`[]")
+}
+
+// comparisons returns the ends of the operators that compare the index with a column,
+// in order. Only the first such column counts, as often as it comes.
+func comparisons(text string) (ends []int) {
+	var column string
+	for _, m := range compares.FindAllStringSubmatchIndex(text, -1) {
+		name := bareName(text[m[2]:m[3]])
+		column = cmp.Or(column, name)
+		if strings.EqualFold(name, column) {
+			ends = append(ends, m[3]+strings.IndexByte(text[m[3]:], '>')+1)
+		}
+	}
+	if len(ends) > 0 {
+		return ends
+	}
+	for _, m := range comparesReversed.FindAllStringSubmatchIndex(text, -1) {
+		ends = append(ends, m[2])
+	}
+	return ends
+}
+
+// selectList returns the code up to its first FROM.
+func selectList(code string) string {
+	if at := fromWord.FindStringIndex(code); at != nil {
+		return code[:at[0]]
+	}
+	return code
+}
+
+// inclusive returns the query with >= in place of >.
+func (q *query) inclusive() *query {
+	wider := *q
+	for _, at := range slices.Backward(q.comparisons) {
+		wider.text = wider.text[:at] + "=" + wider.text[at:]
+		wider.code = wider.code[:at] + "=" + wider.code[at:]
+	}
+	return &wider
+}
+
 // moves reports whether the index changes what the query returns.
 func (q *query) moves() bool { return q.offset || strings.Contains(q.text, marker) }
 
-// place returns which of a result's columns is the index, or -1 if it counts rows.
-func (q *query) place(columns []string) (int, error) {
+// indexColumn returns which of a result's columns is the index, or -1 if it counts rows.
+func (q *query) indexColumn(columns []string) (int, error) {
 	if q.column == "" || q.column == "1" {
 		return len(q.column) - 1, nil
 	}
-	name := strings.Trim(q.column[strings.LastIndexByte(q.column, '.')+1:], "\"`[]")
+	name := bareName(q.column)
 	found := -1
 	for i, column := range columns {
 		if strings.EqualFold(column, name) {
@@ -113,9 +176,13 @@ func count(index string) (int64, error) {
 	return n, nil
 }
 
-// statement returns the query for at most limit rows after an index, or for all if limit is 0.
-func (q *query) statement(index string, limit int64) (text string, args []any, err error) {
-	if text, args, err = q.fill(index); err != nil || q.closed {
+// statement returns the query for at most limit rows from a bound, or for all if limit is 0.
+func (q *query) statement(from bound, limit int64) (text string, args []any, err error) {
+	if from.inclusive {
+		q = q.inclusive()
+	}
+	text, args, err = q.fill(from)
+	if err != nil || q.closed {
 		return text, args, err
 	}
 	// Each clause has a new line, since the query may end in a comment.
@@ -124,7 +191,7 @@ func (q *query) statement(index string, limit int64) (text string, args []any, e
 	}
 	var offset int64
 	if q.offset {
-		offset, err = count(index)
+		offset, err = count(from.index)
 	}
 	if limit > 0 || offset > 0 {
 		text += "\n" + q.driver.Page(offset, cmp.Or(limit, math.MaxInt64-offset), q.ordered || q.column != "")
@@ -133,9 +200,13 @@ func (q *query) statement(index string, limit int64) (text string, args []any, e
 }
 
 // fill puts the index in place of each marker. The index may come from a row, so
-// only a number or a time is written out. Other text is a parameter.
-func (q *query) fill(index string) (text string, args []any, err error) {
-	isNumber, done := number.MatchString(index), 0
+// only a number or a time is written out. Other text is a parameter, and so is any
+// value of a column of text or bytes, which as a number would compare otherwise.
+func (q *query) fill(from bound) (text string, args []any, err error) {
+	index := from.index
+	isNumber := number.MatchString(index)
+	plain := isNumber || timestamp.MatchString(index)
+	done := 0
 	for {
 		at := strings.Index(q.text[done:], marker)
 		if at < 0 {
@@ -143,24 +214,36 @@ func (q *query) fill(index string) (text string, args []any, err error) {
 		}
 		start, end, value := done+at, done+at+len(marker), index
 		quoted := strings.Count(q.code[:start], "'")%2 == 1
-		switch plain := isNumber || timestamp.MatchString(index); {
+		inLongerString := quoted && (q.code[start-1] != '\'' || !strings.HasPrefix(q.code[end:], "'"))
+		switch {
 		case !quoted && q.code[start] == ' ':
 			value = marker // in a comment
-		case quoted && plain:
-		case isNumber && index[0] == '-':
-			value = " " + index // After a minus it would start a comment.
-		case isNumber:
-		case plain:
-			value = "'" + index + "'"
-		case quoted && (q.code[start-1] != '\'' || !strings.HasPrefix(q.code[end:], "'")):
+		case inLongerString && plain:
+		case inLongerString:
 			return "", nil, errors.New("the index is neither a number nor a time, so $@$ cannot be part of a longer string")
-		default:
+		case !plain || from.kind == blob || from.kind == characters && !quoted:
 			if quoted {
 				start, end = start-1, end+1
 			}
-			args = append(args, index)
+			args = append(args, from.parameter())
 			value = q.driver.Parameter(len(args))
+		case quoted:
+		case isNumber && index[0] == '-':
+			value = " " + index // After a minus it would start a comment.
+		case isNumber:
+		default:
+			value = "'" + index + "'"
 		}
 		text, done = text+q.text[done:start]+value, end
 	}
+}
+
+// parameter returns the index as its column has it.
+func (b bound) parameter() driver.Value {
+	if b.kind != blob {
+		return b.index
+	}
+	// Cells are hexadecimal. The default of start.from is not, and gives no bytes.
+	raw, _ := hex.DecodeString(b.index)
+	return append([]byte{}, raw...)
 }

@@ -39,7 +39,31 @@ func TestStatements(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text, args, err := q.statement(c.index, 5)
+		text, args, err := q.statement(bound{index: c.index}, 5)
+		if got := fmt.Sprint(strings.ReplaceAll(text, "\n", "|"), " ", args, " ", err); !strings.Contains(got, c.want) {
+			t.Errorf("got  %s\nwant %s", got, c.want)
+		}
+	}
+}
+
+func TestBounds(t *testing.T) {
+	for _, c := range []struct {
+		query string
+		from  bound
+		want  string
+	}{
+		{"select * from t where a > $@$ and b > 1", bound{"7", true, other}, "a >= 7 and b > 1|"},
+		{"select * from t where t.a>'$@$' or b > $@$ union select * from u where u.A > $@$", bound{"7", true, other}, "t.a>='7' or b > 7 union select * from u where u.A >= 7|"},
+		{"select * from t where $@$ < a", bound{"7", true, other}, "7 <= a|"},
+		{"select * from t where a >= $@$", bound{"7", true, other}, "a >= 7|"},
+		{"select * from t where a > $@$", bound{"12e45", true, characters}, "a >= $1|ORDER BY a|LIMIT 5 OFFSET 0 [12e45]"},
+		{"select * from t where a > '$@$'", bound{"0110", false, blob}, "a > $1|ORDER BY a|LIMIT 5 OFFSET 0 [[1 16]]"},
+	} {
+		q, err := newQuery(&Config{Driver: plainSQL{}, Query: c.query, IndexColumn: "a"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, args, err := q.statement(c.from, 5)
 		if got := fmt.Sprint(strings.ReplaceAll(text, "\n", "|"), " ", args, " ", err); !strings.Contains(got, c.want) {
 			t.Errorf("got  %s\nwant %s", got, c.want)
 		}

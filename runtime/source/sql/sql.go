@@ -8,24 +8,18 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"time"
 	"unicode/utf8"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/disk"
 	"github.com/flumec/flumec/runtime/internal/lock"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/sql/jdbc"
 )
 
-const (
-	saveEvery = 200 * time.Millisecond
-	// maxTies bounds a page that grows past max.rows to hold all rows of one index.
-	maxTies = 1 << 20
-)
+const saveEvery = 200 * time.Millisecond
 
 // Source polls a database.
 type Source struct {
@@ -40,9 +34,11 @@ type Source struct {
 	bookmark  *bookmark // or nil
 	delimiter []byte
 
-	index string // Every row up to it has been put.
-	page  page
-	line  []byte
+	place     place // Every row up to it has been put.
+	history   history
+	indexKind *kind // nil until a result has shown it
+	page      page
+	line      []byte
 }
 
 // New returns a SQL source.
@@ -116,9 +112,11 @@ func (s *Source) restore() (err error) {
 	if err == nil {
 		err = p.load(s.env)
 	}
-	if s.index = p.saved.LastIndex; err != nil {
+	if err != nil {
 		return errors.Join(err, s.lock.Close())
 	}
+	p.place = parsePlace(p.saved.LastIndex, p.saved.SentRows)
+	s.place = *p.place
 	return nil
 }
 
@@ -149,91 +147,6 @@ func (s *Source) Run(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// poll puts the next page, and reports whether more rows may be waiting.
-func (s *Source) poll(ctx context.Context) (more bool, err error) {
-	p, q := &s.page, s.query
-	for limit := int64(s.config.MaxRows); ; limit *= 2 {
-		if err := s.read(ctx, limit); err != nil {
-			return false, err
-		}
-		// Of a query with its own limit, there is no telling whether it cut the result short.
-		n := len(p.rows)
-		cut := n > 0 && (q.closed || int64(n) == limit)
-		switch {
-		case !cut || q.column == "":
-		case p.unordered:
-			return false, fmt.Errorf("the rows are not in rising order of the index, so some would be skipped: end the query with ORDER BY %s", q.column)
-		case p.whole(n-1) > 0:
-			n = p.whole(n - 1) // Rows with the last index may lie beyond the limit.
-		case limit >= maxTies && !q.closed:
-			return false, fmt.Errorf("%d rows or more have the same index: raise max.rows, or use a column that tells them apart", limit)
-		case !q.closed:
-			continue
-		}
-		s.env.Working()
-		return cut && q.moves(), s.put(ctx, n)
-	}
-}
-
-// put puts the first n rows of the page, and moves the index over them.
-func (s *Source) put(ctx context.Context, n int) error {
-	var counted int64
-	if s.query.column == "" {
-		var err error
-		if counted, err = count(s.index); err != nil {
-			return err
-		}
-	}
-	p := &s.page
-	covered := true // The index covers every row that has been put.
-	for start := 0; start < n; start += s.config.BatchSize {
-		end := min(start+s.config.BatchSize, n)
-		b := s.out.NewBatch()
-		var digits [20]byte
-		now := b.Copy(strconv.AppendInt(digits[:0], time.Now().UnixMilli(), 10))
-		headers := append(b.NewHeaders(1), event.Header{Name: "timestamp", Value: now})
-		for row := start; row < end; row++ {
-			b.Add(headers, b.Copy(p.body(row)))
-		}
-		// A stop among rows that the index cannot tell apart would repeat the earlier ones.
-		patience := ctx
-		if !covered {
-			patience = context.WithoutCancel(ctx)
-		}
-		receipt, err := s.out.Put(patience, b)
-		if done := start + receipt.Events; done > start {
-			covered = s.advance(counted, done, n)
-			s.position.add(checkpoint{receipt.Mark, s.index})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// advance sets the index for when done of the page's n rows are put, and reports
-// whether it covers them all.
-func (s *Source) advance(counted int64, done, n int) (covered bool) {
-	switch p := &s.page; {
-	case s.query.column == "":
-		s.index = strconv.FormatInt(counted+int64(done), 10)
-	case p.unordered && done < n:
-		return false
-	case p.unordered:
-		s.index = string(p.index(p.highest))
-	case done == n:
-		s.index = string(p.index(n - 1))
-	default:
-		whole := p.whole(done)
-		if whole > 0 {
-			s.index = string(p.index(whole - 1))
-		}
-		return whole == done
-	}
-	return true
 }
 
 // Close implements source.Source.

@@ -25,6 +25,8 @@ type status struct {
 	Query           string `json:",omitempty"`
 	ColumnsToSelect string `json:",omitempty"`
 	Table           string `json:",omitempty"`
+	// SentRows is flumec's own: see place.sent. The plug-in ignores it.
+	SentRows string `json:",omitempty"`
 }
 
 // differs names a value, other than the index, in which a saved status is not s.
@@ -60,6 +62,8 @@ const maxPending = 4096
 type position struct {
 	path  string
 	saved status
+	// place is what saved says.
+	place *place
 	// continued is set if the index came from the file.
 	continued bool
 
@@ -67,10 +71,10 @@ type position struct {
 	pending []checkpoint
 }
 
-// checkpoint says that every row up to an index is covered by a mark.
+// checkpoint says that every row up to a place is covered by a mark.
 type checkpoint struct {
 	mark  source.Mark
-	index string
+	place *place
 }
 
 // load takes the index from the file. One that is not for this query is kept under another name.
@@ -87,6 +91,7 @@ func (p *position) load(env *component.Env) error {
 		changed := p.saved.differs(found)
 		if changed == "" {
 			p.saved.LastIndex = found.LastIndex
+			p.saved.SentRows = found.SentRows
 			p.continued = true
 			return p.write(p.saved) // A folder that cannot be written is best found now.
 		}
@@ -124,25 +129,41 @@ func (p *position) add(c checkpoint) {
 	p.pending = append(p.pending, c)
 }
 
-// indexAt returns the last index that safe covers.
-func (p *position) indexAt(safe source.Mark) string {
+// latest returns the place of the last put.
+func (p *position) latest() *place {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.pending) == 0 {
+		return p.place
+	}
+	return p.pending[len(p.pending)-1].place
+}
+
+// placeAt returns the last place that safe covers.
+func (p *position) placeAt(safe source.Mark) *place {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for len(p.pending) > 1 && p.pending[1].mark <= safe {
 		p.pending = p.pending[1:]
 	}
 	if len(p.pending) > 0 && p.pending[0].mark <= safe {
-		return p.pending[0].index // It stays in the list, in case the write fails.
+		return p.pending[0].place // It stays in the list, in case the write fails.
 	}
-	return p.saved.LastIndex
+	return p.place
 }
 
-// save writes the last index that safe covers. Calls must not overlap.
+// save writes the last place that safe covers. Calls must not overlap.
 func (p *position) save(safe source.Mark) error {
-	next := p.saved
-	next.LastIndex = p.indexAt(safe)
-	if next == p.saved {
+	reached := p.placeAt(safe)
+	if reached == p.place {
 		return nil
 	}
-	return p.write(next)
+	next := p.saved
+	next.LastIndex = reached.index
+	next.SentRows = reached.sent()
+	if err := p.write(next); err != nil {
+		return err
+	}
+	p.place = reached
+	return nil
 }

@@ -63,6 +63,11 @@ func TestSource(t *testing.T) {
 
 			t.Run("types", s.types)
 			t.Run("indexes", s.indexes)
+			t.Run("late ties", s.lateTies)
+			t.Run("typed indexes", s.typedIndexes)
+			t.Run("changed rows", s.changedRows)
+			t.Run("older status files", s.olderStatusFiles)
+			t.Run("stop in an outage", s.stopInAnOutage)
 			t.Run("refusals", s.refusals)
 			t.Run("full channel", s.fullChannel)
 			t.Run("kill", s.kill)
