@@ -14,7 +14,7 @@ type Config struct {
 	Port int `key:"port" min:"0" max:"65535" flags:"required identity place"`
 	// The longest line, with its newline. A longer one is refused, and its
 	// connection closed.
-	MaxLineLength int `key:"max-line-length" default:"512" unit:"characters" min:"1"`
+	MaxLineLength int `key:"max-line-length" default:"16777216" unit:"characters" min:"1"`
 	// Whether to answer each line. If not, a full channel pauses the sender
 	// rather than refusing its lines.
 	AckEveryEvent bool `key:"ack-every-event" default:"true"`

@@ -6,20 +6,21 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/flumec/flumec/runtime/charset"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/intake"
 	"github.com/flumec/flumec/runtime/internal/tcp"
 	"github.com/flumec/flumec/runtime/source"
 )
 
-// A connection's buffer starts small, and grows while reads fill it.
+// A connection's buffer grows to busyRead while reads fill it, and shrinks after one
+// that finds less than quietRead.
 const (
-	firstRead = 1 << 10
+	quietRead = 1 << 10
 	busyRead  = 64 << 10
 )
 
@@ -28,11 +29,12 @@ type netcat struct {
 	env      *component.Env
 	out      source.Output
 	server   *tcp.Server
+	memory   *intake.LineMemory
 	failures *atomic.Int64
 }
 
 // New returns a netcat source.
-func New(c Config) source.Source { return &netcat{config: c} }
+func New(c Config) source.Source { return &netcat{config: c, memory: intake.NewLineMemory()} }
 
 func (n *netcat) Open(env *component.Env, out source.Output) (err error) {
 	n.env, n.out, n.failures = env, out, env.Counter("EventReadFail")
@@ -68,32 +70,61 @@ type session struct {
 }
 
 func (s *session) serve(ctx context.Context) {
-	buffer, started := make([]byte, 0, firstRead), false
+	buffer := s.memory.NewBuffer()
+	defer buffer.Release()
+	started := false
 	for {
-		n, err := s.conn.Read(buffer[len(buffer):cap(buffer)])
-		buffer = buffer[:len(buffer)+n]
-		filled, rest := len(buffer) == cap(buffer), buffer
+		fresh, err := buffer.Read(s.conn, time.Time{})
+		if err == nil && s.continuesLongLine(buffer.Bytes, fresh) {
+			continue
+		}
+		filled := buffer.IsFull()
+		rest := buffer.Bytes
 		if !started {
 			var skip int
 			s.encoding, skip = s.config.Encoding.ForStream(rest)
 			rest = rest[skip:]
 		}
 		rest, tooLong := s.takeLines(ctx, rest)
-		started = started || len(rest) < len(buffer)
+		started = started || len(rest) < len(buffer.Bytes)
 		s.settle(ctx)
-		if tooLong {
+		switch {
+		case tooLong:
 			s.refuseLongLine()
 			return
-		}
-		if err != nil {
+		case errors.Is(err, intake.ErrStalled):
+			s.env.Warn("closed a connection", s.peer(), component.Err(err))
+			s.refuse(err.Error())
+			return
+		case err != nil:
 			s.finish(rest, err)
 			return
 		}
 		s.conn.SetPartial(len(rest) > 0)
-		if buffer = buffer[:copy(buffer, rest)]; filled && (cap(buffer) < busyRead || len(buffer) == cap(buffer)) {
-			buffer = slices.Grow(buffer, 2*cap(buffer)-len(buffer))
+
+		// A sender that has slowed down needs no large buffer.
+		spare := busyRead
+		if !filled && len(fresh) < quietRead {
+			spare = 2 * quietRead
+		}
+		buffer.Keep(rest)
+		buffer.Shrink(spare)
+		if filled && 2*cap(buffer.Bytes) <= busyRead {
+			buffer.Widen()
 		}
 	}
+}
+
+// continuesLongLine reports whether text, which ends in fresh, is surely one
+// unfinished line within the limit. It spares a long line a search at every read.
+func (s *session) continuesLongLine(text, fresh []byte) bool {
+	searched := len(text) - len(fresh)
+	if searched < busyRead || len(text) >= s.config.MaxLineLength {
+		return false
+	}
+	// A newline has up to four bytes, and is aligned.
+	end, _ := s.encoding.IndexNewline(text[searched-searched%4:])
+	return end < 0
 }
 
 // finish follows the last read, which left rest without its newline.
@@ -137,6 +168,9 @@ func (s *session) take(ctx context.Context, line []byte) {
 	if !s.encoding.IsUTF8() {
 		s.decoded, _ = s.encoding.AppendDecode(s.decoded[:0], line, charset.Replace) // Only Fail fails.
 		line = s.decoded
+		if cap(s.decoded) > busyRead {
+			s.decoded = nil // A long line's memory is not kept for the connection's life.
+		}
 	}
 	// During a stop no line is refused, since many senders never read their answers.
 	if s.config.AckEveryEvent && !s.conn.Stopping() {
@@ -218,9 +252,14 @@ func (s *session) answer() {
 }
 
 func (s *session) refuseLongLine() {
-	s.failures.Add(1)
 	s.env.Warn("closed a connection whose line exceeds max-line-length", s.peer(), slog.Int("limit", s.config.MaxLineLength))
-	s.replies.add(fmt.Sprintf("FAILED: Event exceeds the maximum length (%d chars, including newline)", s.config.MaxLineLength), 1)
+	s.refuse(fmt.Sprintf("Event exceeds the maximum length (%d chars, including newline)", s.config.MaxLineLength))
+}
+
+// refuse gives the last answer of a connection.
+func (s *session) refuse(why string) {
+	s.failures.Add(1)
+	s.replies.add("FAILED: "+why, 1)
 	s.replies.write(s.conn, s.encoding)
 	// Closing with input unread resets the connection, which can destroy the reply.
 	_ = s.conn.SetReadDeadline(time.Now().Add(100 * time.Millisecond))

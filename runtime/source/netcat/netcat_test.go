@@ -55,6 +55,10 @@ func TestLines(t *testing.T) {
 		"too long":                {short, []string{"abc\nabcd\nnext\n"}, []string{"abc"}, "OK\n" + refusal},
 		"too long, and unended":   {short, []string{"abcd"}, nil, refusal},
 		"longer than a read":      {netcat.Config{MaxLineLength: 1 << 20}, []string{long, "\nb\n"}, []string{long, "b"}, ""},
+		"long, in UTF-16": {
+			netcat.Config{MaxLineLength: 1 << 20, Encoding: charset.UTF16BE()},
+			[]string{strings.Repeat("\x00x", len(long)), "\x00", "\n"}, []string{long}, "",
+		},
 		"UTF-16": {
 			netcat.Config{MaxLineLength: 4, AckEveryEvent: true, Encoding: charset.UTF16BE()},
 			[]string{"\x4e", "\x0a\x00", "\n"}, []string{"上"}, "\x00O\x00K\x00\n",
