@@ -121,12 +121,15 @@ func (a *Agent) Identify(e late.Expr) {
 }
 
 // UseZone sets the process's time zone to what find makes of -Duser.timezone.
-// Call it before any component is made.
+// Call it before any component is made. An error that comes with a zone is a warning.
 func (a *Agent) UseZone(find func(userTimezone string) (*time.Location, error)) {
 	zone, err := find(a.options.Properties["user.timezone"])
-	if err != nil {
+	if zone == nil {
 		a.errs = append(a.errs, err)
 		return
+	}
+	if err != nil {
+		a.options.Log.Warn("using "+zone.String(), "why", err.Error())
 	}
 	time.Local, a.zone = zone, zone
 }

@@ -110,6 +110,15 @@ func (e *Env) Failing(err error) {
 	}
 }
 
+// Failed records that the component has stopped working, and will not try again.
+func (e *Env) Failed(err error) {
+	e.mu.Lock()
+	e.trouble = err
+	e.since = time.Now()
+	e.mu.Unlock()
+	e.Log.LogAttrs(context.Background(), slog.LevelError, "failed for good", Err(err))
+}
+
 // Working records that the component works, and logs a recovery.
 func (e *Env) Working() {
 	e.mu.Lock()

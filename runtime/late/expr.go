@@ -5,8 +5,10 @@ package late
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -75,6 +77,23 @@ func Sys(name string) Expr {
 // From yields what a config filter has for key.
 func From(f Filter, key string) Expr {
 	return func(component.Properties) (string, error) { return f.Lookup(key) }
+}
+
+// Choose yields the value of the key that name yields. If there is no such key, it
+// yields what fallback does, which may be nil.
+func Choose(name Expr, keys map[string]Expr, fallback Expr) Expr {
+	return func(p component.Properties) (string, error) {
+		key, err := name(p)
+		switch {
+		case err == nil && keys[key] != nil:
+			return keys[key](p)
+		case fallback != nil:
+			return fallback(p)
+		case err != nil:
+			return "", err
+		}
+		return "", fmt.Errorf("the name in its reference is none of the keys %s", strings.Join(slices.Sorted(maps.Keys(keys)), ", "))
+	}
 }
 
 // Date yields the time of the start.

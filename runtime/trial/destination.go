@@ -2,6 +2,7 @@ package trial
 
 import (
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -66,12 +67,10 @@ type Files struct {
 	RoundValue               int
 }
 
-func (f Files) bind() (_ namer, err error) {
+func (f Files) bind() (namer, error) {
 	options := escape.Options{UseLocalClock: f.UseLocalTimeStamp, SafePath: true, RoundValue: f.RoundValue}
 	if f.TimeZone != "" {
-		if options.Zone, err = zone.Load(f.TimeZone); err != nil {
-			return nil, fmt.Errorf("hdfs.timeZone: %w", err)
-		}
+		options.Zone = zone.LoadOrGMT(f.TimeZone, slog.Default())
 	}
 	if f.Round {
 		options.RoundUnit = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour}[strings.ToLower(f.RoundUnit)]

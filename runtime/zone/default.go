@@ -11,18 +11,21 @@ import (
 // Default returns the zone that a JVM would start with: userTimezone, the value
 // of -Duser.timezone, if it is not empty, else the TZ variable, else the host's
 // zone. The result's String method gives a name fit to log.
+//
+// Java takes a zone that it does not know for GMT. Default then returns GMT, together
+// with an error to warn of.
 func Default(userTimezone string) (*time.Location, error) {
 	if userTimezone != "" {
 		loc, err := Load(userTimezone)
 		if err != nil {
-			return nil, fmt.Errorf("-Duser.timezone: %w", err)
+			return gmt(), fmt.Errorf("-Duser.timezone: %w", err)
 		}
 		return loc, nil
 	}
 	if tz := strings.TrimPrefix(os.Getenv("TZ"), ":"); tz != "" {
 		loc, err := fromTZ(tz)
 		if err != nil {
-			return nil, fmt.Errorf("environment variable TZ: %w", err)
+			return gmt(), fmt.Errorf("environment variable TZ: %w", err)
 		}
 		return loc, nil
 	}

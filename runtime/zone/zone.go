@@ -6,6 +6,7 @@ package zone
 
 import (
 	"fmt"
+	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -39,6 +40,18 @@ func Load(id string) (*time.Location, error) {
 	}
 	return nil, fmt.Errorf("unknown time zone %q, which Java takes for GMT: write a name such as \"Asia/Shanghai\" or an offset such as \"GMT+8\"", id)
 }
+
+// LoadOrGMT is Load as Java has it: an unknown id means GMT. It also draws a warning.
+func LoadOrGMT(id string, log *slog.Logger) *time.Location {
+	loc, err := Load(id)
+	if err != nil {
+		log.Warn("using GMT", "why", err.Error())
+		return gmt()
+	}
+	return loc
+}
+
+func gmt() *time.Location { return time.FixedZone("GMT", 0) }
 
 func find(id string) (*time.Location, bool) {
 	for _, short := range shortIDs {

@@ -1,6 +1,7 @@
 package zone
 
 import (
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,6 +47,18 @@ func TestDefault(t *testing.T) {
 		if got := describe(Default(c[0])); !strings.Contains(got, c[2]) {
 			t.Errorf("user.timezone %q, TZ %q: got %s, want %s", c[0], c[1], got, c[2])
 		}
+	}
+}
+
+func TestAnUnknownZoneIsGMTWithAWarning(t *testing.T) {
+	var log strings.Builder
+	loc := LoadOrGMT("UTC+8", slog.New(slog.NewTextHandler(&log, nil)))
+	if got := describe(loc, nil); got != "GMT +0000" || !strings.Contains(log.String(), "WARN") {
+		t.Errorf("got %s, and the log %q", got, &log)
+	}
+	loc, err := Default("UTC+8")
+	if got := describe(loc, nil); got != "GMT +0000" || err == nil {
+		t.Errorf("as the default: got %s and %v", got, err)
 	}
 }
 

@@ -76,7 +76,7 @@ func (c *checker) hdfsPath(sink *plan.Component) {
 func (c *checker) hdfsTime(sink *plan.Component) {
 	if id, ok := plan.As[plan.String](sink.Get("TimeZone")); ok {
 		if _, err := zone.Load(string(id)); err != nil {
-			c.log.Errorf(sink.Get("TimeZone").Span, "%v", err)
+			c.log.Warnf(diag.BadValue, sink.Get("TimeZone").Span, "%v", err)
 		}
 	}
 	unit, value := sink.Get("RoundUnit"), sink.Get("RoundValue")

@@ -98,14 +98,27 @@ func (c *checker) selectors() {
 		}
 		switch {
 		case known && !maySet(s, string(name)) && !hasDefault:
-			c.log.Warnf(diag.MissingHeader, header.Span, "nothing sets the header %q for %s, so its events match no channel and are all discarded", name, s).
+			c.log.Errorf(header.Span, "nothing sets the header %q for %s, so its events match no channel and are all discarded", name, s).
 				Fix("%s", fix)
 		case known && !maySet(s, string(name)):
 			c.log.Warnf(diag.MissingHeader, header.Span, "nothing sets the header %q for %s, so its events all go to the default", name, s).
 				Fix("%s", fix)
+		case !hasDefault && !hasMapping(s.Selector):
+			c.log.Errorf(s.Selector.Span, "%s has no mapping and no default, so its events are all discarded", s).
+				Fix("set %smapping.VALUE or %[1]sdefault", s.Selector.Prefix)
 		case !hasDefault:
 			c.log.Warnf(diag.UnmatchedEvents, s.Selector.Span, "%s discards the events that have no mapping", s).
 				Fix("set %sdefault to keep them", s.Selector.Prefix)
 		}
 	}
+}
+
+// hasMapping reports whether a multiplexing selector names channels for any value.
+func hasMapping(selector *plan.Component) bool {
+	for s := range selector.All() {
+		if s.Field.Name == "Channels" {
+			return true
+		}
+	}
+	return false
 }

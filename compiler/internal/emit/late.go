@@ -138,6 +138,16 @@ func (e *emitter) expr(text plan.Text, lenient bool) *jen.Statement {
 	case plan.Date:
 		e.hasPatterns = true
 		code = call("Date", must(late.Time.GenerateFormatter(e.patterns, e.names.family("date"))))
+	case plan.Key:
+		choices := jen.Dict{}
+		for _, choice := range late.Choices {
+			choices[jen.Lit(choice.Key)] = e.expr(choice.Value, lenient)
+		}
+		fallback := jen.Nil()
+		if late.Fallback != nil {
+			fallback = e.expr(late.Fallback, lenient)
+		}
+		return call("Choose", e.expr(late.KeyName, false), jen.Map(jen.String()).Qual(latePackage, "Expr").Values(choices), fallback)
 	case plan.Bare:
 		code = call("Bare", jen.Lit(late.Name))
 	}

@@ -132,6 +132,7 @@ const (
 	// Bare is ${NAME}, which is an environment variable only if the agent is
 	// started with Flume's old switch, and otherwise stays as it is.
 	Bare
+	Key // one of the file's keys, whose name holds a late value
 )
 
 // Late is a value that the agent looks up when it starts.
@@ -140,8 +141,17 @@ type Late struct {
 	Name   string
 	Filter string
 	Time   *datetime.Pattern
+	// For a Key: its name, and the keys that it may turn out to be.
+	KeyName Text
+	Choices []Choice
 	// Fallback, if not nil, is the value when the lookup finds nothing.
 	Fallback Text
+}
+
+// Choice is a key that a late value may name.
+type Choice struct {
+	Key   string
+	Value Text
 }
 
 // Literal returns text with no late value.
@@ -156,11 +166,15 @@ func (t Text) String() string {
 	return s.String()
 }
 
-// Lates returns the late values, with those in their fallbacks.
+// Lates returns the late values, with those within them.
 func (t Text) Lates() (all []*Late) {
 	for _, p := range t {
 		if p.Late != nil {
 			all = append(append(all, p.Late), p.Late.Fallback.Lates()...)
+			all = append(all, p.Late.KeyName.Lates()...)
+			for _, choice := range p.Late.Choices {
+				all = append(all, choice.Value.Lates()...)
+			}
 		}
 	}
 	return all

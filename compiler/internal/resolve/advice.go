@@ -93,10 +93,14 @@ func (c conversion) advise() {
 	}
 }
 
-// holdsLiteral reports whether text, or the fallback that it may come to, has no late value.
+// holdsLiteral reports whether text, or a fallback or key that it may come to, has no late value.
 func holdsLiteral(text plan.Text) bool {
 	return !text.IsLate() || slices.ContainsFunc(text, func(p plan.Part) bool {
-		return p.Late != nil && len(p.Late.Fallback) > 0 && holdsLiteral(p.Late.Fallback)
+		if p.Late == nil {
+			return false
+		}
+		isLiteral := func(t plan.Text) bool { return len(t) > 0 && holdsLiteral(t) }
+		return isLiteral(p.Late.Fallback) || slices.ContainsFunc(p.Late.Choices, func(c plan.Choice) bool { return isLiteral(c.Value) })
 	})
 }
 

@@ -38,7 +38,9 @@ type resolver struct {
 	log     *diag.Log
 	entries map[string]*props.Entry
 	ordered []*props.Entry // those of entries
-	agents  []string
+	// chosenKeys are those that a late value may name.
+	chosenKeys map[string]bool
+	agents     []string
 
 	owned    map[string][]*props.Entry // by agent; under "", those of none
 	effort   int                       // spent on guessing fixes
@@ -95,7 +97,7 @@ func Resolve(entries []*props.Entry, options Options, log *diag.Log) []*plan.Age
 		defer log.Reword(embeddedWording)
 		entries = fromEmbedded(entries, cmp.Or(options.Agent, embeddedAgent), log)
 	}
-	r := &resolver{Options: options, log: log, entries: map[string]*props.Entry{}}
+	r := &resolver{Options: options, log: log, entries: map[string]*props.Entry{}, chosenKeys: map[string]bool{}}
 	for _, e := range entries {
 		r.entries[e.Key] = e
 	}
@@ -201,7 +203,7 @@ func (r *resolver) reportStrays(entries []*props.Entry, chosen []string) {
 		p := cut(e.Key)
 		ours, isList := slices.Contains(chosen, p.agent), slices.Contains(lists, p.list)
 		switch {
-		case referenced[e.Key] || !ours && slices.Contains(r.agents, p.agent):
+		case referenced[e.Key] || r.chosenKeys[e.Key] || !ours && slices.Contains(r.agents, p.agent):
 		case !ours && isList && p.agent != "" && !strings.HasPrefix(p.agent, "//") && p.agent[0] != ';':
 			d := r.log.Warnf(diag.UnknownAgent, e.KeyFrom(0, len(p.agent)), "there is no agent %q, so this line is not used", p.agent)
 			if len(r.agents) == 1 {

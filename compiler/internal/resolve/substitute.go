@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -112,6 +111,22 @@ func closing(s string) int {
 	return -1
 }
 
+// cutFallback cuts a reference at its own ":-", and not at one of a reference within it.
+func cutFallback(body string) (name, fallback string, found bool) {
+	open := 0
+	for i := range len(body) {
+		switch {
+		case strings.HasPrefix(body[i:], "${"):
+			open++
+		case body[i] == '}':
+			open--
+		case open == 0 && strings.HasPrefix(body[i:], ":-"):
+			return body[:i], body[i+len(":-"):], true
+		}
+	}
+	return body, "", false
+}
+
 // reference resolves the text between ${ and }.
 func (x *expansion) reference(body string, depth int) (plan.Text, error) {
 	written := "${" + body + "}"
@@ -119,14 +134,14 @@ func (x *expansion) reference(body string, depth int) (plan.Text, error) {
 		return plan.Text{{Text: written, Late: &plan.Late{Origin: plan.Filter, Filter: m[1], Name: m[2] + m[3] + m[4]}}}, nil
 	}
 
-	name, fallbackText, hasFallback := strings.Cut(body, ":-")
+	name, fallbackText, hasFallback := cutFallback(body)
 	if strings.Contains(name, "${") {
 		inner, err := x.expand(name, depth)
-		if err == nil && inner.IsLate() {
-			err = errors.New("the name in a reference cannot itself be a late value")
-		}
 		if err != nil {
 			return nil, err
+		}
+		if inner.IsLate() {
+			return x.choose(body, inner, depth)
 		}
 		name = inner.String()
 	}

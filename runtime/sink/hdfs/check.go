@@ -13,7 +13,7 @@ import (
 
 // Check implements component.Checker. Open would finish the files in the journal.
 func (w *writer) Check(ctx context.Context, env *component.Env) (err error) {
-	if err := w.bindEscapes(); err != nil {
+	if err := w.bindEscapes(env.Log); err != nil {
 		return err
 	}
 	var scratch string

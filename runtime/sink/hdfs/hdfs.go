@@ -4,7 +4,7 @@ import (
 	"container/list"
 	"context"
 	"errors"
-	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -68,7 +68,7 @@ func (w *writer) Open(env sink.Env) error {
 		c.InUseSuffix = ""
 	}
 	c.CallTimeout = w.timeout()
-	if err := w.bindEscapes(); err != nil {
+	if err := w.bindEscapes(env.Log); err != nil {
 		return err
 	}
 	var err error
@@ -101,13 +101,11 @@ func (w *writer) timeout() time.Duration {
 	return w.config.CallTimeout
 }
 
-func (w *writer) bindEscapes() (err error) {
+func (w *writer) bindEscapes(log *slog.Logger) error {
 	c := &w.config
 	options := escape.Options{UseLocalClock: c.UseLocalTimeStamp, SafePath: true, RoundValue: c.RoundValue}
 	if c.TimeZone != "" {
-		if options.Zone, err = zone.Load(c.TimeZone); err != nil {
-			return fmt.Errorf("hdfs.timeZone: %w", err)
-		}
+		options.Zone = zone.LoadOrGMT(c.TimeZone, log)
 	}
 	if c.Round {
 		options.RoundUnit = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour}[strings.ToLower(c.RoundUnit)]

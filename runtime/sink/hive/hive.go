@@ -43,7 +43,7 @@ func (s *hiveSink) Open(env sink.Env) error {
 	}
 	s.env, s.metastore = env, metastore.New(options)
 	s.warehouse = newWarehouse(env.Properties, s.config.CallTimeout)
-	s.partitioner, err = newPartitioner(&s.config)
+	s.partitioner, err = newPartitioner(&s.config, env.Log)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -61,12 +62,10 @@ type partitioner struct {
 	text     []byte
 }
 
-func newPartitioner(c *Config) (p partitioner, err error) {
+func newPartitioner(c *Config, log *slog.Logger) (p partitioner, err error) {
 	options := escape.Options{UseLocalClock: c.UseLocalTimeStamp, RoundValue: c.RoundValue}
 	if c.TimeZone != "" {
-		if options.Zone, err = zone.Load(c.TimeZone); err != nil {
-			return p, fmt.Errorf("timeZone: %w", err)
-		}
+		options.Zone = zone.LoadOrGMT(c.TimeZone, log)
 	}
 	if c.Round {
 		options.RoundUnit = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour}[strings.ToLower(c.RoundUnit)]

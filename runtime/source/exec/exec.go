@@ -82,6 +82,9 @@ func (c *command) runOnce(ctx context.Context) error {
 	case err != nil:
 		c.env.Counter("EventReadFail").Add(1)
 		c.env.Warn("the command failed", component.Err(err), slog.String("stderr", said), slog.Bool("restart", c.config.Restart))
+		if !c.config.Restart {
+			c.env.Failed(fmt.Errorf("the command ended with %w, and restart is not set", err))
+		}
 	case !c.config.Restart:
 		c.env.Log.Info("the command has finished")
 	}

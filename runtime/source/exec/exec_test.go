@@ -3,6 +3,7 @@
 package exec
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"strconv"
@@ -40,6 +41,19 @@ func TestLines(t *testing.T) {
 				t.Errorf("got %q, want %q", got, c.want)
 			}
 		})
+	}
+}
+
+func TestOnlyACommandThatHasFailedForGoodIsUnhealthy(t *testing.T) {
+	for command, healthy := range map[string]bool{"exit 0": true, "exit 3": false, "kill -9 $$": false} {
+		env := intaketest.Env()
+		source := New(shell(command))
+		if err := errors.Join(source.Open(env, &intaketest.Output{}), source.Run(t.Context())); err != nil {
+			t.Fatal(err)
+		}
+		if _, trouble := env.Trouble(); (trouble == nil) != healthy {
+			t.Errorf("%s: the trouble is %v", command, trouble)
+		}
 	}
 }
 
