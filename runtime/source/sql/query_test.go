@@ -46,6 +46,24 @@ func TestStatements(t *testing.T) {
 	}
 }
 
+func TestRowsThatDifferAtEveryPollAreNotRepeatedForEver(t *testing.T) {
+	s := &Source{query: &query{}, place: place{index: "t", inclusive: true, rows: []uint64{1}, ties: 1}}
+	repeats := 0
+	for poll := range 3 * maxRewrites {
+		text := fmt.Appendf(nil, "%03dt", poll)
+		s.page = page{text: text, rows: []row{{0, 3, 4}}, exact: true, timed: true}
+		w := s.newWalk(false)
+		s.place = w.place
+		if len(w.fresh) > 0 {
+			repeats++
+			s.reach(w.advance(len(w.fresh)), 1)
+		}
+	}
+	if repeats != maxRewrites {
+		t.Errorf("the row was repeated %d times", repeats)
+	}
+}
+
 func TestBounds(t *testing.T) {
 	for _, c := range []struct {
 		query string

@@ -181,6 +181,7 @@ INSERT INTO words VALUES (1, 'a''); DROP TABLE words; -- ', '2024-01-02 03:04:05
 		{"SELECT * FROM few WHERE id > $@$", "0", "67", 20, 5},
 		{"SELECT * FROM few WHERE tie > $@$ ORDER BY tie", "0", "3", 20, 5},
 		{"SELECT * FROM few WHERE tie > $@$ ORDER BY tie LIMIT 9", "0", "3", 20, 0},
+		{"SELECT * FROM few WHERE tie > $@$ ORDER BY tie LIMIT 7", "0", "3", 20, 0},
 		{"SELECT * FROM few WHERE id > $@$ ORDER BY id DESC", "0", "67", 20, 0},
 		{"SELECT n FROM few ORDER BY n LIMIT 6 OFFSET $@$", "0", "20", 20, 0},
 		{"SELECT * FROM words WHERE word > '$@$'", "A", "c", 3, 2},
