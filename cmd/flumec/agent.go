@@ -145,7 +145,7 @@ func (f *ngFlags) enterEnvironment(cmd *cobra.Command) ([]string, error) {
 		opts = append(opts, filepath.Join(f.conf, "flume.opts"))
 	}
 	classpath := flumeng.Classpath(f.conf, f.classpath)
-	return classpath, errors.Join(flumeng.Fill(cmd.Flags(), opts...), flumeng.FindHadoop(classpath))
+	return classpath, errors.Join(flumeng.Fill(cmd.Flags(), opts...), flumeng.Export(classpath))
 }
 
 // findConfiguration chooses as Flume does: ZooKeeper, else the URIs, else the files.

@@ -3,9 +3,7 @@ package hadoopconf
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -23,33 +21,29 @@ const maxExpansions = 20
 
 // Conf is Hadoop's settings. It is safe for concurrent use.
 type Conf struct {
-	// Dir is the folder of the files, or empty if the environment names none.
+	// Dir is the folder of the first file, or empty if none was found.
 	Dir string
 
+	folders    []string // in which files are looked for
 	values     map[string]string
 	final      map[string]bool
 	properties component.Properties
 }
 
-// Load reads the files in $HADOOP_CONF_DIR, or else in $HADOOP_HOME/etc/hadoop.
+// Load reads the files in $HADOOP_CONF_DIR, or else where flume-ng would find them.
 func Load(properties component.Properties) (*Conf, error) {
-	c := &Conf{Dir: os.Getenv("HADOOP_CONF_DIR"), values: map[string]string{}, final: map[string]bool{}, properties: properties}
-	variable := "HADOOP_CONF_DIR"
-	if home := os.Getenv("HADOOP_HOME"); c.Dir == "" && home != "" {
-		c.Dir, variable = filepath.Join(home, "etc", "hadoop"), "HADOOP_HOME"
+	folders, err := findFolders()
+	if err != nil {
+		return nil, err
 	}
-	if c.Dir == "" {
-		return c, nil
-	}
-	if _, err := os.ReadDir(c.Dir); err != nil {
-		return nil, fmt.Errorf("%s does not lead to Hadoop's configuration: %w", variable, err)
-	}
-	for _, name := range []string{"core-site.xml", "hdfs-site.xml", "ssl-client.xml"} {
-		path := filepath.Join(c.Dir, name)
-		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	c := &Conf{folders: folders, values: map[string]string{}, final: map[string]bool{}, properties: properties}
+	for _, name := range []string{coreSite, hdfsSite, "ssl-client.xml"} {
+		folder := firstWith(folders, name)
+		if folder == "" {
 			continue
 		}
-		if err := c.read(path, 0); err != nil {
+		c.Dir = cmp.Or(c.Dir, folder)
+		if err := c.read(filepath.Join(folder, name), 0); err != nil {
 			return nil, err
 		}
 	}

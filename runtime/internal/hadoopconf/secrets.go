@@ -36,7 +36,7 @@ func (c *Conf) Path(name string) string {
 	if name == "" || filepath.IsAbs(name) {
 		return name
 	}
-	return filepath.Join(c.Dir, name)
+	return filepath.Join(cmp.Or(firstWith(c.folders, name), c.Dir), name)
 }
 
 // Lookup returns the secret from the first store that has this alias.

@@ -71,7 +71,13 @@ func Open(root filesystem.URL, o Options) (*FS, error) {
 
 // qualify fills in a URL from fs.defaultFS.
 func (f *FS) qualify(u filesystem.URL) (filesystem.URL, error) {
-	standard := filesystem.ParseURL(cmp.Or(f.conf.Get("fs.defaultFS", "fs.default.name"), "file:///"))
+	named := f.conf.Get("fs.defaultFS", "fs.default.name")
+	if u.Scheme == "" && named == "" && !f.conf.IsStandalone() {
+		// Events that were meant for a cluster would be committed to this host's disk.
+		return u, fmt.Errorf("the path has no scheme, and fs.defaultFS is not set %s: "+
+			"set HADOOP_CONF_DIR to the folder of the cluster's core-site.xml, or write file:// for this host's disk", f.Source())
+	}
+	standard := filesystem.ParseURL(cmp.Or(named, "file:///"))
 	if u.Scheme == "" && u.Authority != "" {
 		u.Scheme = standard.Scheme
 	} else if u.Scheme == "" || u.Scheme == standard.Scheme && u.Authority == "" {
@@ -93,7 +99,7 @@ func (f *FS) qualify(u filesystem.URL) (filesystem.URL, error) {
 // Source says where the configuration comes from.
 func (f *FS) Source() string {
 	if f.conf.Dir == "" {
-		return "(neither HADOOP_CONF_DIR nor HADOOP_HOME is set)"
+		return "(no configuration of Hadoop was found)"
 	}
 	return "in " + f.conf.Dir
 }

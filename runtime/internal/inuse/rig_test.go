@@ -107,7 +107,11 @@ type rig struct {
 
 // newRig makes syncs do nothing until a test says otherwise.
 func newRig(t *testing.T, m maker) *rig {
-	t.Setenv("HADOOP_CONF_DIR", t.TempDir())
+	standalone := t.TempDir()
+	if err := os.WriteFile(standalone+"/core-site.xml", []byte("<configuration/>"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("HADOOP_CONF_DIR", standalone)
 	original := localfile.Sync
 	t.Cleanup(func() { localfile.Sync = original })
 	localfile.Sync = func(*os.File) error { return nil }

@@ -21,6 +21,9 @@ func (c Config) options(properties component.Properties) (o client.Options, maxC
 	if home := os.Getenv("HBASE_HOME"); dir == "" && home != "" {
 		dir = filepath.Join(home, "conf")
 	}
+	if dir == "" {
+		dir = hadoopconf.FolderWith("hbase-site.xml", "hbase")
+	}
 	if dir != "" {
 		if site, err = hadoopconf.LoadFile(filepath.Join(dir, "hbase-site.xml"), properties); err != nil {
 			return o, 0, err

@@ -48,6 +48,9 @@ func (c *Config) options(properties component.Properties) (o metastore.Options, 
 		dir = filepath.Join(home, "conf")
 	}
 	if dir == "" {
+		dir = hadoopconf.FolderWith("hive-site.xml", "")
+	}
+	if dir == "" {
 		return o, nil
 	}
 	site, err := hadoopconf.LoadFile(filepath.Join(dir, "hive-site.xml"), properties)

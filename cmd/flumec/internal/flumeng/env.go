@@ -14,7 +14,8 @@ import (
 )
 
 // These variables count even when the script does not export them.
-const sourceEnv = `source "$0" >&2; export JAVA_OPTS FLUME_JAVA_OPTS FLUME_CLASSPATH; exec env -0`
+const sourceEnv = `source "$0" >&2; export JAVA_OPTS FLUME_JAVA_OPTS FLUME_CLASSPATH ` +
+	`HADOOP_HOME HADOOP_PREFIX HADOOP_CONF_DIR HBASE_HOME HIVE_HOME PATH; exec /usr/bin/env -0`
 
 // Source gives this process the environment that conf/flume-env.sh leaves, if
 // there is such a file. What the script prints goes to log.
@@ -70,18 +71,7 @@ func Classpath(conf, extra string) (entries []string) {
 	return entries
 }
 
-// FindHadoop sets HADOOP_CONF_DIR, if it is unset, to the first folder of the
-// classpath that has Hadoop's files, since Flume would read them there.
-func FindHadoop(classpath []string) error {
-	if os.Getenv("HADOOP_CONF_DIR") != "" {
-		return nil
-	}
-	for _, dir := range classpath {
-		for _, name := range []string{"core-site.xml", "hdfs-site.xml"} {
-			if _, err := os.Stat(filepath.Join(dir, name)); err == nil {
-				return os.Setenv("HADOOP_CONF_DIR", dir)
-			}
-		}
-	}
-	return nil
+// Export puts the classpath where an agent looks for the files of Hadoop, HBase and Hive.
+func Export(classpath []string) error {
+	return os.Setenv("FLUME_CLASSPATH", strings.Join(classpath, string(filepath.ListSeparator)))
 }

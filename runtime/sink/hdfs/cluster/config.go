@@ -12,7 +12,7 @@ import (
 )
 
 // Config describes HDFS, directly or through a mount table. Hadoop's XML files are
-// read when the agent starts, from $HADOOP_CONF_DIR or $HADOOP_HOME/etc/hadoop.
+// read when the agent starts, from $HADOOP_CONF_DIR or wherever flume-ng finds them.
 //
 //flumec:component filesystem hdfs viewfs
 type Config struct {

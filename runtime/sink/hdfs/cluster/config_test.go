@@ -1,0 +1,47 @@
+package cluster
+
+import (
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/filesystem"
+	"github.com/flumec/flumec/runtime/sink"
+)
+
+func TestAPathWithNoSchemeIsLocalOnlyIfHadoopSaysSo(t *testing.T) {
+	folder := func(properties ...string) string {
+		dir := t.TempDir()
+		for _, p := range properties {
+			if err := os.WriteFile(filepath.Join(dir, "core-site.xml"), []byte("<configuration>"+p+"</configuration>"), 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return dir
+	}
+	for _, name := range []string{"PATH", "HADOOP_HOME", "HADOOP_PREFIX", "HBASE_HOME"} {
+		t.Setenv(name, "")
+	}
+	for name, c := range map[string]struct {
+		confDir, classpath string
+		starts             bool
+	}{
+		"no configuration":           {},
+		"an empty folder":            {confDir: folder()},
+		"one that hides a cluster's": {confDir: folder(""), classpath: folder(`<property name="fs.defaultFS" value="hdfs://127.0.0.1:1"/>`)},
+		"standalone":                 {confDir: folder(""), starts: true},
+		"local by name":              {confDir: folder(`<property name="fs.defaultFS" value="file:///"/>`), starts: true},
+	} {
+		t.Setenv("HADOOP_CONF_DIR", c.confDir)
+		t.Setenv("FLUME_CLASSPATH", c.classpath)
+		env := sink.Env{Env: component.NewEnv(component.Sink, "k1", slog.New(slog.DiscardHandler), nil)}
+		_, err := New(Config{}).Open(env, filesystem.ParseURL("/logs"), time.Second)
+		if c.starts != (err == nil) || err != nil && !strings.Contains(err.Error(), "file://") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
