@@ -161,7 +161,7 @@ func (c *checker) httpRules(sink *plan.Component) {
 	// holds reports whether a choice is surely made after every 2xx status.
 	holds := func(field string) bool {
 		rules, _ := plan.As[plan.Elements](sink.Get(field))
-		always, _ := plan.As[plan.Bool](sink.Get("Default" + field))
+		var always plan.Bool
 		excepted := false
 		for _, rule := range rules {
 			status := rule.Get("Status")
@@ -181,10 +181,10 @@ func (c *checker) httpRules(sink *plan.Component) {
 	rollback, backoff := holds("Rollback"), holds("Backoff")
 	holds("IncrementMetrics")
 	if rollback {
-		c.log.Warnf(diag.HTTPStatus, sink.Span, "%s rolls back after every status, even 200, so it posts its first event for ever", sink).
-			Fix("set %srollback.2XX = false and %[1]sbackoff.2XX = false", sink.Prefix)
+		c.log.Warnf(diag.HTTPStatus, sink.Span, "%s has a rule to roll back after every success, so it posts its first event for ever", sink).
+			Fix("remove %srollback.2XX", sink.Prefix)
 	} else if backoff {
-		c.log.Warnf(diag.HTTPStatus, sink.Span, "%s pauses after every status, even 200, so it posts one event in five seconds", sink).
-			Fix("set %sbackoff.2XX = false", sink.Prefix)
+		c.log.Warnf(diag.HTTPStatus, sink.Span, "%s has a rule to pause after every success, so it posts one event in five seconds", sink).
+			Fix("remove %sbackoff.2XX", sink.Prefix)
 	}
 }

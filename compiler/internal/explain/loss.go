@@ -170,13 +170,4 @@ func (p *Path) inSink(source *plan.Source, s *plan.Sink) {
 	if local && s.Channel.Spec.Is("channel/memory") && source != nil && (!readsAgain(source) || isOptional(source, s.Channel)) {
 		p.risk(s.Component, "behind a memory channel it does not sync each batch, so a power cut loses the latest lines")
 	}
-	if !s.Spec.Is("sink/httpsink") {
-		return
-	}
-	for setting := range s.All() {
-		status, isRule := strings.CutPrefix(setting.Name, "rollback.")
-		if (setting.Field.Name == "DefaultRollback" || isRule && setting.Field.Type == spec.Bool && !strings.HasPrefix(status, "2")) && mayBeOff(setting) {
-			p.risk(s.Component, "without %s, it does not send again an event that the server refuses", setting.Name)
-		}
-	}
 }

@@ -148,6 +148,10 @@ func (r result) err() error {
 	return fmt.Errorf("status %d, %s: %.500s", r.Status, r.Error.Type, r.Error.Reason)
 }
 
+// clusterStates begin the reasons of refusals that an administrator can lift. The last
+// two are the limit on shards. Further on, a reason may quote the document.
+var clusterStates = []string{"no write index", "pipeline with id", "Validation Failed: 1: this action would add", "this action would add"}
+
 // isFinal reports whether the document itself is at fault. The server also
 // answers 400 for some states of the index and of the cluster.
 func (r result) isFinal() bool {
@@ -155,8 +159,10 @@ func (r result) isFinal() bool {
 	case "index_closed_exception", "validation_exception":
 		return false
 	case "illegal_argument_exception":
-		if strings.HasPrefix(r.Error.Reason, "no write index") || strings.HasPrefix(r.Error.Reason, "pipeline with id") {
-			return false
+		for _, state := range clusterStates {
+			if strings.HasPrefix(r.Error.Reason, state) {
+				return false
+			}
 		}
 	}
 	return r.Status == http.StatusBadRequest || r.Status == http.StatusConflict || r.Status == http.StatusRequestEntityTooLarge

@@ -2,21 +2,23 @@
 package httpsink
 
 import (
+	"crypto/tls"
 	"time"
 
-	"github.com/flumec/flumec/runtime/secure"
+	"github.com/flumec/flumec/runtime/component"
 )
 
 // Config describes a sink that posts the body of each event to a URL. What
 // follows depends on the status: a rule for the exact code beats one for its
-// group, such as 2XX, which beats the default.
+// group, such as 2XX, which beats the default. A 2xx status with no rule is a
+// success. An event that is not sent again after any other status is set aside.
 //
 //flumec:component sink http org.apache.flume.sink.http.HttpSink
 type Config struct {
 	// The URL, http or https.
 	Endpoint string `key:"endpoint" flags:"required place"`
 	// An https URL is checked against javax.net.ssl.trustStore, or else the system's authorities.
-	TLS secure.Client `key:"endpoint" kind:"url-scheme" pick:"(?i)^(http)://" default:"https" none:"http"`
+	TLS TLS `key:"endpoint" kind:"url-scheme" pick:"(?i)^(http)://" default:"https" none:"http"`
 	// How long connecting may take.
 	ConnectTimeout time.Duration `key:"connectTimeout" default:"5000" unit:"ms" min:"1"`
 	// How long the server may be silent, or take nothing, during a request.
@@ -26,9 +28,9 @@ type Config struct {
 	// The Accept header.
 	Accept string `key:"acceptHeader" default:"text/plain"`
 
-	// Whether to send the event again, after a status with no rule. That includes 200.
+	// Whether to send the event again, after a status that has no rule and is not 2xx.
 	DefaultRollback bool `key:"defaultRollback" default:"true"`
-	// Whether to pause after a status with no rule. That includes 200.
+	// Whether to pause after a status that has no rule and is not 2xx.
 	DefaultBackoff bool `key:"defaultBackoff" default:"true"`
 	// Whether a status with no rule counts in StatusSuccessCount.
 	DefaultIncrementMetrics bool `key:"defaultIncrementMetrics" default:"false"`
@@ -43,6 +45,14 @@ type Config struct {
 	// ever. Failures to connect, timeouts, 408, 429 and 502 to 504 are outages, and
 	// do not count. Flume has no such key.
 	MaxRetries *int `key:"maxRetries" min:"0"`
+}
+
+// TLS holds the settings for an https endpoint.
+type TLS interface {
+	// Load reads the stores and checks the settings.
+	Load(properties component.Properties) error
+	// For returns the configuration for a host, which has no port.
+	For(host string) *tls.Config
 }
 
 // Rule is the choice for a status such as 404, or a group such as 4XX.

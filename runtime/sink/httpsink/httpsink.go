@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"hash/maphash"
-	"log/slog"
 	"net/http"
 	"strconv"
 	"sync/atomic"
@@ -64,21 +63,21 @@ func (h *httpSink) Write(ctx context.Context, b *sink.Batch) error {
 		return ctx.Err()
 	}
 	for attempt := 0; ; attempt++ {
-		status, excerpt, err := h.poster.post(ctx, body)
+		r, err := h.poster.post(ctx, body)
 		if err != nil {
 			return err
 		}
 		c := &h.config
-		if decide(c.IncrementMetrics, status, c.DefaultIncrementMetrics) {
+		if decide(c.IncrementMetrics, r.status, c.DefaultIncrementMetrics) {
 			h.successes.Add(1)
 		}
-		backoff := decide(c.Backoff, status, c.DefaultBackoff)
-		if !decide(c.Rollback, status, c.DefaultRollback) {
-			h.commit(b, status, backoff)
+		rollback, backoff := h.choose(r)
+		if !rollback {
+			h.commit(b, r, backoff)
 			return nil
 		}
-		err = fmt.Errorf("%s answered %d %q, and the rules say to send the event again", h.poster.host, status, excerpt)
-		if h.exhausted(body, status) {
+		err = fmt.Errorf("%s answered %d %q, so the event is to be sent again", h.poster.host, r.status, r.excerpt)
+		if h.exhausted(body, r.status) {
 			b.Reject(0, fmt.Errorf("%w, but maxRetries is %d", err, *c.MaxRetries))
 			return nil
 		}
@@ -88,13 +87,31 @@ func (h *httpSink) Write(ctx context.Context, b *sink.Batch) error {
 	}
 }
 
-func (h *httpSink) commit(b *sink.Batch, status int, backoff bool) {
-	b.Settle(0)
-	if h.failures = 0; status >= http.StatusMultipleChoices {
-		h.dropped.Add(1)
-		h.env.Warn("dropped an event, as the rule for its status says", slog.Int("status", status))
+func isSuccess(status int) bool { return status/100 == 2 }
+
+// choose returns whether to send the event again, and whether to pause.
+func (h *httpSink) choose(r reply) (rollback, backoff bool) {
+	// Proxies and balancers answer so during an outage. Flume retries these whatever
+	// the rules say, and files rely on that.
+	busy := r.status == http.StatusRequestTimeout || r.status == http.StatusTooManyRequests || r.status/100 == 5
+	if busy && len(r.excerpt) == 0 {
+		return true, true
 	}
-	if h.pause = min(h.pause+pauseStep, maxPause); !backoff {
+	c := &h.config
+	failed := !isSuccess(r.status)
+	return decide(c.Rollback, r.status, failed && c.DefaultRollback), decide(c.Backoff, r.status, failed && c.DefaultBackoff)
+}
+
+func (h *httpSink) commit(b *sink.Batch, r reply, backoff bool) {
+	if isSuccess(r.status) {
+		b.Settle(0)
+	} else {
+		b.Reject(0, fmt.Errorf("%s answered %d %q, and the rules say not to send the event again", h.poster.host, r.status, r.excerpt))
+	}
+	h.failures = 0
+	if backoff {
+		h.pause = min(h.pause+pauseStep, maxPause)
+	} else {
 		h.pause = 0
 	}
 	h.notBefore = time.Now().Add(h.pause)
@@ -132,6 +149,6 @@ func decide(rules []Rule, status int, choice bool) bool {
 func (h *httpSink) Flush(context.Context) error { return nil }
 
 func (h *httpSink) Close(context.Context) error {
-	h.poster.transport.CloseIdleConnections()
+	h.poster.close()
 	return nil
 }

@@ -5,11 +5,14 @@ import (
 	"crypto/x509"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -70,7 +73,7 @@ func TestRulesAndTheRetryLimit(t *testing.T) {
 	if got, want := s.got(), "200 404 400 400 400 302 302 302 204"; got != want {
 		t.Errorf("posted %s, want %s", got, want)
 	}
-	for name, want := range map[string]int64{"StatusSuccessCount": 2, "EventDroppedByRuleCount": 2, "EventSetAsideCount": 2} {
+	for name, want := range map[string]int64{"StatusSuccessCount": 2, "EventDroppedByRuleCount": 1, "EventSetAsideCount": 3} {
 		if got := f.Metric("k1", name); got != want {
 			t.Errorf("%s is %d, want %d", name, got, want)
 		}
@@ -88,8 +91,10 @@ func TestAnOutageSetsNothingAside(t *testing.T) {
 		f := (&agenttest.Flow{Sink: New(c)}).Start(t)
 		f.Put(agenttest.Lines(body)...)
 		f.WaitLog(reason)
-		if f.Abort(); f.Channel.Len() != 1 || strings.Contains(f.Log(), "hidden") {
-			t.Errorf("%s: %d events are left, and the log is\n%s", body, f.Channel.Len(), f.Log())
+		left := f.Channel.Len()
+		f.Abort()
+		if left != 1 || strings.Contains(f.Log(), "hidden") {
+			t.Errorf("%s: %d events are left, and the log is\n%s", body, left, f.Log())
 		}
 	}
 }
@@ -118,7 +123,7 @@ func TestHTTPSChecksTheHostName(t *testing.T) {
 		if f.Put(agenttest.Lines("200")...); identity.PEM == set.Server.PEM {
 			f.Drained()
 		} else {
-			f.WaitLog("TLS handshake with 127.0.0.1")
+			f.WaitLog("cannot validate certificate for 127.0.0.1")
 		}
 	}
 }
@@ -128,5 +133,149 @@ func TestAHeaderCannotBeSplit(t *testing.T) {
 	c.Accept = "text/plain\r\nX-Forged: 1"
 	if err := (&agenttest.Flow{Sink: New(c)}).TryStart(t); err == nil || !strings.Contains(err.Error(), "line break") {
 		t.Errorf("the error is %v", err)
+	}
+}
+
+// defaults is a file with no rule.
+func defaults(endpoint string) Config {
+	return Config{Endpoint: endpoint, ConnectTimeout: time.Minute, RequestTimeout: time.Minute, DefaultRollback: true, DefaultBackoff: true}
+}
+
+func TestWhatFollowsAReply(t *testing.T) {
+	lax := Config{Rollback: []Rule{{"4XX", false}, {"503", false}}}
+	strict := defaults("")
+	strict.Rollback = []Rule{{"202", true}}
+	for _, c := range []struct {
+		config            Config
+		status            int
+		text              string
+		rollback, backoff bool
+	}{
+		{defaults(""), 200, "", false, false},
+		{defaults(""), 204, "", false, false},
+		{defaults(""), 400, "bad", true, true},
+		{strict, 202, "", true, false},
+		{lax, 429, "", true, true},
+		{lax, 500, "", true, true},
+		{lax, 503, "", true, true},
+		{lax, 503, "go away", false, false},
+		{lax, 404, "", false, false},
+	} {
+		h := &httpSink{config: c.config}
+		rollback, backoff := h.choose(reply{status: c.status, excerpt: []byte(c.text)})
+		if rollback != c.rollback || backoff != c.backoff {
+			t.Errorf("%d %q: rollback is %v and backoff is %v", c.status, c.text, rollback, backoff)
+		}
+	}
+}
+
+func TestWhichRedirectsAreFollowed(t *testing.T) {
+	for _, c := range []struct {
+		from     string
+		status   int
+		to, want string
+	}{
+		{"http://a/in", 307, "/new?x", "http://a/new?x"},
+		{"http://a/in", 308, "http://A:80/new", "http://A:80/new"},
+		{"http://a:8080/in", 308, "https://a:8443/in", "https://a:8443/in"},
+		{"http://a/in", 302, "/new", ""},
+		{"http://a/in", 307, "", ""},
+		{"http://a/in", 307, "http://a:81/in", ""},
+		{"http://a/in", 307, "https://b/in", ""},
+		{"https://a/in", 307, "http://a:443/in", ""},
+		{"https://a/in", 307, "https://a:8443/in", ""},
+	} {
+		from, err := url.Parse(c.from)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		if to := redirect(from, reply{status: c.status, location: c.to}); to != nil {
+			got = to.String()
+		}
+		if got != c.want {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+// deliver posts one event, which s must get.
+func deliver(t *testing.T, c Config, properties component.Properties, s *server) {
+	t.Helper()
+	f := (&agenttest.Flow{Sink: New(c), Options: agent.Options{Properties: properties}}).Start(t)
+	f.Put(agenttest.Lines("200")...)
+	f.Drained()
+	if s.got() != "200" {
+		t.Errorf("the server got %q", s.got())
+	}
+}
+
+func newTLSServer(t *testing.T) (s *server, truststore string) {
+	set := certs.New(t)
+	s = newServer(t)
+	s.TLS = &tls.Config{Certificates: []tls.Certificate{set.Server.TLS}}
+	s.StartTLS()
+	return s, set.Trust.JKS
+}
+
+func TestARedirectToHTTPS(t *testing.T) {
+	s, truststore := newTLSServer(t)
+	front := httptest.NewServer(http.RedirectHandler(s.URL, http.StatusPermanentRedirect))
+	defer front.Close()
+	deliver(t, defaults(front.URL), component.Properties{"javax.net.ssl.trustStore": truststore}, s)
+}
+
+func through(proxy *httptest.Server, scheme string) component.Properties {
+	host, port, _ := strings.Cut(proxy.Listener.Addr().String(), ":")
+	return component.Properties{scheme + ".proxyHost": host, scheme + ".proxyPort": port, "http.nonProxyHosts": ""}
+}
+
+func TestHTTPGoesThroughItsProxy(t *testing.T) {
+	origin, proxy := newServer(t), newServer(t)
+	origin.Start()
+	proxy.Start()
+	deliver(t, defaults(origin.URL), through(proxy.Server, "http"), proxy)
+}
+
+func TestHTTPSGoesThroughItsProxy(t *testing.T) {
+	s, truststore := newTLSServer(t)
+	var tunnels atomic.Int64
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		tunnels.Add(1)
+		far, err := net.Dial("tcp", s.Listener.Addr().String())
+		if err != nil {
+			return
+		}
+		near, _, err := http.NewResponseController(w).Hijack()
+		if err != nil {
+			return
+		}
+		_, _ = io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(near, far) }()
+		_, _ = io.Copy(far, near)
+		_, _ = far.Close(), near.Close()
+	}))
+	defer proxy.Close()
+	c := defaults(s.URL)
+	c.TLS = https.New(https.Config{})
+	properties := through(proxy, "https")
+	properties["javax.net.ssl.trustStore"] = truststore
+	deliver(t, c, properties, s)
+	if tunnels.Load() == 0 {
+		t.Error("the event went past the proxy")
+	}
+}
+
+func TestWhichProxyIsChosen(t *testing.T) {
+	properties := component.Properties{"http.proxyHost": "web", "socksProxyHost": "socks", "http.nonProxyHosts": "*.Inside|10.*"}
+	for target, want := range map[string]string{
+		"http outside": "http://web:80", "https outside": "socks5://socks:1080",
+		"http a.inside": "", "https 10.1.1.1": "", "http localhost": "", "http ::1": "",
+	} {
+		scheme, host, _ := strings.Cut(target, " ")
+		proxy, err := proxyFor(properties, scheme, host)
+		if err != nil || (proxy == nil) != (want == "") || proxy != nil && proxy.String() != want {
+			t.Errorf("%s: got %v, %v", target, proxy, err)
+		}
 	}
 }

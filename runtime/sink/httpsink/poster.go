@@ -2,8 +2,8 @@ package httpsink
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -24,15 +24,25 @@ const (
 	maxReplyHeader = 1 << 20
 )
 
-// poster makes requests. It follows no redirect, since that would turn the POST
-// into a GET with no event. Its errors name the host alone, as a URL may hold a secret.
+// poster makes requests. Its errors name the host alone, as a URL may hold a secret.
 type poster struct {
-	url       *url.URL
-	host      string
-	header    http.Header
-	timeout   time.Duration
-	connect   time.Duration
-	transport *http.Transport
+	url        *url.URL
+	host       string
+	header     http.Header
+	timeout    time.Duration
+	connect    time.Duration
+	properties component.Properties
+	proxies    map[string]*url.URL // by scheme; nil for none
+
+	plain  *http.Transport
+	secure *http.Transport // nil until an http endpoint redirects to https
+}
+
+// reply is what the server answered.
+type reply struct {
+	status   int
+	excerpt  []byte // the start of the body
+	location string
 }
 
 func newPoster(c Config, env *component.Env) (*poster, error) {
@@ -43,71 +53,124 @@ func newPoster(c Config, env *component.Env) (*poster, error) {
 	if strings.ContainsFunc(c.ContentType+c.Accept, unicode.IsControl) {
 		return nil, errors.New("contentTypeHeader and acceptHeader cannot hold a line break or another control character")
 	}
-	if key := u.Scheme + ".proxyHost"; env.Properties[key] != "" {
-		env.Log.Warn("the sink connects directly, and does not use " + key)
-	}
-	dialer := &net.Dialer{Timeout: c.ConnectTimeout}
 	p := &poster{
 		url: u, host: u.Host, timeout: c.RequestTimeout, connect: c.ConnectTimeout,
-		header:    http.Header{"Content-Type": {c.ContentType}, "Accept": {c.Accept}},
-		transport: &http.Transport{DialContext: dialer.DialContext, DisableCompression: true, MaxResponseHeaderBytes: maxReplyHeader, IdleConnTimeout: 4 * time.Second},
+		properties: env.Properties, proxies: map[string]*url.URL{},
+		header: http.Header{"Content-Type": {c.ContentType}, "Accept": {c.Accept}},
 	}
 	if password, ok := u.User.Password(); ok {
 		(&http.Request{Header: p.header}).SetBasicAuth(u.User.Username(), password)
 	}
-	if u.Scheme == "http" {
-		return p, nil
-	}
-	p.transport.DialTLSContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-		ctx, cancel := context.WithTimeout(ctx, c.ConnectTimeout)
-		defer cancel()
-		conn, err := dialer.DialContext(ctx, network, address)
+	for _, scheme := range []string{"http", "https"} {
+		p.proxies[scheme], err = proxyFor(env.Properties, scheme, u.Hostname())
 		if err != nil {
 			return nil, err
 		}
-		return c.TLS.Handshake(ctx, conn, u.Hostname())
 	}
-	return p, c.TLS.Load(env.Properties)
+	p.plain = p.newTransport("http", nil)
+	if u.Scheme == "https" {
+		if err := c.TLS.Load(env.Properties); err != nil {
+			return nil, err
+		}
+		p.secure = p.newTransport("https", c.TLS.For(u.Hostname()))
+	}
+	return p, nil
 }
 
-// probe connects, and makes no request, since any might have an effect.
-func (p *poster) probe(ctx context.Context) error {
-	dial := p.transport.DialContext
-	if p.url.Scheme == "https" {
-		dial = p.transport.DialTLSContext
+func (p *poster) newTransport(scheme string, config *tls.Config) *http.Transport {
+	return &http.Transport{
+		Proxy:                  http.ProxyURL(p.proxies[scheme]),
+		DialContext:            (&net.Dialer{Timeout: p.connect}).DialContext,
+		TLSClientConfig:        config,
+		TLSHandshakeTimeout:    p.connect,
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: maxReplyHeader,
+		IdleConnTimeout:        4 * time.Second,
 	}
-	conn, err := dial(ctx, "tcp", net.JoinHostPort(p.url.Hostname(), cmp.Or(p.url.Port(), p.url.Scheme)))
+}
+
+func (p *poster) transportFor(u *url.URL) (*http.Transport, error) {
+	if u.Scheme == "http" {
+		return p.plain, nil
+	}
+	if p.secure == nil {
+		config, err := upgradeTLS(p.properties)
+		if err != nil {
+			return nil, fmt.Errorf("following a redirect to https: %w", err)
+		}
+		p.secure = p.newTransport("https", config)
+	}
+	return p.secure, nil
+}
+
+func (p *poster) close() {
+	p.plain.CloseIdleConnections()
+	if p.secure != nil {
+		p.secure.CloseIdleConnections()
+	}
+}
+
+// probe connects, to the proxy if there is one. It makes no request, since any might have an effect.
+func (p *poster) probe(ctx context.Context) error {
+	dialer := &net.Dialer{Timeout: p.connect}
+	dial := dialer.DialContext
+	address := net.JoinHostPort(p.url.Hostname(), portOf(p.url))
+	if proxy := p.proxies[p.url.Scheme]; proxy != nil {
+		address = proxy.Host
+	} else if p.url.Scheme == "https" {
+		dial = (&tls.Dialer{NetDialer: dialer, Config: p.secure.TLSClientConfig}).DialContext
+	}
+	conn, err := dial(ctx, "tcp", address)
 	if err != nil {
-		return fmt.Errorf("connecting to %s: %w", p.host, err)
+		return fmt.Errorf("connecting to %s: %w", address, err)
 	}
 	return conn.Close()
 }
 
-// post sends a body, and returns the status and the start of the reply.
-func (p *poster) post(ctx context.Context, body []byte) (status int, excerpt []byte, err error) {
+// post sends a body, and follows the redirects that are safe.
+func (p *poster) post(ctx context.Context, body []byte) (reply, error) {
+	// The transport may still be reading the body after it has a reply, and by then
+	// the event's memory may be another's.
+	body = bytes.Clone(body)
+	target := p.url
+	for range maxRedirects {
+		r, err := p.postTo(ctx, target, body)
+		if err != nil {
+			return reply{}, fmt.Errorf("posting to %s: %w", target.Host, err)
+		}
+		target = redirect(target, r)
+		if target == nil {
+			return r, nil
+		}
+	}
+	return reply{}, fmt.Errorf("%s redirects %d times in a row", p.host, maxRedirects)
+}
+
+func (p *poster) postTo(ctx context.Context, target *url.URL, body []byte) (reply, error) {
+	transport, err := p.transportFor(target)
+	if err != nil {
+		return reply{}, err
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// Each piece of the body that is taken winds the timer again.
 	timer := time.AfterFunc(p.connect+p.timeout, func() { cancel(fmt.Errorf("no answer within %v", p.timeout)) })
 	defer timer.Stop()
-	// The transport may still be reading the body after it has a reply, and by then
-	// the event's memory may be another's.
-	body = bytes.Clone(body)
 	open := func() (io.ReadCloser, error) {
 		return io.NopCloser(watched{bytes.NewReader(body), timer, p.timeout}), nil
 	}
-	request := &http.Request{Method: http.MethodPost, URL: p.url, Header: p.header, ContentLength: int64(len(body)), GetBody: open}
+	request := &http.Request{Method: http.MethodPost, URL: target, Header: p.header, ContentLength: int64(len(body)), GetBody: open}
 	request.Body, _ = open()
 
-	reply, err := p.transport.RoundTrip(request.WithContext(ctx))
+	response, err := transport.RoundTrip(request.WithContext(ctx))
 	if err != nil {
-		return 0, nil, fmt.Errorf("posting to %s: %w", p.host, err)
+		return reply{}, err
 	}
-	defer func() { _ = reply.Body.Close() }()
+	defer func() { _ = response.Body.Close() }()
 	// The status decides, so a reply that breaks off after it is no failure.
-	excerpt, _ = io.ReadAll(io.LimitReader(reply.Body, maxExcerpt))
-	_, _ = io.CopyN(io.Discard, reply.Body, maxDrain)
-	return reply.StatusCode, bytes.TrimSpace(excerpt), nil
+	excerpt, _ := io.ReadAll(io.LimitReader(response.Body, maxExcerpt))
+	_, _ = io.CopyN(io.Discard, response.Body, maxDrain)
+	return reply{response.StatusCode, bytes.TrimSpace(excerpt), response.Header.Get("Location")}, nil
 }
 
 type watched struct {

@@ -4,7 +4,6 @@ package https
 import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/tlsconfig"
-	"github.com/flumec/flumec/runtime/secure"
 )
 
 // Config describes TLS for an https URL. As in Flume, only the javax.net.ssl
@@ -13,12 +12,14 @@ import (
 //flumec:component url-scheme https
 type Config struct{}
 
-type client struct{ *tlsconfig.Client }
+// Client implements httpsink.TLS.
+type Client struct{ *tlsconfig.Client }
 
 // New returns TLS for an http sink.
-func New(Config) secure.Client { return &client{} }
+func New(Config) *Client { return &Client{} }
 
-func (c *client) Load(properties component.Properties) (err error) {
+// Load implements httpsink.TLS.
+func (c *Client) Load(properties component.Properties) (err error) {
 	c.Client, err = tlsconfig.NewClient(tlsconfig.ClientSettings{
 		Trust:  tlsconfig.Store{}.OrGlobalTrust(properties),
 		Keys:   tlsconfig.Store{}.OrGlobalKeys(properties),
