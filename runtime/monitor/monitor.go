@@ -39,7 +39,7 @@ func (m *monitor) Open(a *agent.Agent, env *component.Env) (err error) {
 	switch kind := s.text("type", ""); strings.ToLower(kind) {
 	case "":
 	case "http", "org.apache.flume.instrumentation.http.httpmetricsserver":
-		m.running, err = serve(a.Status, env, s)
+		m.running, err = serve(func() agent.Status { return redact(a.Status()) }, env, s)
 	case "ganglia", "org.apache.flume.instrumentation.gangliaserver":
 		m.running, err = report(a.Status, env, s)
 	default:

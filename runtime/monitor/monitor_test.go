@@ -92,7 +92,7 @@ func TestHTTP(t *testing.T) {
 
 	w.spare.SetDown(true)
 	w.put()
-	w.waitFor("/health", 503, "sink spare has been failing for 0s: the destination is down")
+	w.waitFor("/health", 503, "sink spare has been failing for 0s: see the agent's log")
 	w.waitFor("/health/alive", 200, "alive")
 	w.waitFor("/metrics/prometheus", 200, `flume_channel_size{agent="a1",component="c\"1"} 1`)
 	agenttest.Eventually(t, "an age", func() bool {
@@ -159,6 +159,22 @@ func TestJavaDouble(t *testing.T) {
 	for f, want := range map[float64]string{0: "0.0", 40: "40.0", 0.001: "0.001", 0.0001: "1.0E-4", 9.999999999999999e-5: "9.999999999999999E-5"} {
 		if got := javaDouble(f); got != want {
 			t.Errorf("%v gives %s, not %s", f, got, want)
+		}
+	}
+}
+
+func TestNoErrorIsQuoted(t *testing.T) {
+	for trouble, want := range map[string]string{
+		`db:80 answered 400 "cannot parse card=4111", so the event is to be sent again`: "answered 400",
+		"writing /logs/card=4111/: dial tcp 10.0.0.1:8020: connect: connection refused": "connection refused",
+		"a plug-in says: card=4111 answered 411 times":                                  seeLog,
+	} {
+		got := redact(agent.Status{
+			Stuck:      []string{"sink k has been failing for 1s: " + trouble},
+			Components: []agent.ComponentStatus{{Trouble: trouble}},
+		})
+		if got.Components[0].Trouble != want || got.Stuck[0] != "sink k has been failing for 1s: "+want {
+			t.Errorf("%s: got %+v", trouble, got)
 		}
 	}
 }
