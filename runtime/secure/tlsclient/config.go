@@ -3,8 +3,8 @@ package tlsclient
 
 import "github.com/flumec/flumec/runtime/secure"
 
-// Config describes TLS for a sink, which ssl = true turns on. As in Flume, the
-// server's certificate must be trusted, but need not name the host.
+// Config describes TLS for a sink, which ssl = true turns on. The server's
+// certificate must be trusted. If no trust store is named, it must name the host too.
 //
 //flumec:component tls-client true
 type Config struct {
