@@ -47,8 +47,8 @@ func (c *checker) jdbcURL(source *plan.Component) {
 	}
 	if jdbcPassword.MatchString(s.Text.String()) {
 		s.Span.Hide()
-		c.log.Warnf(diag.LiteralSecret, s.Span, "%s holds a password, which will be in the binary and the status file", s.Name).
-			Fix("set %s to ${env:NAME}; a changed URL needs the same change in the status file", source.Get("Password").Name)
+		c.log.Warnf(diag.LiteralSecret, s.Span, "%s holds a password, which will be in the binary", s.Name).
+			Fix("take it out, and set %s to ${env:NAME}", source.Get("Password").Name)
 	}
 	if !jdbcStart.MatchString(s.Text.String()) {
 		c.log.Errorf(s.Span, "%s must begin with jdbc: and the kind of database, since that chooses the driver to link", s.Name).
@@ -65,7 +65,7 @@ func (c *checker) jdbcURL(source *plan.Component) {
 	}
 	if len(u.Unused) > 0 {
 		c.log.Warnf(diag.UnsupportedKey, s.Span, "these parameters of the URL have no effect: %s", strings.Join(u.Unused, ", ")).
-			Fix("leave them if a status file exists, since it holds the URL")
+			Fix("remove them, unless Flume is to read the status file again")
 	}
 	if user := source.Get("User"); u.User == "" && !user.Given {
 		c.log.Errorf(source.Span, "%s has no user", source).Fix("set %s", user.Key)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -44,16 +43,20 @@ func (s status) differs(saved status) string {
 	return ""
 }
 
-// sameURL leaves out the password, whose renewal must not have a table read again.
+// sameURL leaves out the password and the way of connecting. A change of those must not
+// have a table read again.
 func sameURL(a, b string) bool {
 	u, uErr := jdbc.Parse(a)
 	v, vErr := jdbc.Parse(b)
-	if uErr != nil || vErr != nil || u.Password == "" || v.Password == "" {
+	if uErr != nil || vErr != nil {
 		return a == b
 	}
-	u.Password = v.Password
-	return reflect.DeepEqual(u, v)
+	return u.SameDatabase(v)
 }
+
+// flumeSlash is how Flume writes a slash. It tells a password that Flume stored, which
+// stays, from one that an earlier flumec did.
+const flumeSlash = `\/`
 
 // maxPending bounds the checkpoints. Dropping some only makes the index move in larger steps.
 const maxPending = 4096
@@ -79,6 +82,8 @@ type checkpoint struct {
 
 // load takes the index from the file. One that is not for this query is kept under another name.
 func (p *position) load(env *component.Env) error {
+	wholeURL := p.saved.URL
+	p.saved.URL = jdbc.WithoutPassword(wholeURL)
 	data, err := disk.ReadFile(disk.OS{}, p.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return p.write(p.saved)
@@ -93,6 +98,10 @@ func (p *position) load(env *component.Env) error {
 			p.saved.LastIndex = found.LastIndex
 			p.saved.SentRows = found.SentRows
 			p.continued = true
+			// Flume goes on from its own file only if the URL is still whole.
+			if found.URL == wholeURL && bytes.Contains(data, []byte(flumeSlash)) {
+				p.saved.URL = wholeURL
+			}
 			return p.write(p.saved) // A folder that cannot be written is best found now.
 		}
 		why = changed + " has changed"
@@ -112,7 +121,11 @@ func (p *position) write(s status) error {
 	if err := encoder.Encode(s); err != nil {
 		return err
 	}
-	if err := disk.WriteFile(disk.OS{}, p.path, text.Bytes()); err != nil {
+	data := text.Bytes()
+	if s.URL != jdbc.WithoutPassword(s.URL) {
+		data = bytes.ReplaceAll(data, []byte("/"), []byte(flumeSlash))
+	}
+	if err := disk.WriteFile(disk.OS{}, p.path, data); err != nil {
 		return err
 	}
 	p.saved = s

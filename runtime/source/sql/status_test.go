@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/flumec/flumec/runtime/agenttest"
@@ -44,16 +45,49 @@ func TestStatusFilesOfSQLSource(t *testing.T) {
 	}
 }
 
-func TestOnlyThePasswordOfAURLMayChange(t *testing.T) {
+func TestWhatOfAURLMayChange(t *testing.T) {
 	for urls, want := range map[[2]string]bool{
 		{"jdbc:mysql://db/shop?password=old", "jdbc:mysql://db/shop?password=new"}:         true,
 		{"jdbc:oracle:thin:u/old@db:1521:X", "jdbc:oracle:thin:u/new@db:1521:X"}:           true,
 		{"jdbc:mysql://db/shop?password=old", "jdbc:mysql://db/stock?password=new"}:        false,
 		{"jdbc:sqlserver://db;user=a;password=p", "jdbc:sqlserver://db;user=b;password=p"}: false,
+		{"jdbc:mysql://db/shop?user=u&password=p", "jdbc:mysql://db/shop"}:                 true,
+		{"jdbc:oracle:thin:u/p@db:1521:X", "jdbc:oracle:thin:@db:1521:X"}:                  true,
+		{"jdbc:sqlserver://db", "jdbc:sqlserver://db;encrypt=false"}:                       true,
 		{"damaged", "jdbc:mysql://db/shop"}:                                                false,
 	} {
 		if got := (status{URL: urls[0]}).differs(status{URL: urls[1]}); (got == "") != want {
 			t.Errorf("%q differ in %q", urls, got)
+		}
+	}
+}
+
+func TestAPasswordIsStoredOnlyIfFlumeStoredIt(t *testing.T) {
+	const url = "jdbc:mysql://db/shop?password=hunter2"
+	const ours = `{"SourceName":"r","URL":"` + url + `","LastIndex":"3","Query":"q"}`
+	flumes := strings.ReplaceAll(ours, "/", `\/`)
+	for name, c := range map[string]struct {
+		before, index string
+		stored        bool
+	}{
+		"none":                       {"", "0", false},
+		"version 1":                  {ours, "3", false},
+		"Flume's":                    {flumes, "3", true},
+		"Flume's, with an older one": {strings.ReplaceAll(flumes, "hunter2", "old"), "3", false},
+	} {
+		path := filepath.Join(t.TempDir(), "status")
+		if c.before != "" && os.WriteFile(path, []byte(c.before), 0o600) != nil {
+			t.Fatal("cannot write", path)
+		}
+		for range 2 {
+			p := position{path: path, saved: status{SourceName: "r", URL: url, LastIndex: "0", Query: "q"}}
+			if err := p.load(component.NewEnv(component.Source, "r", new(agenttest.Log).Logger(), nil)); err != nil {
+				t.Fatal(err)
+			}
+			written, _ := os.ReadFile(path)
+			if strings.Contains(string(written), "hunter2") != c.stored || p.saved.LastIndex != c.index {
+				t.Errorf("%s became %s", name, written)
+			}
 		}
 	}
 }

@@ -74,7 +74,6 @@ func Parse(text string) (*URL, error) {
 		u.TLS = Preferred
 		return u, u.hierarchical(rest, "5432")
 	case "sqlserver":
-		u.TLS = Preferred
 		return u, u.sqlServer(rest)
 	case "oracle":
 		return u, u.oracle(rest)

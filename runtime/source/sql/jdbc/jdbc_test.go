@@ -17,8 +17,11 @@ func TestParse(t *testing.T) {
 		"jdbc:postgresql://db/s?ssl=true&sslmode=require":                               "db:5432 s   2 []",
 		`jdbc:sqlserver://db\prod;DatabaseName=s;user=u;password={a;}}b};encrypt=true`:  "db: s prod u/a;}b 4 []",
 		"jdbc:sqlserver://db; databaseName=s;encrypt=true;trustServerCertificate=true;": "db:1433 s   2 []",
-		"jdbc:oracle:thin:@db:1522:orcl":                                                "db:1522  orcl  0 []",
-		"jdbc:oracle:thin:u/p@tcps://db/svc.example":                                    "db:1521 svc.example  u/p 4 []",
+		"jdbc:sqlserver://db":                              "db:1433    2 []",
+		"jdbc:sqlserver://db;trustServerCertificate=false": "db:1433    4 []",
+		"jdbc:sqlserver://db;encrypt=false":                "db:1433    1 []",
+		"jdbc:oracle:thin:@db:1522:orcl":                   "db:1522  orcl  0 []",
+		"jdbc:oracle:thin:u/p@tcps://db/svc.example":       "db:1521 svc.example  u/p 4 []",
 
 		"jdbc:mysql://a,b/s":                          "one server",
 		"jdbc:mysql://u:hunter2@db/s":                 "one server",
@@ -38,6 +41,20 @@ func TestParse(t *testing.T) {
 		}
 		if !strings.Contains(got, want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestWithoutPassword(t *testing.T) {
+	for text, want := range map[string]string{
+		"jdbc:mysql://db/s":                            "jdbc:mysql://db/s",
+		"jdbc:mysql://db/s?password=p":                 "jdbc:mysql://db/s",
+		"jdbc:postgresql://db/s?user=u&PASSWORD=p&ssl": "jdbc:postgresql://db/s?user=u&ssl",
+		"jdbc:sqlserver://db;password={a;}}b};user=u":  "jdbc:sqlserver://db;user=u",
+		"jdbc:oracle:thin:u/p@//db/svc":                "jdbc:oracle:thin:u/@//db/svc",
+	} {
+		if got := WithoutPassword(text); got != want {
+			t.Errorf("%s: got %s", text, got)
 		}
 	}
 }

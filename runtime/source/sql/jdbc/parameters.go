@@ -97,10 +97,17 @@ func (u *URL) apply(p parameters) (err error) {
 		timeout(&u.ConnectTimeout, "connectTimeout", time.Second)
 		timeout(&u.QueryTimeout, "socketTimeout", time.Second)
 	case "sqlserver":
-		if trusting := flag("trustServerCertificate", false); flag("encrypt", false) {
-			if u.TLS = VerifyFull; trusting {
-				u.TLS = Required
-			}
+		// A server makes its own certificate unless it is given one, and drivers before 10.2
+		// accept that. So it is verified only where the URL speaks of encryption.
+		saysEncrypt := slices.ContainsFunc(p, func(one parameter) bool { return strings.EqualFold(one.name, "encrypt") })
+		trusting := flag("trustServerCertificate", !saysEncrypt)
+		switch encrypt := flag("encrypt", true); {
+		case !encrypt:
+			u.TLS = Preferred
+		case trusting:
+			u.TLS = Required
+		default:
+			u.TLS = VerifyFull
 		}
 		if flag("integratedSecurity", false) {
 			return errors.New("asks for integratedSecurity, but the only login is a user and a password")

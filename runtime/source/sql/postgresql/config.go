@@ -33,6 +33,10 @@ func (dialect) Connector(u *jdbc.URL) (driver.Connector, error) {
 			options.Set(name, value)
 		}
 	}
+	if u.TLS == jdbc.VerifyCA && u.RootCert == "" && !hasOwnAuthority() {
+		// Anyone can get a certificate from an authority that the system trusts.
+		options.Set("sslmode", modes[jdbc.VerifyFull])
+	}
 	address := url.URL{Scheme: "postgres", Host: u.Address(), Path: "/" + u.Database, RawQuery: options.Encode()}
 	c, err := pgx.ParseConfig(address.String())
 	if err != nil {
@@ -41,6 +45,12 @@ func (dialect) Connector(u *jdbc.URL) (driver.Connector, error) {
 	c.User, c.Password, c.ConnectTimeout = u.User, u.Password, u.ConnectTimeout
 	c.DefaultQueryExecMode = pgx.QueryExecModeExec // No query is run twice, so none is worth preparing.
 	return stdlib.GetConnector(*c), nil
+}
+
+// hasOwnAuthority reports whether the library will find a root certificate where PostgreSQL's clients keep one.
+func hasOwnAuthority() bool {
+	c, err := pgx.ParseConfig("postgres://localhost/?sslmode=verify-full")
+	return err == nil && c.TLSConfig != nil && c.TLSConfig.RootCAs != nil
 }
 
 func (dialect) Parameter(n int) string { return fmt.Sprint("$", n) }
