@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -70,20 +71,29 @@ type (
 	}
 )
 
+// bracket matches the backslashes before it too, since they would undo its escape.
+var bracket = regexp.MustCompile(`(\\*)([\[\]])`)
+
+// plainText escapes what SARIF would take for a link, [text](target), or a placeholder, {0}.
+func plainText(text string) message {
+	text = bracket.ReplaceAllString(text, `$1$1\$2`)
+	return message{strings.NewReplacer("{", "{{", "}", "}}").Replace(text)}
+}
+
 func writeSARIF(w io.Writer, report *compiler.Report) error {
 	about := compiler.Warnings()
 	about[errorRule] = "A mistake that keeps the agent from being built"
 	r := run{Tool: tool{driver{Name: "flumec", Version: flumec.Version}}, ColumnKind: "unicodeCodePoints", Results: []result{}}
 	for _, name := range slices.Sorted(maps.Keys(about)) {
-		r.Tool.Driver.Rules = append(r.Tool.Driver.Rules, rule{name, message{about[name]}})
+		r.Tool.Driver.Rules = append(r.Tool.Driver.Rules, rule{name, plainText(about[name])})
 	}
 	for _, d := range report.Diagnostics {
-		found := result{Rule: cmp.Or(d.Warning, errorRule), Level: severity(d), Message: message{withFix(d)}}
+		found := result{Rule: cmp.Or(d.Warning, errorRule), Level: severity(d), Message: plainText(withFix(d))}
 		if d.Start.File != "" {
 			found.Locations = []location{{Physical: locate(d.Start, d.End)}}
 		}
 		for i, n := range d.Notes {
-			found.Related = append(found.Related, location{i + 1, locate(n.Start, compiler.Position{}), message{n.Message}})
+			found.Related = append(found.Related, location{i + 1, locate(n.Start, compiler.Position{}), plainText(n.Message)})
 		}
 		r.Results = append(r.Results, found)
 	}
