@@ -36,7 +36,8 @@ func (p *Program) LinkMetrics(defaults ...string) {
 	p.emit.Metrics, p.emit.MetricsDefaults = true, defaults
 }
 
-func (p *Program) module() (*gobuild.Module, error) {
+// module returns the module for an output, whose path may be empty.
+func (p *Program) module(output string) (*gobuild.Module, error) {
 	if inlet := p.agent.Inlet(); inlet != nil && inlet.Spec.Is("source/embedded") && !p.emit.StateOnly && !p.emit.Trial {
 		return nil, errors.New("this agent gets its events from a Go program; write it with flumec gen --package NAME")
 	}
@@ -44,13 +45,18 @@ func (p *Program) module() (*gobuild.Module, error) {
 	if err != nil {
 		return nil, err
 	}
-	return gobuild.NewModule("agent", emit.Marker, files, modulesOf(p.plugins))
+	m, err := gobuild.NewModule("agent", emit.Marker, files, modulesOf(p.plugins))
+	if err != nil {
+		return nil, err
+	}
+	m.Private = p.mustBePrivate(output)
+	return m, nil
 }
 
 // Write writes a self-contained Go module, which plain go build builds. It
 // replaces an earlier one in dir, and nothing else.
 func (p *Program) Write(dir string) error {
-	m, err := p.module()
+	m, err := p.module(dir)
 	if err != nil {
 		return err
 	}
@@ -60,7 +66,7 @@ func (p *Program) Write(dir string) error {
 // WriteVendored is Write, with a copy of every library, so that the module builds
 // offline. It needs the go command.
 func (p *Program) WriteVendored(ctx context.Context, dir string) error {
-	m, err := p.module()
+	m, err := p.module(dir)
 	if err == nil {
 		err = m.Write(dir)
 	}
@@ -89,12 +95,13 @@ func (p *Program) WritePackage(name, dir string) (missing []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	m.Private = p.mustBePrivate(dir)
 	return missing, m.Write(dir)
 }
 
 // Build writes a static binary. It needs the go command.
 func (p *Program) Build(ctx context.Context, output string, o BuildOptions) error {
-	m, err := p.module()
+	m, err := p.module(output)
 	if err != nil {
 		return err
 	}
@@ -104,7 +111,7 @@ func (p *Program) Build(ctx context.Context, output string, o BuildOptions) erro
 // Cached returns the path of a binary for this machine in the user's cache. It
 // builds one unless the same program has been built before.
 func (p *Program) Cached(ctx context.Context) (string, error) {
-	m, err := p.module()
+	m, err := p.module("")
 	if err != nil {
 		return "", err
 	}
@@ -114,5 +121,5 @@ func (p *Program) Cached(ctx context.Context) (string, error) {
 // StateOnly returns a program that serves only the agent's channel commands. It
 // links none of the agent's sources and sinks.
 func (p *Program) StateOnly() *Program {
-	return &Program{agent: p.agent, emit: emit.Options{StateOnly: true}}
+	return &Program{agent: p.agent, entries: p.entries, emit: emit.Options{StateOnly: true}}
 }

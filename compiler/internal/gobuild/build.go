@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 )
 
@@ -58,22 +59,37 @@ func (m *Module) Build(ctx context.Context, output string, options Options) erro
 	if err := g.checkVersion(ctx); err != nil {
 		return err
 	}
+	g.private = m.Private
 	_, err = g.run(ctx, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", output, ".")
 	if keep = err != nil && ctx.Err() == nil; keep {
 		// A plug-in's errors point at its own files, not at the copies.
 		return fmt.Errorf("%s\nThe generated source is in %s", strings.NewReplacer(m.origins...).Replace(err.Error()), dir)
 	}
-	return err
+	if err != nil || !m.Private {
+		return err
+	}
+	// Go leaves an output alone that is up to date. The output may also be a device.
+	info, err := os.Stat(output)
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	return os.Chmod(output, info.Mode()&0o700)
 }
 
 // goTool runs the go command in a module, whatever the user's own Go settings.
 type goTool struct {
 	dir string
 	env []string
+	// private has it make files for this user alone, in its own cache too.
+	private bool
 }
 
 func (g goTool) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, "go", args...)
+	if g.private && runtime.GOOS != "windows" {
+		// Only a shell can set the umask of one child.
+		cmd = exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `umask 077 && exec go "$@"`, "sh"}, args...)...)
+	}
 	cmd.Dir = g.dir
 	// An empty GOFLAGS would let the user's go env file speak.
 	cmd.Env = append(append(cmd.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GO111MODULE=on", "GOFLAGS=-mod=readonly"), g.env...)

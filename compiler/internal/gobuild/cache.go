@@ -4,16 +4,24 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 )
 
-// A cached binary that has not been asked for in this long is deleted.
-const cacheLife = 14 * 24 * time.Hour
+const (
+	// A cached binary is deleted once it has not been asked for in cacheLife, or
+	// cacheSize others have been asked for since.
+	cacheLife = 14 * 24 * time.Hour
+	cacheSize = 20
+	// One that was asked for within startTime may be about to be started.
+	startTime = time.Minute
+)
 
 // Cached returns the path of a binary for this machine, and builds it if need be.
 func (m *Module) Cached(ctx context.Context) (string, error) {
@@ -28,9 +36,21 @@ func (m *Module) Cached(ctx context.Context) (string, error) {
 		fmt.Fprintf(hash, "%q %d\n%s", name, len(m.Files[name]), m.Files[name])
 	}
 	dir := filepath.Join(base, "flumec")
-	binary := filepath.Join(dir, fmt.Sprintf("agent-%x", hash.Sum(nil)[:12]))
-	if runtime.GOOS == "windows" {
-		binary += ".exe"
+	stem := fmt.Sprintf("agent-%x-", hash.Sum(nil)[:12])
+	defer prune(dir)
+
+	// A fix in Go's own library must reach the agent, so the name tells which Go built it.
+	toolchain, err := goTool{dir: os.TempDir()}.command(ctx, "env", "GOVERSION", "GOEXPERIMENT", "GOFIPS140", "GOAMD64", "GOARM64").Output()
+	sum := sha256.Sum256(toolchain)
+	binary := filepath.Join(dir, fmt.Sprintf("%s%x%s", stem, sum[:4], executableSuffix()))
+	if err != nil {
+		// With no Go that works, an agent that was built before is better than none.
+		for _, info := range latestFirst(dir) {
+			if strings.HasPrefix(info.Name(), stem) && filepath.Ext(info.Name()) == executableSuffix() {
+				binary = filepath.Join(dir, info.Name())
+				break
+			}
+		}
 	}
 	if now := time.Now(); os.Chtimes(binary, now, now) == nil {
 		return binary, nil
@@ -40,7 +60,6 @@ func (m *Module) Cached(ctx context.Context) (string, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	prune(dir)
 	partial := fmt.Sprintf("%s.%d", binary, os.Getpid())
 	if err := m.Build(ctx, partial, Options{Target: target}); err != nil {
 		return "", err
@@ -48,12 +67,31 @@ func (m *Module) Cached(ctx context.Context) (string, error) {
 	return binary, os.Rename(partial, binary)
 }
 
+func executableSuffix() string {
+	if runtime.GOOS == "windows" {
+		return ".exe"
+	}
+	return ""
+}
+
+// latestFirst lists the cache by the time of last use.
+func latestFirst(dir string) (files []fs.FileInfo) {
+	entries, _ := os.ReadDir(dir) // There may be no cache yet.
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	return files
+}
+
 // prune does its best: what stays only takes up space.
 func prune(dir string) {
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > cacheLife {
-			_ = os.Remove(filepath.Join(dir, entry.Name()))
+	for rank, info := range latestFirst(dir) {
+		age := time.Since(info.ModTime())
+		if age > cacheLife || rank >= cacheSize && age > startTime {
+			_ = os.Remove(filepath.Join(dir, info.Name()))
 		}
 	}
 }

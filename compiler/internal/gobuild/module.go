@@ -29,6 +29,8 @@ const (
 // Module is the files of a self-contained Go module, by slash-separated path.
 type Module struct {
 	Files map[string][]byte
+	// Private keeps the generated code, and all that is built from it, from other users.
+	Private bool
 
 	marker string
 	// owned is what Write may replace, each with the file whose marker shows that
@@ -168,8 +170,12 @@ func (m *Module) Write(dir string) error {
 		}
 	}
 	for name, text := range m.Files {
+		mode := fs.FileMode(0o666)
+		if generated := m.owned[name] == name && strings.HasSuffix(name, ".go"); generated && m.Private {
+			mode = 0o600
+		}
 		name = filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, text, 0o666)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o777), os.WriteFile(name, text, mode)); err != nil {
 			return err
 		}
 	}

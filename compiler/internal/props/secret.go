@@ -16,8 +16,10 @@ var secretEndings = []string{
 
 var (
 	onlyReference = regexp.MustCompile(`^\$\{(\w+:)?[^:{}]+\}\s*$`)
-	// As in a URL's user:password@host and password=text.
-	embeddedSecret = regexp.MustCompile(`//[^/:@\s]+:([^/\s]+)@|(?i:passw(?:or)?d|pwd|secret|token)\s*=\s*("[^"]*"|[^&;\s]+)`)
+	// As in a URL's user:password@host, Oracle's thin:user/password@host, and password=text.
+	// The user may be a ${...}, whose colon does not begin a password.
+	embeddedSecret = regexp.MustCompile(`(?://(?:\$\{[^}]*\}|[^/:@\s{])*:|(?i::thin:)[^/@\s]+/)([^/\s]+)@|` +
+		`(?i:passw(?:or)?d|pwd|secret|token|api[-_]?key)\s*=\s*("[^"]*"|\{[^}]*\}|[^&;\s]+)`)
 )
 
 // hideSecrets keeps what looks like a secret out of excerpts. It goes by the

@@ -9,6 +9,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/props"
 	"github.com/flumec/flumec/compiler/internal/spec"
 	"github.com/flumec/flumec/runtime/setting"
 )
@@ -54,6 +55,11 @@ func (c conversion) advise() {
 			c.log.Warnf(diag.LiteralSecret, c.Span, "%s is a secret, and will be in the binary", c.Name).Fix("write ${env:NAME}, or use a config filter")
 		}
 		return
+	}
+	// The check of a JDBC URL has advice of its own. A value that also picks a component is read twice.
+	text := c.Text.String()
+	if f.Pick == nil && !strings.HasPrefix(strings.ToLower(text), "jdbc:") && strings.Contains(text, "://") && props.SecretsIn(text) != nil {
+		c.log.Warnf(diag.LiteralSecret, c.Span, "%s holds a password, which will be in the binary", c.Name).Fix("write ${env:NAME} in its place")
 	}
 	isPattern := f.Type == spec.Matcher || f.Type == spec.Searcher || f.Type == spec.FilePattern
 	for _, at := range v.Dropped {
