@@ -1,4 +1,4 @@
-// Package dfs is a client that writes files to HDFS 2.7 and later.
+// Package dfs is a client that writes files to HDFS 2.6 and later.
 //
 // Flush is Hadoop's hflush: it returns when every datanode of the pipeline has
 // acknowledged the bytes, and waits for no disk. A broken pipeline is not
@@ -41,7 +41,8 @@ type Client struct {
 	alive     context.Context // ends at Close
 	stop      context.CancelFunc
 
-	defaults  atomic.Pointer[message] // the server's
+	simple    atomic.Bool // The cluster has turned out not to use Kerberos.
+	defaults  atomic.Pointer[serverDefaults]
 	wireKey   atomic.Pointer[message] // for dfs.encrypt.data.transfer
 	keyServer func() (*keyServer, error)
 }
@@ -52,6 +53,8 @@ type settings struct {
 	umask                  fs.FileMode
 	idleLimit              time.Duration // after which a datanode hangs up
 	heartbeat              time.Duration // of datanodes
+	defaultsLife           time.Duration
+	aesBits                int64 // 0 unless AES is asked for
 	rpc, transfer          []kerberos.Protection
 }
 
@@ -92,6 +95,16 @@ func (c *Client) readSettings() (err error) {
 	}
 	if c.heartbeat, err = c.conf.Duration("dfs.heartbeat.interval", 3*time.Second, time.Second); err != nil {
 		return err
+	}
+	c.defaultsLife, err = c.conf.Duration("dfs.client.server-defaults.validity.period.ms", time.Hour, time.Millisecond)
+	if err != nil {
+		return err
+	}
+	if c.conf.Get("dfs.encrypt.data.transfer.cipher.suites") != "" {
+		c.aesBits, err = c.conf.Size(128, "dfs.encrypt.data.transfer.cipher.key.bitlength")
+		if err != nil {
+			return err
+		}
 	}
 	if c.rpc, err = protections(c.conf, "hadoop.rpc.protection"); err != nil {
 		return err
@@ -185,16 +198,22 @@ func (c *Client) maintain(ctx context.Context) {
 	}
 }
 
+// serverDefaults is what the namenode last said of its settings, which a restart may change.
+type serverDefaults struct {
+	fields message
+	expiry time.Time
+}
+
 // serverDefaults returns an FsServerDefaultsProto.
 func (c *Client) serverDefaults(ctx context.Context) (message, error) {
-	if known := c.defaults.Load(); known != nil {
-		return *known, nil
+	if known := c.defaults.Load(); known != nil && time.Now().Before(known.expiry) {
+		return known.fields, nil
 	}
 	reply, err := c.call(ctx, "getServerDefaults", nil)
 	if err != nil {
 		return nil, err
 	}
 	defaults := reply.Bytes(1)
-	c.defaults.Store(&defaults)
+	c.defaults.Store(&serverDefaults{fields: defaults, expiry: time.Now().Add(c.defaultsLife)})
 	return defaults, nil
 }

@@ -14,6 +14,7 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/flumec/flumec/runtime/internal/kerberos"
@@ -95,10 +96,13 @@ func (c *Client) dial(ctx context.Context, node datanode, deadline time.Time) (n
 type credentials struct {
 	user, password string
 	protections    []kerberos.Protection
+	cipher         string // that the site asks for, if any
+	aesBits        int64  // likewise
 }
 
 func (c *Client) credentials(ctx context.Context, b located, node datanode) (credentials, error) {
 	encode := base64.StdEncoding.EncodeToString
+	who := credentials{cipher: c.conf.Get("dfs.encrypt.data.transfer.algorithm"), aesBits: c.aesBits}
 	defaults, err := c.serverDefaults(ctx)
 	switch encrypts := defaults.Uint(6) != 0; {
 	case err != nil:
@@ -113,12 +117,21 @@ func (c *Client) credentials(ctx context.Context, b located, node datanode) (cre
 			key = new(reply.Bytes(1))
 			c.wireKey.Store(key)
 		}
-		user := fmt.Sprintf("%d %s %s", int32(key.Uint(1)), key.Text(2), encode(key.Bytes(3)))
-		return credentials{user, encode(key.Bytes(4)), []kerberos.Protection{kerberos.Privacy}}, nil
-	case c.user.login == nil, node.port() < 1024, len(b.token().Bytes(1)) == 0:
+		who.user = fmt.Sprintf("%d %s %s", int32(key.Uint(1)), key.Text(2), encode(key.Bytes(3)))
+		who.password = encode(key.Bytes(4))
+		who.protections = []kerberos.Protection{kerberos.Privacy}
+		// Where the namenode and this host differ, the stronger one counts.
+		if cipher := key.Text(6); cipher != "" && !strings.EqualFold(who.cipher, tripleDES) {
+			who.cipher = cipher
+		}
+		return who, nil
+	case c.user.login == nil, c.simple.Load(), node.port() < 1024, len(b.token().Bytes(1)) == 0:
 		return credentials{}, nil
 	}
-	return credentials{encode(b.token().Bytes(1)), encode(b.token().Bytes(2)), c.transfer}, nil
+	who.user = encode(b.token().Bytes(1))
+	who.password = encode(b.token().Bytes(2))
+	who.protections = c.transfer
+	return who, nil
 }
 
 // request asks a datanode for an operation on a block, and returns its
@@ -147,6 +160,7 @@ func (c *Client) request(ctx context.Context, node datanode, who credentials, op
 		err = fmt.Errorf("status %d %s", response.Uint(1), response.Text(5))
 	}
 	if err != nil {
+		c.defaults.Store(nil) // The cluster may have begun, or ceased, to encrypt.
 		l.close()
 		return nil, response, err
 	}
@@ -170,7 +184,7 @@ func (l *link) authenticate(who credentials) error {
 	if err != nil {
 		return err
 	}
-	d, response, err := answerDigest(challenge.Text(2), who.user, who.password, who.protections)
+	d, response, err := answerDigest(challenge.Text(2), who)
 	if err != nil {
 		return err
 	}
@@ -182,10 +196,19 @@ func (l *link) authenticate(who credentials) error {
 		return errors.New("it could not prove that it belongs to the cluster")
 	}
 	wire := l.in
-	if option := last.Bytes(4); option != nil && d.protection == kerberos.Privacy {
+	option := last.Bytes(4)
+	if option == nil && d.protection == kerberos.Privacy {
+		if err := who.checkAES(nil, 0); err != nil {
+			return err
+		}
+	}
+	if option != nil && d.protection == kerberos.Privacy {
 		var streams [2]cipher.Stream // to the datanode, and from it
 		for i := range streams {
 			key, err := d.unwrap(option.Bytes(2 + 2*i))
+			if err == nil {
+				err = who.checkAES(option, 8*len(key))
+			}
 			if err == nil {
 				streams[i], err = newCTR(key, option.Bytes(3+2*i), 0)
 			}
@@ -198,7 +221,9 @@ func (l *link) authenticate(who credentials) error {
 	} else if d.protection != kerberos.Authentication {
 		l.protect = func(dst, p []byte) []byte {
 			for part := range slices.Chunk(p, 32<<10) {
-				dst = d.wrap(binary.BigEndian.AppendUint32(dst, uint32(len(part)+sealSize)), part)
+				lengthAt := len(dst)
+				dst = d.wrap(append(dst, 0, 0, 0, 0), part)
+				binary.BigEndian.PutUint32(dst[lengthAt:], uint32(len(dst)-lengthAt-4))
 			}
 			return dst
 		}

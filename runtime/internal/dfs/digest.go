@@ -4,7 +4,6 @@ import (
 	"crypto/hmac"
 	"crypto/md5"
 	"crypto/rand"
-	"crypto/rc4" // Datanodes demand it, unless they are set up for AES.
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -16,9 +15,9 @@ import (
 )
 
 const (
-	digestURI = "hdfs/0"
-	macSize   = 10
-	sealSize  = macSize + 6
+	digestURI   = "hdfs/0"
+	macSize     = 10
+	trailerSize = 6 // a version and a number
 )
 
 var qops = map[kerberos.Protection]string{kerberos.Authentication: "auth", kerberos.Integrity: "auth-int", kerberos.Privacy: "auth-conf"}
@@ -33,7 +32,7 @@ type digest struct {
 
 type direction struct {
 	mac    hash.Hash
-	cipher *rc4.Cipher // nil without privacy
+	cipher *sealing // nil without privacy
 	number uint32
 }
 
@@ -57,7 +56,8 @@ func sum(parts ...string) string {
 }
 
 // answerDigest returns the response to a challenge.
-func answerDigest(challenge, user, password string, wanted []kerberos.Protection) (*digest, string, error) {
+func answerDigest(challenge string, who credentials) (*digest, string, error) {
+	user, password, wanted := who.user, who.password, who.protections
 	offer := directives(challenge)
 	i := slices.IndexFunc(wanted, func(p kerberos.Protection) bool { return slices.Contains(strings.Split(offer["qop"], ","), qops[p]) })
 	if i < 0 {
@@ -75,17 +75,31 @@ func answerDigest(challenge, user, password string, wanted []kerberos.Protection
 	d.proof = sign("")
 	response := fmt.Sprintf(`charset=utf-8,username="%s",realm="%s",nonce="%s",nc=00000001,cnonce="%s",digest-uri="%s",maxbuf=65536,response=%s,qop=%s`,
 		user, offer["realm"], nonce, cnonce, digestURI, sign("AUTHENTICATE"), qop)
+	var cipher string
 	if d.protection == kerberos.Privacy {
-		response += `,cipher="rc4"`
-	}
-	for way, side := range map[string]*direction{"client-to-server": &d.out, "server-to-client": &d.in} {
-		side.mac = hmac.New(md5.New, []byte(sum(session+"Digest session key to "+way+" signing key magic constant")))
-		if d.protection == kerberos.Privacy {
-			side.cipher, _ = rc4.NewCipher([]byte(sum(session + "Digest H(A1) to " + way + " sealing key magic constant"))) // The size is valid.
+		var err error
+		cipher, err = chooseCipher(offer["cipher"], who.cipher)
+		if err != nil {
+			return nil, "", err
 		}
+		response += `,cipher="` + cipher + `"`
 	}
+	d.out = newDirection(session, "client-to-server", cipher, true)
+	d.in = newDirection(session, "server-to-client", cipher, false)
 	return d, response, nil
 }
+
+// newDirection derives the keys of one way. The cipher is empty without privacy.
+func newDirection(session, way, cipher string, sends bool) direction {
+	d := direction{mac: hmac.New(md5.New, []byte(sum(session+"Digest session key to "+way+" signing key magic constant")))}
+	if cipher != "" {
+		d.cipher = newSealing(cipher, []byte(sum(session+"Digest H(A1) to "+way+" sealing key magic constant")), sends)
+	}
+	return d
+}
+
+// padded reports whether there is padding between a message and its MAC.
+func (d *direction) padded() bool { return d.cipher != nil && d.cipher.blockSize > 1 }
 
 func (d *direction) sign(p []byte) []byte {
 	d.mac.Reset()
@@ -95,28 +109,41 @@ func (d *direction) sign(p []byte) []byte {
 	return d.mac.Sum(nil)[:macSize]
 }
 
-// wrap appends p, its MAC, a version and its number.
+// wrap appends p, any padding, its MAC, a version and its number.
 func (d *digest) wrap(dst, p []byte) []byte {
 	start, number := len(dst), d.out.number
-	dst = append(append(dst, p...), d.out.sign(p)...)
+	dst = append(dst, p...)
+	if d.out.padded() {
+		padding := d.out.cipher.blockSize - (len(p)+macSize)%d.out.cipher.blockSize
+		dst = append(dst, slices.Repeat([]byte{byte(padding)}, padding)...)
+	}
+	dst = append(dst, d.out.sign(p)...)
 	if d.out.cipher != nil {
-		d.out.cipher.XORKeyStream(dst[start:], dst[start:])
+		d.out.cipher.crypt(dst[start:], dst[start:])
 	}
 	return binary.BigEndian.AppendUint32(append(dst, 0, 1), number)
 }
 
 // unwrap works in place.
 func (d *digest) unwrap(token []byte) ([]byte, error) {
-	size := len(token) - sealSize
-	if size < 0 {
+	if len(token) < macSize+trailerSize {
 		return nil, errMalformed
 	}
-	signed := token[:size+macSize]
+	signed := token[:len(token)-trailerSize]
 	if d.in.cipher != nil {
-		d.in.cipher.XORKeyStream(signed, signed)
+		if len(signed)%d.in.cipher.blockSize != 0 {
+			return nil, errMalformed
+		}
+		d.in.cipher.crypt(signed, signed)
 	}
-	if !hmac.Equal(d.in.sign(signed[:size]), signed[size:]) {
+	text, mac := signed[:len(signed)-macSize], signed[len(signed)-macSize:]
+	if d.in.padded() {
+		// Wrong padding fails the check below.
+		padding := min(int(text[len(text)-1]), len(text))
+		text = text[:len(text)-padding]
+	}
+	if !hmac.Equal(d.in.sign(text), mac) {
 		return nil, errors.New("a message fails its integrity check")
 	}
-	return signed[:size], nil
+	return text, nil
 }

@@ -1,6 +1,7 @@
 package dfs
 
 import (
+	"errors"
 	"io/fs"
 	"strings"
 
@@ -30,6 +31,8 @@ func (e *Error) Is(target error) bool {
 		return target == fs.ErrExist
 	case "FileNotFoundException":
 		return target == fs.ErrNotExist
+	case "RpcNoSuchMethodException":
+		return target == errors.ErrUnsupported
 	case "AccessControlException":
 		return target == fs.ErrPermission
 	case "InvalidPathException", "FSLimitException$PathComponentTooLongException":

@@ -13,7 +13,7 @@ func FuzzAnswers(f *testing.F) {
 	f.Add([]byte(`realm="0",nonce="n",qop="auth-conf,auth",cipher="rc4,des",charset=utf-8,algorithm=md5-sess`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _, _ = receive(bytes.NewReader(data))
-		if d, _, err := answerDigest(string(data), "user", "secret", []kerberos.Protection{kerberos.Privacy, kerberos.Integrity}); err == nil {
+		if d, _, err := answerDigest(string(data), credentials{user: "user", password: "secret", protections: []kerberos.Protection{kerberos.Privacy, kerberos.Integrity}}); err == nil {
 			if plain, err := d.unwrap(data); err == nil {
 				t.Errorf("%q passed with no signature", plain)
 			}

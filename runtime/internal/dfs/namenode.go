@@ -67,6 +67,7 @@ func (c *Client) connect(ctx context.Context) (*rpcConn, error) {
 		n.current++
 		return nil, fmt.Errorf("namenode %s: %w", address, err)
 	}
+	c.defaults.Store(nil) // It may have restarted with other settings.
 	return n.conn, nil
 }
 

@@ -2,6 +2,7 @@ package dfs
 
 import (
 	"context"
+	"crypto/cipher"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -10,54 +11,117 @@ import (
 	"slices"
 )
 
-// maxRead is the largest file that ReadFile reads.
-const maxRead = 16 << 20
+const (
+	// maxRead is the largest file that ReadFile reads.
+	maxRead = 16 << 20
+	// readPiece is how much of a block is asked for at once. It is whole chunks.
+	readPiece = 1 << 20
+)
 
 // ReadFile returns all of a small, closed file, such as a schema.
 func (c *Client) ReadFile(ctx context.Context, name string) ([]byte, error) {
-	reply, err := c.call(ctx, "getBlockLocations", message{}.PutText(1, name).PutUint(2, 0).PutUint(3, maxRead))
+	blocks, err := c.locate(ctx, name, maxRead)
+	if err != nil {
+		return nil, err
+	}
+	if blocks.Uint(1) > maxRead {
+		return nil, fmt.Errorf("it is larger than %d bytes", maxRead)
+	}
+	var data []byte
+	err = c.read(ctx, blocks, blocks.Uint(1), func(piece []byte) error {
+		data = append(data, piece...)
+		return nil
+	})
+	return data, err
+}
+
+// CopyStart is that of filesystem.Copier.
+func (c *Client) CopyStart(ctx context.Context, from, to string, size int64, trailer string) error {
+	blocks, err := c.locate(ctx, from, uint64(size))
+	if err != nil {
+		return err
+	}
+	if err := c.Remove(ctx, to); err != nil {
+		return err
+	}
+	w, err := c.Create(ctx, to)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if err := c.read(ctx, blocks, uint64(size), func(piece []byte) error { return w.Write(ctx, piece) }); err != nil {
+		return err
+	}
+	if err := w.Write(ctx, []byte(trailer)); err != nil {
+		return err
+	}
+	return w.Close(ctx)
+}
+
+// locate returns the LocatedBlocksProto of the start of a closed file.
+func (c *Client) locate(ctx context.Context, name string, size uint64) (message, error) {
+	reply, err := c.call(ctx, "getBlockLocations", message{}.PutText(1, name).PutUint(2, 0).PutUint(3, size))
 	blocks := reply.Bytes(1)
 	switch {
 	case err != nil:
 		return nil, err
-	case blocks.Uint(1) > maxRead:
-		return nil, fmt.Errorf("it is larger than %d bytes", maxRead)
 	case blocks.Uint(3) != 0:
 		return nil, errors.New("it is still being written")
 	case blocks.Bytes(7) != nil:
 		return nil, errors.New("it is erasure-coded, and only replicated files can be read")
 	}
-	var data []byte
-	for _, b := range blocks.All(2) {
-		var part []byte
-		err := errors.New("no datanode has it")
-		for _, node := range located(b).nodes() {
-			if part, err = c.readBlock(ctx, located(b), node); err == nil {
-				break
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-		data = append(data, part...)
-	}
-	if info := blocks.Bytes(6); info != nil {
-		secret, err := c.fileStream(ctx, info, 0)
-		if err != nil {
-			return nil, err
-		}
-		secret.XORKeyStream(data, data)
-	}
-	return data, nil
+	return blocks, nil
 }
 
-func (c *Client) readBlock(ctx context.Context, b located, node datanode) (data []byte, err error) {
+// read hands the first size bytes of a file to use, piece by piece.
+func (c *Client) read(ctx context.Context, blocks message, size uint64, use func(piece []byte) error) (err error) {
+	var secret cipher.Stream
+	if info := blocks.Bytes(6); info != nil {
+		secret, err = c.fileStream(ctx, info, 0)
+		if err != nil {
+			return err
+		}
+	}
+	for _, b := range blocks.All(2) {
+		wanted := min(size, located(b).block().Uint(4))
+		size -= wanted
+		for offset := uint64(0); offset < wanted; offset += readPiece {
+			piece, err := c.readReplica(ctx, located(b), offset, min(readPiece, wanted-offset))
+			if err != nil {
+				return err
+			}
+			if secret != nil {
+				secret.XORKeyStream(piece, piece)
+			}
+			if err := use(piece); err != nil {
+				return err
+			}
+		}
+	}
+	if size > 0 {
+		return fmt.Errorf("its blocks lack %d bytes", size)
+	}
+	return nil
+}
+
+// readReplica reads from the first datanode that has a sound copy.
+func (c *Client) readReplica(ctx context.Context, b located, offset, size uint64) (data []byte, err error) {
+	err = errors.New("no datanode has it")
+	for _, node := range b.nodes() {
+		data, err = c.readBlock(ctx, b, node, offset, size)
+		if err == nil {
+			break
+		}
+	}
+	return data, err
+}
+
+func (c *Client) readBlock(ctx context.Context, b located, node datanode, offset, size uint64) (data []byte, err error) {
 	who, err := c.credentials(ctx, b, node)
 	if err != nil {
 		return nil, err
 	}
-	size := b.block().Uint(4)
-	l, response, err := c.request(ctx, node, who, opRead, b, message{}.PutUint(2, 0).PutUint(3, size))
+	l, response, err := c.request(ctx, node, who, opRead, b, message{}.PutUint(2, offset).PutUint(3, size))
 	if err != nil {
 		return nil, fmt.Errorf("datanode %v: %w", node, err)
 	}
@@ -91,5 +155,5 @@ func (c *Client) readBlock(ctx context.Context, b located, node datanode) (data 
 		}
 		data = append(data, body...)
 	}
-	return data, nil
+	return data[:size], nil // The datanode sends whole chunks.
 }

@@ -80,13 +80,21 @@ func (r *rpcConn) greet(c *Client) error {
 	if _, err := r.conn.Write(hello); err != nil {
 		return err
 	}
+	kerberized := false
 	if c.user.login != nil {
-		if err := r.authenticate(c); err != nil {
+		var err error
+		kerberized, err = r.negotiate(c)
+		if err != nil {
 			return err
 		}
+		c.simple.Store(!kerberized)
+	}
+	user, err := c.user.information(kerberized)
+	if err != nil {
+		return err
 	}
 	var about message
-	if user := c.user.information(); user != nil {
+	if user != nil {
 		about = about.PutBytes(2, user)
 	}
 	return r.send(r.frame(contextCall, -1, about.PutText(3, protocol)))

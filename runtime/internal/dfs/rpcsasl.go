@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"path"
 	"slices"
 	"strings"
@@ -30,26 +29,34 @@ func (r *rpcConn) exchange(request message) (message, error) {
 	return a.reply, errors.Join(err, a.err)
 }
 
-func (r *rpcConn) authenticate(c *Client) error {
-	offers, err := r.exchange(message{}.PutUint(2, saslNegotiate))
+// negotiate logs in with Kerberos, or reports that it has fallen back to simple authentication.
+func (r *rpcConn) negotiate(c *Client) (kerberized bool, err error) {
+	reply, err := r.exchange(message{}.PutUint(2, saslNegotiate))
 	if err != nil {
-		return err
+		return false, err
 	}
-	var offer message
-	for _, o := range offers.All(4) {
-		if o.Text(1) == "KERBEROS" {
-			offer = o
-		}
+	offers := map[string]message{}
+	for _, offer := range reply.All(4) {
+		offers[offer.Text(1)] = offer
 	}
-	if offer == nil {
-		if offers.Uint(2) == saslSuccess && c.conf.Is("ipc.client.fallback-to-simple-auth-allowed", "true") {
-			return nil
-		}
-		return errors.New("it does not use Kerberos, and this client is set to")
+	switch {
+	case offers["KERBEROS"] != nil:
+		return true, r.authenticate(c, offers["KERBEROS"])
+	case !c.conf.Is("ipc.client.fallback-to-simple-auth-allowed", "true"):
+		return false, errors.New("it does not use Kerberos, and ipc.client.fallback-to-simple-auth-allowed is not true")
+	case reply.Uint(2) == saslSuccess:
+		return false, nil
+	case offers["SIMPLE"] != nil:
+		// A namenode that also takes tokens wants to hear the choice, and does not answer it.
+		return false, r.send(r.frame(saslCall, -1, message{}.PutUint(2, saslInitiate).PutBytes(4, offers["SIMPLE"])))
 	}
+	return false, errors.New("it offers neither Kerberos nor simple authentication")
+}
+
+func (r *rpcConn) authenticate(c *Client, offer message) error {
 	service, host := offer.Text(3), offer.Text(4)
-	if !r.expects(c, service, host) {
-		return fmt.Errorf("it calls itself %s/%s, which dfs.namenode.kerberos.principal does not", service, host)
+	if !fitsPattern(c.conf.Get("dfs.namenode.kerberos.principal.pattern"), service, host) {
+		return fmt.Errorf("it calls itself %s/%s, which does not fit dfs.namenode.kerberos.principal.pattern", service, host)
 	}
 	gss, token, err := c.user.login.Start(service, host)
 	if err != nil {
@@ -80,29 +87,18 @@ func (r *rpcConn) authenticate(c *Client) error {
 	return nil
 }
 
-// expects reports whether a namenode at this address may have this principal.
-// Otherwise any holder of any key in the realm could stand in for it.
-func (r *rpcConn) expects(c *Client, service, host string) bool {
-	if patterns := c.conf.Get("dfs.namenode.kerberos.principal.pattern"); patterns != "" {
-		return slices.ContainsFunc(strings.Split(strings.Trim(patterns, "{}"), ","), func(pattern string) bool {
-			pattern, _, _ = strings.Cut(pattern, "@")
-			ok, _ := path.Match(strings.ReplaceAll(pattern, "/", " "), service+" "+host)
-			return ok
-		})
+// fitsPattern reports whether a namenode may have this principal. With no pattern it may
+// have any, since hdfs-default.xml sets * and Hadoop then never looks at the principal's own key.
+func fitsPattern(pattern, service, host string) bool {
+	before, rest, opens := strings.Cut(pattern, "{")
+	choices, after, closes := strings.Cut(rest, "}")
+	if opens && closes {
+		return slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return fitsPattern(before+choice+after, service, host) })
 	}
-	name, _, _ := strings.Cut(c.conf.Get("dfs.namenode.kerberos.principal"), "@")
-	wantService, wantHost, _ := strings.Cut(name, "/")
-	if wantService != "" && wantService != service {
-		return false
-	}
-	if wantHost != "" && wantHost != "_HOST" {
-		return strings.EqualFold(wantHost, host)
-	}
-	if dialed, _, _ := net.SplitHostPort(r.address); strings.EqualFold(dialed, host) {
-		return true
-	}
-	ips, _ := net.LookupIP(host)
-	return slices.ContainsFunc(ips, r.conn.RemoteAddr().(*net.TCPAddr).IP.Equal)
+	// The namenode does not name its realm, and a * may stand for a slash.
+	name, _, _ := strings.Cut(pattern, "@")
+	fits, _ := path.Match(strings.ReplaceAll(name, "/", " "), service+" "+host)
+	return fits || pattern == ""
 }
 
 // pieces is the stream of what next returns.

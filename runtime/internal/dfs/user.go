@@ -24,6 +24,7 @@ type Identity struct {
 type User struct {
 	name  string
 	proxy string
+	rules string          // hadoop.security.auth_to_local
 	login *kerberos.Login // nil without Kerberos
 }
 
@@ -31,7 +32,7 @@ type User struct {
 // Kerberos and there is no keytab, it uses the tickets that kinit got.
 func NewUser(conf *hadoopconf.Conf, id Identity, properties component.Properties) (*User, error) {
 	setting := func(name string) string { return cmp.Or(os.Getenv(name), properties[name]) }
-	u := &User{proxy: cmp.Or(id.ProxyUser, setting("HADOOP_PROXY_USER"))}
+	u := &User{proxy: cmp.Or(id.ProxyUser, setting("HADOOP_PROXY_USER")), rules: conf.Get("hadoop.security.auth_to_local")}
 	if (id.Principal == "") != (id.Keytab == "") {
 		return nil, errors.New("a kerberos principal and a keytab must be given together")
 	}
@@ -58,28 +59,51 @@ func NewUser(conf *hadoopconf.Conf, id Identity, properties component.Properties
 	return u, err
 }
 
+// fullName returns who logs in, with the realm. Only a name that lacks one takes a login.
+func (u *User) fullName() (string, error) {
+	if u.login == nil || strings.Contains(u.name, "@") {
+		return u.name, nil
+	}
+	c, err := u.login.Client()
+	if err != nil {
+		return "", err
+	}
+	return c.Credentials.CName().PrincipalNameString() + "@" + c.Credentials.Domain(), nil
+}
+
 // ShortName returns the name of the user's home folder.
 func (u *User) ShortName() (string, error) {
-	name := cmp.Or(u.proxy, u.name)
+	name := u.proxy
 	if name == "" {
+		var err error
+		name, err = u.fullName()
+		if err != nil {
+			return "", err
+		}
+	}
+	var defaultRealm string
+	if u.login != nil && u.rules != "" {
 		c, err := u.login.Client()
 		if err != nil {
 			return "", err
 		}
-		name = c.Credentials.UserName()
+		defaultRealm = c.Config.LibDefaults.DefaultRealm
 	}
-	return name[:strings.IndexAny(name+"@", "/@")], nil
+	return localName(u.rules, name, defaultRealm)
 }
 
-// information returns a UserInformationProto. Kerberos itself says who logged in.
-func (u *User) information() (m message) {
-	switch {
-	case u.proxy != "" && u.login == nil:
-		return m.PutText(1, u.proxy).PutText(2, u.name)
-	case u.proxy != "":
-		return m.PutText(1, u.proxy)
-	case u.login == nil:
-		return m.PutText(1, u.name)
+// information returns a UserInformationProto, or nil. Kerberos itself says who logged in.
+func (u *User) information(kerberized bool) (message, error) {
+	var m message
+	if u.proxy != "" {
+		m = m.PutText(1, u.proxy)
 	}
-	return nil
+	if kerberized {
+		return m, nil
+	}
+	name, err := u.fullName()
+	if u.proxy != "" {
+		return m.PutText(2, name), err
+	}
+	return m.PutText(1, name), err
 }

@@ -51,6 +51,13 @@ type FS interface {
 	Close()
 }
 
+// Copier is an FS whose Truncate may fail with errors.ErrUnsupported, as that of Hadoop 2.6 does.
+type Copier interface {
+	// CopyStart makes a closed file of the first size bytes of another, and a trailer.
+	// It replaces what an earlier try has left.
+	CopyStart(ctx context.Context, from, to string, size int64, trailer string) error
+}
+
 // Claim tells a writer's own file from another of the same name.
 type Claim struct {
 	Name  string

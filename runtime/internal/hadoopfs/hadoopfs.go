@@ -242,6 +242,18 @@ func (f *FS) Truncate(ctx context.Context, name string, size int64) error {
 	return f.on(name, func(files closedFiles, name string) error { return files.Truncate(ctx, name, size) })
 }
 
+// CopyStart implements filesystem.Copier.
+func (f *FS) CopyStart(ctx context.Context, from, to string, size int64, trailer string) error {
+	c, from, err := f.find(from)
+	if err != nil {
+		return err
+	}
+	if c == nil {
+		return errors.ErrUnsupported
+	}
+	return c.CopyStart(ctx, from, filesystem.ParseURL(to).Path, size, trailer)
+}
+
 // Append implements filesystem.FS.
 func (f *FS) Append(ctx context.Context, name string, p []byte) error {
 	return f.on(name, func(files closedFiles, name string) error { return files.Append(ctx, name, p) })

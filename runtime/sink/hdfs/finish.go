@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"path"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -105,15 +106,17 @@ func (f *finisher) salvage(e *inuse.Entry) {
 }
 
 func (f *finisher) insist(e *inuse.Entry, whole bool) {
+	spent := false // Nothing in it is needed, whatever its size.
 	for failures := 1; ; failures++ {
 		f.repairs <- struct{}{}
 		size, err := f.fs.Recover(f.ctx, filesystem.Claim{Name: e.Name, Owner: e.Owner, ID: e.ID})
 		if err == nil && !whole {
 			size, err = f.repair(e, size)
 			whole = err == nil
+			spent = whole && size == 0
 		}
 		var name string
-		if err == nil && size == 0 {
+		if err == nil && (spent || size == 0) {
 			err = f.fs.Remove(f.ctx, e.Name)
 		} else if err == nil {
 			name, err = f.rename(e)
@@ -142,8 +145,8 @@ func (f *finisher) insist(e *inuse.Entry, whole bool) {
 	}
 }
 
-// repair makes a recovered file valid to its end, and returns its new size. It
-// may be repeated after a failure at any step.
+// repair makes a recovered file valid to its end, and returns its new size, or 0
+// if it is to be removed. It may be repeated after a failure at any step.
 func (f *finisher) repair(e *inuse.Entry, size int64) (int64, error) {
 	if !e.Mendable() {
 		return f.repairByMarks(e, size)
@@ -176,8 +179,13 @@ func (f *finisher) repairByMarks(e *inuse.Entry, size int64) (int64, error) {
 	if end == 0 {
 		return 0, nil
 	}
-	if end < size {
-		if err := f.fs.Truncate(f.ctx, e.Name, end); err != nil {
+	// Where there is no truncate, there is no append of a new block either. So it is tried for a trailer too.
+	if end < size || trailer > 0 {
+		err := f.fs.Truncate(f.ctx, e.Name, end)
+		if copier, copies := f.fs.(filesystem.Copier); copies && errors.Is(err, errors.ErrUnsupported) {
+			return 0, f.finishCopy(copier, e, end)
+		}
+		if err != nil {
 			return 0, err
 		}
 	}
@@ -185,6 +193,24 @@ func (f *finisher) repairByMarks(e *inuse.Entry, size int64) (int64, error) {
 		return end, nil
 	}
 	return end + trailer, f.fs.Append(f.ctx, e.Name, []byte(e.Trailer))
+}
+
+// finishCopy gives a file's last name to a copy of its start. The file itself stays in
+// the journal until it is removed, so a crash may repeat its events but cannot lose them.
+func (f *finisher) finishCopy(copier filesystem.Copier, e *inuse.Entry, end int64) error {
+	// Hadoop's jobs pass over a name that begins with a dot.
+	folder, base := path.Split(e.Name)
+	duplicate := &inuse.Entry{Name: folder + "." + base + ".cut", Stem: e.Stem, Number: e.Number, Suffix: e.Suffix}
+	if err := copier.CopyStart(f.ctx, e.Name, duplicate.Name, end, e.Trailer); err != nil {
+		// Even "not found" says nothing of the file itself, which the next try looks for.
+		return fmt.Errorf("copying its whole events: %s", err.Error())
+	}
+	name, err := f.rename(duplicate)
+	if err != nil {
+		return fmt.Errorf("renaming its copy: %s", err.Error())
+	}
+	f.env.Log.Info("finished a file that was left in use", "file", name, "bytes", end+int64(len(e.Trailer)))
+	return nil
 }
 
 // rename gives a file its own number, or else a later one that is free.

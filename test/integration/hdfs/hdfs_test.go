@@ -227,6 +227,16 @@ func TestKerberos(t *testing.T) {
 		f.finish(c, "/"+protection)
 	}
 
+	// The namenode may have any principal, RC4 is used on request, and the home folder follows the rules.
+	c.fs(t, "-mkdir", "-p", "/user/ingest")
+	c.fs(t, "-chmod", "777", "/user/ingest")
+	mapped := c.login(t, "logs", []string{
+		"dfs.namenode.kerberos.principal=other/_HOST@FLUMEC.TEST", "dfs.encrypt.data.transfer.algorithm=rc4",
+		"hadoop.security.auth_to_local=RULE:[1:$1@$0](flume@.*)s/.*/ingest/ DEFAULT",
+	})
+	mapped.deliver(c, "/user/ingest/logs", 100, "k")
+	mapped.finish(c, "/user/ingest/logs")
+
 	c.run(t, "crypto.key.KeyShell", "create", "key1")
 	c.fs(t, "-mkdir", "/zone")
 	c.fs(t, "-chmod", "777", "/zone")
@@ -246,7 +256,7 @@ func TestKerberos(t *testing.T) {
 
 	for want, f := range map[string]*flow{
 		"not allowed to impersonate":           c.login(t, "/refused", nil, "-Dproxy=mallory"),
-		"dfs.namenode.kerberos.principal":      c.login(t, "/refused", []string{"dfs.namenode.kerberos.principal=other/_HOST@FLUMEC.TEST"}),
+		"dfs.namenode.kerberos.principal":      c.login(t, "/refused", []string{"dfs.namenode.kerberos.principal.pattern=other/*@FLUMEC.TEST"}),
 		"SIMPLE authentication is not enabled": newFlow(t, proxied, c.conf(t, "hadoop.security.authentication=simple"), "/refused"),
 	} {
 		f.send(1, "k")

@@ -13,16 +13,23 @@ import (
 	"github.com/flumec/flumec/runtime/sink"
 )
 
-func TestAPathWithNoSchemeIsLocalOnlyIfHadoopSaysSo(t *testing.T) {
-	folder := func(properties ...string) string {
-		dir := t.TempDir()
-		for _, p := range properties {
-			if err := os.WriteFile(filepath.Join(dir, "core-site.xml"), []byte("<configuration>"+p+"</configuration>"), 0o666); err != nil {
-				t.Fatal(err)
-			}
-		}
-		return dir
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
+}
+
+// folderWith returns a folder that has a core-site.xml, unless it is given no properties.
+func folderWith(t *testing.T, properties ...string) string {
+	dir := t.TempDir()
+	if properties != nil {
+		must(t, os.WriteFile(filepath.Join(dir, "core-site.xml"), []byte("<configuration>"+strings.Join(properties, "")+"</configuration>"), 0o666))
+	}
+	return dir
+}
+
+func TestAPathWithNoSchemeIsLocalOnlyIfHadoopSaysSo(t *testing.T) {
 	for _, name := range []string{"PATH", "HADOOP_HOME", "HADOOP_PREFIX", "HBASE_HOME"} {
 		t.Setenv(name, "")
 	}
@@ -31,10 +38,10 @@ func TestAPathWithNoSchemeIsLocalOnlyIfHadoopSaysSo(t *testing.T) {
 		starts             bool
 	}{
 		"no configuration":           {},
-		"an empty folder":            {confDir: folder()},
-		"one that hides a cluster's": {confDir: folder(""), classpath: folder(`<property name="fs.defaultFS" value="hdfs://127.0.0.1:1"/>`)},
-		"standalone":                 {confDir: folder(""), starts: true},
-		"local by name":              {confDir: folder(`<property name="fs.defaultFS" value="file:///"/>`), starts: true},
+		"an empty folder":            {confDir: folderWith(t)},
+		"one that hides a cluster's": {confDir: folderWith(t, ""), classpath: folderWith(t, `<property name="fs.defaultFS" value="hdfs://127.0.0.1:1"/>`)},
+		"standalone":                 {confDir: folderWith(t, ""), starts: true},
+		"local by name":              {confDir: folderWith(t, `<property name="fs.defaultFS" value="file:///"/>`), starts: true},
 	} {
 		t.Setenv("HADOOP_CONF_DIR", c.confDir)
 		t.Setenv("FLUME_CLASSPATH", c.classpath)
