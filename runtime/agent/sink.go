@@ -89,7 +89,9 @@ func (a *Agent) Sink(name string, impl sink.Sink, from *Channel) *Sink {
 }
 
 func (s *Sink) open() error {
+	_, cipher := s.keeper.house()
 	return s.impl.Open(sink.Env{
+		Cipher:   cipher,
 		Env:      s.env,
 		Durable:  s.channel.limits.Durable,
 		StateDir: func() (string, error) { return s.keeper.dir(true) },

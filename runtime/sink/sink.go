@@ -10,6 +10,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 )
@@ -68,6 +69,10 @@ type Env struct {
 	// Durable is set if the channel survives a power cut. Flush must then leave
 	// events as safe as they were: a local file is synced.
 	Durable bool
+
+	// Cipher is that of an encrypted channel, or nil. A sink that keeps events on this
+	// host until it can deliver them must seal them with it.
+	Cipher channel.Cipher
 
 	// StateDir returns a folder that belongs to this sink of this agent, and makes
 	// it on the first call. The next start has the same files, though an edit of

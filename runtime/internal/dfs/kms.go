@@ -39,7 +39,8 @@ func (c *Client) fileStream(ctx context.Context, info message, offset int64) (ci
 	}
 	key, err := c.decryptKey(ctx, provider, info)
 	if err != nil {
-		return nil, fmt.Errorf("%w %s: %w", ErrKeyServer, provider, err)
+		// The cause is flattened, or a missing trust store would pass for a missing file.
+		return nil, fmt.Errorf("%w %s: %s", ErrKeyServer, provider, err.Error())
 	}
 	return newCTR(key, info.Bytes(4), offset)
 }

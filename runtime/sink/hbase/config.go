@@ -17,7 +17,7 @@ type Config struct {
 	// The column family, which must exist.
 	ColumnFamily string `key:"columnFamily" flags:"required place"`
 	// The ZooKeeper servers, separated by commas. Without it: hbase-site.xml in
-	// $HBASE_CONF_DIR or $HBASE_HOME/conf, else 127.0.0.1:2181.
+	// $HBASE_CONF_DIR or $HBASE_HOME/conf or on the class path, else 127.0.0.1:2181.
 	Quorum []string `key:"zookeeperQuorum" sep:"," flags:"place"`
 	// HBase's node in ZooKeeper. Without it: hbase-site.xml, else /hbase.
 	ZnodeParent string `key:"znodeParent" flags:"place"`

@@ -6,4 +6,11 @@ package s3a
 // fs.s3a settings are read from Hadoop's XML files when the agent starts.
 //
 //flumec:component filesystem s3a
-type Config struct{}
+type Config struct {
+	// Who logs in to Kerberos, to read a credential store in HDFS.
+	KerberosPrincipal string `key:"kerberosPrincipal"`
+	// The keytab of that principal.
+	KerberosKeytab string `key:"kerberosKeytab" when:"KerberosPrincipal" flags:"required"`
+	// The user on whose behalf that store is read.
+	ProxyUser string `key:"proxyUser"`
+}

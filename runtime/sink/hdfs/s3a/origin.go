@@ -11,8 +11,6 @@ import (
 	"os"
 
 	"github.com/minio/minio-go/v7"
-
-	"github.com/flumec/flumec/runtime/internal/filesystem"
 )
 
 // originKey is the metadata by which an upload that was not answered is known again.
@@ -42,7 +40,11 @@ func originOf(owner, name string, content io.Reader) (string, error) {
 // matchVersion1 returns nil if an object is the upload of a file from version 1 of
 // the journal, and fs.ErrExist if it is not. That version's origin has the spool's
 // path in it, so once the spool has moved, only the bytes can tell.
-func (s *store) matchVersion1(ctx context.Context, at filesystem.URL, object minio.ObjectInfo, spooled *os.File, info fs.FileInfo) error {
+func matchVersion1(ctx context.Context, l *link, bucket string, object minio.ObjectInfo, u upload) error {
+	info, err := u.file.Stat()
+	if err != nil {
+		return err
+	}
 	origin := object.UserMetadata[originKey]
 	if origin == "" || object.Size != info.Size() {
 		return fs.ErrExist
@@ -51,12 +53,12 @@ func (s *store) matchVersion1(ctx context.Context, at filesystem.URL, object min
 	if err != nil {
 		return err
 	}
-	unmoved := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, host, spooled.Name(), info.ModTime().UnixNano(), info.Size())))
+	unmoved := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, host, u.file.Name(), info.ModTime().UnixNano(), info.Size())))
 	if origin == unmoved {
 		return nil
 	}
 
-	body, err := s.client.GetObject(ctx, at.Authority, at.Path[1:], minio.GetObjectOptions{})
+	body, err := l.GetObject(ctx, bucket, u.key, minio.GetObjectOptions{})
 	if err != nil {
 		return err
 	}
@@ -68,7 +70,7 @@ func (s *store) matchVersion1(ctx context.Context, at filesystem.URL, object min
 	if err != nil {
 		return err
 	}
-	ours, err := digest(spooled)
+	ours, err := digest(io.NewSectionReader(u.content, 0, u.content.Size()))
 	if err != nil {
 		return err
 	}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/serializer/text"
@@ -86,13 +87,15 @@ func serve(t *testing.T, m *mockStore) {
 	t.Setenv("HADOOP_CONF_DIR", conf)
 }
 
-func open(t *testing.T, state string) sink.Sink {
+func open(t *testing.T, state string) sink.Sink { return openWith(t, state, nil) }
+
+func openWith(t *testing.T, state string, cipher channel.Cipher) sink.Sink {
 	s := hdfs.New(hdfs.Config{
 		Path: escape.Text("s3a://logs/"), FilePrefix: escape.Text("f"), MaxOpenFiles: 1, RollInterval: time.Minute,
 		FileSystem: New(Config{}), FileType: hdfs.Layout{Serializer: text.New(text.Config{AppendNewline: true})},
 	})
 	env := component.NewEnv(component.Sink, "k1", slog.New(slog.DiscardHandler), nil)
-	must(t, s.Open(sink.Env{Env: env, StateDir: func() (string, error) { return state, nil }}))
+	must(t, s.Open(sink.Env{Env: env, Cipher: cipher, StateDir: func() (string, error) { return state, nil }}))
 	return s
 }
 

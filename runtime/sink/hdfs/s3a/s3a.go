@@ -1,16 +1,14 @@
 package s3a
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"net/http"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -19,51 +17,47 @@ import (
 	"unicode/utf8"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/encrypt"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
+	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/dfs"
 	"github.com/flumec/flumec/runtime/internal/disk"
 	"github.com/flumec/flumec/runtime/internal/filesystem"
 	"github.com/flumec/flumec/runtime/internal/hadoopconf"
+	"github.com/flumec/flumec/runtime/internal/hadoopfs"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/sink/hdfs"
 )
 
 const (
-	// spoolFolder holds each in-use file's bytes, under the SHA-256 of its name.
-	spoolFolder = "spool-1"
-
 	maxKey       = 1024
 	maxSinglePut = 5 << 30
 	slowestRate  = 100 << 10 // bytes a second
 )
 
-type s3 struct{}
+type s3 struct{ identity dfs.Identity }
 
 // New returns the file system.
-func New(Config) hdfs.FileSystem { return s3{} }
+func New(c Config) hdfs.FileSystem {
+	return s3{dfs.Identity{Principal: c.KerberosPrincipal, Keytab: c.KerberosKeytab, ProxyUser: c.ProxyUser}}
+}
 
 // store is a filesystem.FS whose Rename is the upload.
 type store struct {
-	filesystem.Local
-	owner   string // differs for each sink and each run
-	spool   string
-	bucket  string
-	client  *minio.Client
-	sse     encrypt.ServerSide
-	acl     string
-	timeout time.Duration
+	spool
+	env      *component.Env
+	owner    string // differs for each sink and each run
+	settings settings
+	timeout  time.Duration
+	failures failures // in the sink's own bucket
 
-	// While uploads fail, no file is begun, so that events wait in the channel
-	// and the spool cannot fill the disk.
-	mu     sync.Mutex
-	outage error
-	denied map[string]error // by folder
-
-	earlierOwners map[string]string // of recovered files, by name; guarded by mu
+	mu sync.Mutex
+	// buckets has more than the sink's own if files were begun under another hdfs.path.
+	buckets       map[string]*bucket
+	earlierOwners map[string]string // of recovered files, by name
 }
 
-func (s3) Open(env sink.Env, root filesystem.URL, timeout time.Duration) (filesystem.FS, error) {
+func (c s3) Open(env sink.Env, root filesystem.URL, timeout time.Duration) (filesystem.FS, error) {
 	if err := s3utils.CheckValidBucketName(root.Authority); err != nil {
 		// The text may hold a key, as Hadoop once allowed.
 		return nil, errors.New("what follows s3a:// in hdfs.path is not the name of a bucket")
@@ -76,60 +70,67 @@ func (s3) Open(env sink.Env, root filesystem.URL, timeout time.Duration) (filesy
 	if err != nil {
 		return nil, err
 	}
-	options := settings{conf, root.Authority}
+	dir, err = filepath.Abs(filepath.Join(dir, spoolFolder))
+	if err != nil {
+		return nil, err
+	}
+	remote := &remoteStores{options: hadoopfs.Options{Identity: c.identity, Properties: env.Properties, Timeout: timeout}, read: map[string]storeFile{}}
 	s := &store{
-		Local: filesystem.Local{Private: true},
-		owner: rand.Text(), earlierOwners: map[string]string{},
-		bucket: root.Authority, acl: options.acl(), timeout: timeout, denied: map[string]error{},
+		spool: spool{dir: dir, local: filesystem.Local{Private: true}, cipher: env.Cipher},
+		env:   env.Env, owner: rand.Text(), timeout: timeout,
+		settings: settings{conf: conf, bucket: root.Authority, remote: remote},
+		failures: failures{byFolder: map[string]error{}},
+		buckets:  map[string]*bucket{}, earlierOwners: map[string]string{},
 	}
-	if s.spool, err = filepath.Abs(filepath.Join(dir, spoolFolder)); err != nil {
-		return nil, err
+	// A wrong setting stops the start. An HDFS that is down must not, so a store there is read later.
+	if !s.settings.hasRemoteStore() {
+		if _, err := s.bucket(root.Authority).connect(); err != nil {
+			return nil, err
+		}
 	}
-	if s.sse, err = options.encryption(); err != nil {
-		return nil, err
-	}
-	if s.client, err = options.client(timeout); err != nil {
-		return nil, err
-	}
-	return s, disk.MkdirAll(disk.OS{}, s.spool)
+	return s, disk.MkdirAll(disk.OS{}, dir)
 }
 
-func (s *store) spooled(name string) string {
-	return filepath.Join(s.spool, fmt.Sprintf("%x", sha256.Sum256([]byte(name))))
+func (s *store) bucket(name string) *bucket {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.buckets[name] == nil {
+		own := s.settings
+		own.bucket = name
+		s.buckets[name] = &bucket{settings: own, timeout: s.timeout}
+	}
+	return s.buckets[name]
 }
-
-func (s *store) LocalPath(name string) string { return s.spooled(name) }
 
 func (s *store) Owner() string { return s.owner }
 
+func (s *store) Close() {}
+
 func (s *store) Probe(ctx context.Context, _ string) error {
-	found, err := s.client.BucketExists(ctx, s.bucket)
-	if err == nil && !found {
-		return fmt.Errorf("there is no bucket %s", s.bucket)
-	}
-	return err
+	name := s.settings.bucket
+	return s.bucket(name).do(func(l *link) error {
+		found, err := l.BucketExists(ctx, name)
+		if err == nil && !found {
+			return fmt.Errorf("there is no bucket %s", name)
+		}
+		return err
+	})
 }
 
 func (s *store) Resolve(name string) (string, error) {
-	return "s3a://" + s.bucket + path.Clean("/"+name), nil
+	return "s3a://" + s.settings.bucket + path.Clean("/"+name), nil
 }
 
-func (s *store) Confined(err error) bool {
-	response, _ := errors.AsType[minio.ErrorResponse](err)
-	return response.Code == "AccessDenied"
-}
+func (s *store) Confined(err error) bool { return isConfined(err) }
 
 func (s *store) Create(ctx context.Context, name string) (filesystem.File, error) {
 	if key := filesystem.ParseURL(name).Path; len(key) > maxKey || !utf8.ValidString(key) {
 		return nil, fmt.Errorf("%w: S3 allows only UTF-8 of up to %d bytes", filesystem.ErrBadName, maxKey)
 	}
-	s.mu.Lock()
-	err := cmp.Or(s.outage, s.denied[path.Dir(name)])
-	s.mu.Unlock()
-	if err != nil {
+	if err := s.failures.in(path.Dir(name)); err != nil {
 		return nil, fmt.Errorf("an earlier file is not uploaded yet: %w", err)
 	}
-	return s.Local.Create(ctx, s.spooled(name))
+	return s.create(ctx, name)
 }
 
 // Recover needs no ID, since nobody else writes to the spool.
@@ -137,93 +138,96 @@ func (s *store) Recover(_ context.Context, c filesystem.Claim) (int64, error) {
 	if !strings.HasPrefix(c.Name, "s3a://") {
 		return 0, filesystem.ErrForeign
 	}
-	info, err := os.Stat(s.spooled(c.Name))
+	f, err := s.open(c.Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		s.failures.note(path.Dir(c.Name), nil) // No upload of it will ever end the wait.
+	}
 	if err != nil {
 		return 0, err
 	}
+	f.close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.earlierOwners[c.Name] = c.Owner
-	return info.Size(), nil
-}
-
-func (s *store) Truncate(ctx context.Context, name string, size int64) error {
-	return s.Local.Truncate(ctx, s.spooled(name), size)
-}
-
-func (s *store) Append(ctx context.Context, name string, p []byte) error {
-	return s.Local.Append(ctx, s.spooled(name), p)
+	return f.content.Size(), nil
 }
 
 func (s *store) Remove(ctx context.Context, name string) error {
 	s.mu.Lock()
 	delete(s.earlierOwners, name)
 	s.mu.Unlock()
-	return s.Local.Remove(ctx, s.spooled(name))
+	return s.remove(ctx, name)
 }
 
 func (s *store) Rename(ctx context.Context, from, to string) error {
-	err := s.upload(ctx, from, filesystem.ParseURL(to))
-	s.mu.Lock()
-	switch {
-	case s.Confined(err):
-		s.outage, s.denied[path.Dir(from)] = nil, err
-	case err == nil, errors.Is(err, fs.ErrExist), errors.Is(err, fs.ErrNotExist):
-		s.outage = nil
-		delete(s.denied, path.Dir(from))
-	default:
-		s.outage = err
+	f, err := s.open(from)
+	if err != nil {
+		return err
 	}
-	s.mu.Unlock()
+	err = s.deliver(ctx, f, from, filesystem.ParseURL(to))
+	f.close()
 	if err != nil {
 		return err
 	}
 	return s.Remove(ctx, from)
 }
 
-func (s *store) upload(ctx context.Context, from string, to filesystem.URL) error {
-	f, err := os.Open(s.spooled(from))
+// deliver uploads a file, and records how that went.
+func (s *store) deliver(ctx context.Context, f spooled, name string, to filesystem.URL) error {
+	u := upload{spooled: f, key: to.Path[1:], owner: s.ownerOf(name)}
+	var err error
+	u.origin, err = originOf(u.owner, name, io.NewSectionReader(f.content, 0, f.content.Size()))
 	if err != nil {
-		return err
+		return notAbsent(err)
 	}
-	defer f.Close() //nolint:errcheck // It is only read.
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	owner := s.ownerOf(from)
-	origin, err := originOf(owner, from, io.NewSectionReader(f, 0, info.Size()))
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, 2*s.timeout+time.Duration(info.Size()/slowestRate)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 2*s.timeout+time.Duration(f.content.Size()/slowestRate)*time.Second)
 	defer cancel()
 
-	key := to.Path[1:]
-	// Asking first serves stores that ignore the condition below. A writer may lack the right to ask.
-	if object, err := s.client.StatObject(ctx, to.Authority, key, minio.StatObjectOptions{}); err == nil {
-		if object.UserMetadata[originKey] == origin {
-			return nil
-		}
-		if owner == "" {
-			return s.matchVersion1(ctx, to, object, f, info)
-		}
-		return fs.ErrExist
-	} else if status := minio.ToErrorResponse(err).StatusCode; status != http.StatusNotFound && status != http.StatusForbidden {
-		return err
-	}
-	options := minio.PutObjectOptions{
-		UserMetadata: map[string]string{originKey: origin}, ServerSideEncryption: s.sse,
-		SendContentMd5: true, DisableContentSha256: true,
-		DisableMultipart: info.Size() <= maxSinglePut, // The library drops the condition from an upload in parts.
-	}
-	if s.acl != "" {
-		options.UserMetadata["X-Amz-Acl"] = s.acl
-	}
-	options.SetMatchETagExcept("*")
-	_, err = s.client.PutObject(ctx, to.Authority, key, f, info.Size(), options)
-	if minio.ToErrorResponse(err).StatusCode == http.StatusPreconditionFailed {
-		return fs.ErrExist
+	err = notAbsent(s.bucket(to.Authority).upload(ctx, u))
+	switch own := s.settings.bucket; {
+	case to.Authority == own && errors.Is(err, fs.ErrExist):
+		s.failures.note(path.Dir(name), nil)
+	case to.Authority == own:
+		s.failures.note(path.Dir(name), err)
+	case minio.ToErrorResponse(err).Code == "NoSuchBucket":
+		// The name has been corrected, or the bucket replaced. The events in the channel go there too.
+		s.env.Warn("a file's bucket does not exist, so it goes to that of hdfs.path", slog.String("file", name))
+		err = notAbsent(s.bucket(own).upload(ctx, u))
 	}
 	return err
+}
+
+// notAbsent keeps a missing key store or token file from being taken for a missing
+// spooled file, which the sink would forget.
+func notAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return errors.New(err.Error())
+	}
+	return err
+}
+
+// upload is a file on its way to a key.
+type upload struct {
+	spooled
+	key, owner, origin string
+}
+
+func (b *bucket) upload(ctx context.Context, u upload) error {
+	return b.do(func(l *link) error {
+		// Asking first serves stores that have no conditional writes.
+		object, err := l.StatObject(ctx, b.settings.bucket, u.key, minio.StatObjectOptions{})
+		switch status := minio.ToErrorResponse(err).StatusCode; {
+		case err == nil && object.UserMetadata[originKey] == u.origin:
+			return nil
+		case err == nil && u.owner == "":
+			return matchVersion1(ctx, l, b.settings.bucket, object, u)
+		case err == nil:
+			return fs.ErrExist
+		case status == http.StatusNotFound, status == http.StatusForbidden: // A writer may lack the right to ask.
+		case status == http.StatusBadRequest && b.isConditional() && l.corrected(err) == nil: // Only the answer to an upload says why.
+		default:
+			return err
+		}
+		return b.put(ctx, l, u.key, u.origin, u.content)
+	})
 }
