@@ -16,6 +16,8 @@ import (
 func (p *Program) mustBePrivate(output string) bool {
 	inFiles := false
 	for c := range p.agent.Components() {
+		// Nobody can tell which arguments of a command are secret.
+		inFiles = inFiles || c.Spec.Is("source/exec") || c.Spec.Is("configfilter/external")
 		for s := range c.All() {
 			// A morphline is in a file of its own, which the plan does not name.
 			if m, ok := plan.As[plan.Morphline](s); ok && props.SecretsIn(m.Destination) != nil {

@@ -32,6 +32,7 @@ func TestASecretStaysAsPrivateAsItsFile(t *testing.T) {
 		{web + "http://${env:HOST}/?password=hunter2", 0o600, 0o755, 0o600},
 		{web + "http://h/${hook.token}\nhook.token = hunter2", 0o600, 0o755, 0o600},
 		{web + "http://${env:U}:${env:P}@h/", 0o600, 0o755, 0o644},
+		{web + "http://h/\na.sources.r.type = exec\na.sources.r.command = mysql -phunter2", 0o600, 0o755, 0o600},
 		{web + "http://h/", 0o600, 0o755, 0o644},
 	} {
 		root := t.TempDir()

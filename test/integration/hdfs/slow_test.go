@@ -7,8 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -92,5 +94,34 @@ func TestWarehouseExample(t *testing.T) {
 	must(t, err)
 	if t.Logf("the loader has %d bytes", info.Size()); info.Size() > 16_000_000 {
 		t.Error("the loader is larger than 16 MB")
+	}
+}
+
+// TestHadoop26 has a Kerberos client fall back to a cluster with no security, and no truncate.
+func TestHadoop26(t *testing.T) {
+	t.Parallel()
+	c, err := newCluster("old", []string{"namenode 1", "datanode 1"})
+	must(t, err)
+	c.fs(t, "-chmod", "777", "/")
+	f := secure(t).login(t, fmt.Sprintf("hdfs://127.0.0.1:%d/old", c.port+1), []string{"ipc.client.fallback-to-simple-auth-allowed=true"}, "-DcallTimeout=5000")
+	f.deliver(c, "/old", 25_000, "k")
+
+	datanode := c.node("datanode 1").Process
+	must(t, datanode.Signal(syscall.SIGSTOP))
+	f.send(100, "k")
+	f.WaitLog("i/o timeout")
+	must(t, datanode.Signal(syscall.SIGCONT))
+	f.WaitLog("finished a file that was left in use")
+	f.deliver(c, "/old", 100, "k")
+	f.stop()
+
+	if names := strings.Join(c.files("/old"), " "); strings.Contains(names, "/_") || strings.Contains(names, "/.") {
+		t.Errorf("some files are not finished: %s", names)
+	}
+	got, err := c.text("/old")
+	must(t, err)
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(f.sent))) {
+		t.Errorf("there are %d lines, which are not the %d that were sent", len(got), len(f.sent))
 	}
 }
