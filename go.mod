@@ -35,6 +35,13 @@ require (
 	software.sslmate.com/src/go-pkcs12 v0.7.4
 )
 
+// A requirement with this comment is left out of the modules that flumec generates.
+require (
+	github.com/twmb/franz-go v1.22.3 // test only
+	github.com/twmb/franz-go/pkg/kfake v0.0.0-20260918054303-01f206a7e32c // test only
+	github.com/twmb/franz-go/pkg/kmsg v1.15.1 // test only
+)
+
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect

@@ -55,10 +55,28 @@ type requirements map[string]string
 
 func (r requirements) add(mod *modfile.File) {
 	for _, need := range mod.Require {
-		if semver.Compare(need.Mod.Version, r[need.Mod.Path]) > 0 {
+		if !isTestOnly(need) && semver.Compare(need.Mod.Version, r[need.Mod.Path]) > 0 {
 			r[need.Mod.Path] = need.Mod.Version
 		}
 	}
+}
+
+// isTestOnly reports whether a requirement's comment says that no agent needs it.
+func isTestOnly(need *modfile.Require) bool {
+	comments := need.Syntax.Suffix
+	return len(comments) > 0 && comments[0].Token == "// test only"
+}
+
+// withoutTestOnly returns a go.sum without the lines of such modules, and of those beneath them.
+func withoutTestOnly(sums []byte, mod *modfile.File) (kept []byte) {
+	for line := range bytes.Lines(sums) {
+		path, _, _ := strings.Cut(string(line), " ")
+		excludes := func(need *modfile.Require) bool { return isTestOnly(need) && strings.HasPrefix(path+"/", need.Mod.Path+"/") }
+		if !slices.ContainsFunc(mod.Require, excludes) {
+			kept = append(kept, line...)
+		}
+	}
+	return kept
 }
 
 func (r requirements) String() string {
@@ -89,7 +107,7 @@ func (c *closure) libraries(t *tree) (mod *modfile.File, needs requirements, sum
 			err = fmt.Errorf("%s imports %s, and has no go.sum; run go mod tidy there", t.path, t.libraries[0])
 		}
 	}
-	return mod, needs, sums, err
+	return mod, needs, withoutTestOnly(sums, mod), err
 }
 
 // NewModule returns a module of the generated files, and of the packages of the

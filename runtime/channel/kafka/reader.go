@@ -114,7 +114,7 @@ func (r receiver) Add(_ consumer.Partition, record *records.Record) error {
 	return nil
 }
 
-func (r receiver) Put(ctx context.Context) (uint64, error) {
+func (r receiver) Put(ctx context.Context) (consumer.Receipt, error) {
 	b := r.batch
 	if r.batch = nil; b == nil {
 		b = event.Of()
@@ -124,15 +124,16 @@ func (r receiver) Put(ctx context.Context) (uint64, error) {
 		lease = lease.Detach()
 	}
 	defer lease.Owner.Release()
+	events := len(lease.Events)
 	for {
 		if end, ok := r.push(lease); ok {
 			r.wake()
-			return end, nil
+			return consumer.Receipt{Events: events, Mark: end}, nil
 		}
 		select {
 		case <-r.room:
 		case <-ctx.Done():
-			return 0, ctx.Err()
+			return consumer.Receipt{}, ctx.Err()
 		}
 	}
 }

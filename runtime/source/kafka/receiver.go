@@ -93,13 +93,13 @@ func (r *receiver) decimal(n int64) []byte {
 	return r.batch.Use(len(strconv.AppendInt(r.batch.Spare(20)[:0], n, 10)))
 }
 
-func (r *receiver) Put(ctx context.Context) (uint64, error) {
+func (r *receiver) Put(ctx context.Context) (consumer.Receipt, error) {
 	b := r.batch
 	if r.batch = nil; b == nil {
 		b = r.out.NewBatch()
 	}
 	receipt, err := r.out.Put(ctx, b)
-	return uint64(receipt.Mark), err
+	return consumer.Receipt{Events: receipt.Events, Mark: uint64(receipt.Mark)}, err
 }
 
 func (r *receiver) Safe() uint64 { return uint64(r.out.Safe()) }

@@ -221,3 +221,30 @@ func TestChannelRepeatsNothingAfterAStopAndLosesNothingToAKill(t *testing.T) {
 	}
 	audit(t, 400_000, out)
 }
+
+func TestStopsWithOneOfTwoChannelsDownRepeatNothing(t *testing.T) {
+	b := sharedBroker(t)
+	b.create("stopped", 2)
+	binary := harness.Build(t, new(file).
+		add("sources", "r", kafkaSource, "kafka.bootstrap.servers="+b.address, "topic=stopped", "groupId=stopped", "channels=up down",
+			"batchDurationMillis=50", "kafka.consumer.auto.offset.reset=earliest").
+		memory("up").roll("up", "up").memory("down").roll("down", "down").String())
+	r := newRun(t)
+	unblock := r.block("down")
+	for turn := range 2 {
+		b.send("stopped", turn, ids(1000*turn, 1000*turn+1000)...)
+		r.Process = harness.StartAgent(t, binary, harness.Options{Dir: r.dir, Args: []string{"--stop-timeout=100ms"}})
+		r.waitOut("up", 1000*turn+1000)
+		r.stop()
+		if sum, _ := b.committed("stopped", "stopped"); sum != 0 {
+			t.Errorf("the group's offsets add up to %d, though one channel has delivered nothing", sum)
+		}
+	}
+	unblock()
+	r.agent(binary)
+	b.waitCommitted("stopped", "stopped", 2000)
+	r.stop()
+	for _, sink := range []string{"up", "down"} {
+		equal(t, sink, sorted(bodies(r.out(sink))), ids(0, 2000))
+	}
+}

@@ -13,12 +13,23 @@ import (
 type skip struct {
 	Topic     string `json:"topic"`
 	Partition int32  `json:"partition"`
-	// From is the offset that was to be committed. With any other, somebody else has
-	// moved the group, and the skip no longer applies.
-	From int64 `json:"from"`
-	To   int64 `json:"to"`
+	// From and Signature are what the group held at the stop. If it now holds anything
+	// else, somebody has moved it, and the skip no longer applies.
+	From      int64  `json:"from"`
+	Signature string `json:"signature"`
+	To        int64  `json:"to"`
 	// Except lists the offsets between the two that are still to be delivered.
 	Except channel.Spans `json:"except,omitempty"`
+}
+
+// skipTo returns a skip from the partition's committed offset.
+func (p *partition) skipTo(offset int64) *skip {
+	return &skip{Topic: p.Topic, Partition: p.Index, From: p.committed, Signature: p.signature, To: offset}
+}
+
+// isEmpty reports whether it would skip nothing, or could never apply.
+func (s *skip) isEmpty() bool {
+	return s.From == unknown || s.To <= s.From || s.Except.Missing(uint64(s.From), uint64(s.To)) == 0
 }
 
 func (s *skip) covers(offset int64) bool {
@@ -35,6 +46,7 @@ func (c *Consumer) Resume(bookmark []byte, mark uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.skipMark = mark
+	c.lastMark = mark
 	c.skips = map[Partition]*skip{}
 	for i, s := range skips {
 		c.skips[Partition{s.Topic, s.Partition}] = &skips[i]
@@ -46,47 +58,49 @@ func (c *Consumer) applySkips() {
 	for name, s := range c.skips {
 		p := c.partitions[name]
 		switch {
-		case p == nil || p.committed != s.From:
+		case p == nil || p.committed != s.From || p.signature != s.Signature:
 		case len(s.Except) > 0:
 			p.skip = s
 		default:
 			p.fetched = s.To
 			p.handed = s.To
-			c.pending = append(c.pending, checkpoint{partition: p, offset: s.To, mark: c.skipMark})
+			c.pending = append(c.pending, checkpoint{partition: p, offset: s.To, firstMark: c.skipMark, mark: c.skipMark})
 		}
 	}
 	c.skips = nil
 }
 
 // BookmarkAt follows Run. It returns a bookmark that skips all that was handed over
-// up to a mark, which is at least reached if any record has such a mark.
+// up to a mark, which is at least reached.
 func (c *Consumer) BookmarkAt(reached uint64) (bookmark []byte, mark uint64) {
-	mark = c.receiver.Safe()
-	c.settle()
+	c.finish()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	skips := c.unusedSkips()
+	for name, p := range c.partitions {
+		skips[name] = p.skipTo(p.safe) // It is empty unless the last commit has failed.
+	}
+	mark = max(reached, c.skipMark, c.keepMark)
 	for _, k := range c.pending {
-		if mark >= reached && k.mark > mark {
+		if k.firstMark > mark {
 			break
 		}
-		mark = k.mark
-		p := k.partition
-		skips[p.Partition] = &skip{Topic: p.Topic, Partition: p.Index, From: p.safe, To: k.offset}
+		mark = max(mark, k.mark)
+		skips[k.partition.Partition] = k.partition.skipTo(k.offset)
 	}
-	return encodeSkips(skips), max(mark, c.skipMark)
+	return encodeSkips(skips), mark
 }
 
 // Bookmark follows Run, for a receiver whose marks count events. It returns a bookmark
 // that skips just those that were delivered.
 func (c *Consumer) Bookmark() []byte {
-	c.settle()
+	c.finish()
 	delivered := c.settings.Counted()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	skips := c.unusedSkips()
 	for name, p := range c.partitions {
-		skips[name] = &skip{Topic: p.Topic, Partition: p.Index, From: p.safe, To: p.handed}
+		skips[name] = p.skipTo(p.handed)
 	}
 	for _, k := range c.pending {
 		s := skips[k.partition.Partition]
@@ -105,9 +119,6 @@ func (c *Consumer) Bookmark() []byte {
 			}
 			s.To = old.To
 		}
-		if s.From == unknown || s.Except.Missing(uint64(s.From), uint64(s.To)) == 0 {
-			delete(skips, name)
-		}
 	}
 	return encodeSkips(skips)
 }
@@ -120,6 +131,7 @@ func (c *Consumer) unusedSkips() map[Partition]*skip {
 }
 
 func encodeSkips(skips map[Partition]*skip) []byte {
+	maps.DeleteFunc(skips, func(_ Partition, s *skip) bool { return s.isEmpty() })
 	if len(skips) == 0 {
 		return nil
 	}

@@ -55,10 +55,17 @@ type Receiver interface {
 	// Add adds a copy of a record to the present batch, or says why it never can.
 	Add(from Partition, r *records.Record) error
 	// Put hands the batch on, which may be empty, and returns a mark that covers
-	// it and all before. It fails only if it would have to wait after ctx has ended.
-	Put(ctx context.Context) (mark uint64, err error)
+	// it and all before. It fails only if it would have to wait after ctx has ended,
+	// and the receipt is then for the first events, if those were handed on.
+	Put(ctx context.Context) (Receipt, error)
 	// Safe returns the mark up to which no crash can lose an event.
 	Safe() uint64
+}
+
+// Receipt says how many events of a batch were handed on, and gives their mark.
+type Receipt struct {
+	Events int
+	Mark   uint64
 }
 
 // Partition names a partition.
@@ -82,13 +89,20 @@ type Consumer struct {
 	// After Run, the member stays in the group while the channels drain.
 	endStay context.CancelFunc
 	staying sync.WaitGroup
+	// finish makes the last commit, once. A bookmark names the offsets that this leaves.
+	finish    func()
+	leaveTime time.Duration // what that has left of closeTime
 
 	mu         sync.Mutex
 	partitions map[Partition]*partition
 	pending    []checkpoint        // by rising mark
 	thinAt     int                 // the length at which pending is thinned out
 	skips      map[Partition]*skip // of the bookmark, until the first assignment
-	skipMark   uint64
+	skipMark   uint64              // of the records that those skip
+	lastMark   uint64              // of the last put
+	// keepMark is the last put that a stop must not drop, since reading it again would
+	// not have the same result.
+	keepMark uint64
 
 	lost, empty, getMillis, commitMillis *atomic.Int64
 }
@@ -113,6 +127,7 @@ func New(env *component.Env, s Settings, receiver Receiver) (*Consumer, error) {
 		getMillis: env.Counter("KafkaEventGetTimer"), commitMillis: env.Counter("KafkaCommitTimer"),
 		empty: env.Counter("KafkaEmptyCount"), lost: env.Counter("KafkaOffsetsLostCount"),
 	}
+	c.finish = sync.OnceFunc(c.commitLast)
 	env.Gauge("KafkaConsumerLag", c.Lag)
 	env.Gauge("KafkaAssignedPartitions", func() int64 {
 		c.mu.Lock()
@@ -163,15 +178,23 @@ func routine(err error) bool {
 		code == broker.IllegalGeneration || code == broker.UnknownMemberID
 }
 
-// Close commits what is safe and leaves the group.
-func (c *Consumer) Close() {
+func (c *Consumer) commitLast() {
 	c.endStay()
 	c.staying.Wait()
+	began := time.Now()
 	ctx, cancel := context.WithTimeout(context.Background(), closeTime)
 	defer cancel()
 	if err := c.commit(ctx); err != nil {
-		c.env.Log.Warn("could not commit the last offsets, so some events will be read again", component.Err(err))
+		c.env.Log.Warn("could not commit the last offsets, so another member would repeat some events", component.Err(err))
 	}
+	c.leaveTime = closeTime - time.Since(began)
+}
+
+// Close commits what is safe and leaves the group.
+func (c *Consumer) Close() {
+	c.finish()
+	ctx, cancel := context.WithTimeout(context.Background(), c.leaveTime)
+	defer cancel()
 	c.leave(ctx)
 	c.group.coordinator.Close()
 	c.cluster.Close()

@@ -52,15 +52,20 @@ func TestAssignors(t *testing.T) {
 
 // counter is a receiver whose marks count events.
 type counter struct {
-	added, safe uint64
-	delivered   channel.Spans
+	added, put, safe uint64
+	delivered        channel.Spans
 }
 
 func (c *counter) spans() channel.Spans { return c.delivered }
 
 func (c *counter) Add(Partition, *records.Record) error { c.added++; return nil }
-func (c *counter) Put(context.Context) (uint64, error)  { return c.added, nil }
 func (c *counter) Safe() uint64                         { return c.safe }
+
+func (c *counter) Put(context.Context) (Receipt, error) {
+	receipt := Receipt{Events: int(c.added - c.put), Mark: c.added}
+	c.put = c.added
+	return receipt, nil
+}
 
 var only = Partition{"t", 0}
 
@@ -72,7 +77,7 @@ func handed(t *testing.T, offsets ...int64) (*Consumer, *counter) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.adopt(map[Partition]int64{only: 10})
+	c.adopt(map[Partition]groupOffset{only: {offset: 10}})
 	d := newDelivery(t.Context(), c)
 	for _, offset := range offsets {
 		d.add(c.partitions[only], &records.Record{Offset: offset})
@@ -102,7 +107,7 @@ func TestRejoiningNeitherRepeatsNorMovesBack(t *testing.T) {
 		{2, 2, 2},         // An operator moved the offset back.
 	} {
 		consumer, receiver := handed(t, 10, 11, 12, 13, 14, 15)
-		consumer.adopt(map[Partition]int64{only: c.group})
+		consumer.adopt(map[Partition]groupOffset{only: {offset: c.group}})
 		receiver.safe = 1
 		consumer.settle()
 		if p := consumer.partitions[only]; p.handed != c.next || p.safe != c.safe {

@@ -73,21 +73,29 @@ func (d *delivery) add(p *partition, r *records.Record) {
 	if d.over {
 		return
 	}
-	s := &d.consumer.settings
 	if err := d.consumer.receiver.Add(p.Partition, r); err != nil {
 		d.reject(p, r, err)
 		d.note(p, r.Offset+1)
-	} else if n := len(d.checkpoints) - 1; n >= 0 && d.checkpoints[n].partition == p && (s.Counted == nil || d.checkpoints[n].offset == r.Offset) {
-		d.events++
-		last := &d.checkpoints[n]
-		last.offset, last.mark, last.linear = r.Offset+1, uint64(d.events), last.linear+1
 	} else {
-		d.events++
-		d.checkpoints = append(d.checkpoints, checkpoint{p, r.Offset + 1, uint64(d.events), 1})
+		d.count(p, r.Offset)
 	}
-	if d.bytes += len(r.Key) + len(r.Value); d.events+len(d.unusable) >= s.BatchSize || d.bytes >= maxBatchBytes {
+	d.bytes += len(r.Key) + len(r.Value)
+	if d.events+len(d.unusable) >= d.consumer.settings.BatchSize || d.bytes >= maxBatchBytes {
 		d.put()
 	}
+}
+
+// count records that the record at an offset has become the batch's next event.
+func (d *delivery) count(p *partition, offset int64) {
+	n := len(d.checkpoints)
+	if n == 0 || d.checkpoints[n-1].partition != p || d.checkpoints[n-1].offset != offset {
+		d.note(p, offset)
+	}
+	d.events++
+	run := &d.checkpoints[len(d.checkpoints)-1]
+	run.offset++
+	run.mark++
+	run.linear++
 }
 
 // note records that a partition has reached an offset without another event.
@@ -135,24 +143,39 @@ func (d *delivery) put() {
 		return
 	}
 	c := d.consumer
+	hasUnusable := len(d.unusable) > 0
 	stored := d.setAside()
-	mark, err := c.receiver.Put(d.ctx)
-	if d.over = !stored || err != nil; d.over {
+	receipt, err := c.receiver.Put(d.ctx)
+	d.over = !stored || err != nil
+	if !stored || err != nil && receipt.Events == 0 {
 		return
 	}
-	c.mu.Lock()
-	for _, k := range d.checkpoints {
-		if c.settings.Counted != nil {
-			k.mark += mark - uint64(d.events)
-		} else {
-			k.mark, k.linear = mark, 0
-		}
-		k.partition.handed, c.pending = k.offset, append(c.pending, k)
+	c.record(firstEvents(d.checkpoints, uint64(receipt.Events)), receipt)
+	if hasUnusable {
+		c.keepWhatIsHanded() // Reading them again would set them aside again.
 	}
-	c.mu.Unlock()
 	c.thin()
 	c.wake()
-	d.checkpoints, d.events, d.bytes = d.checkpoints[:0], 0, 0
+	d.checkpoints = d.checkpoints[:0]
+	d.events = 0
+	d.bytes = 0
+}
+
+// firstEvents returns the checkpoints of a batch's first n events.
+func firstEvents(checkpoints []checkpoint, n uint64) []checkpoint {
+	for i := range checkpoints {
+		k := &checkpoints[i]
+		if k.mark <= n {
+			continue
+		}
+		excess := k.mark - n
+		if excess >= k.linear {
+			return checkpoints[:i]
+		}
+		k.shorten(excess)
+		return checkpoints[:i+1]
+	}
+	return checkpoints
 }
 
 // setAside waits until the unusable records are stored, and reports false if reading ends first.

@@ -22,6 +22,16 @@ const (
 	earliest = -2
 )
 
+// signature is the metadata of the offsets that we commit. Kafka's tools commit none, so
+// an offset that an operator has set is told from ours even if the number is the same.
+const signature = "flumec"
+
+// groupOffset is what the group holds for a partition.
+type groupOffset struct {
+	offset    int64
+	signature string
+}
+
 // errRefused marks a commit that failed though we are a member in good standing.
 var errRefused = errors.New("cannot commit the offset")
 
@@ -32,8 +42,8 @@ func byName(a, b Partition) int {
 func (p Partition) String() string { return fmt.Sprintf("%s-%d", p.Topic, p.Index) }
 
 // fetchOffsets returns the group's offset in each partition, which may be unknown.
-func (c *Consumer) fetchOffsets(ctx context.Context, partitions []Partition) (map[Partition]int64, error) {
-	offsets := map[Partition]int64{}
+func (c *Consumer) fetchOffsets(ctx context.Context, partitions []Partition) (map[Partition]groupOffset, error) {
+	offsets := map[Partition]groupOffset{}
 	if len(partitions) == 0 {
 		return offsets, nil
 	}
@@ -57,22 +67,22 @@ func (c *Consumer) fetchOffsets(ctx context.Context, partitions []Partition) (ma
 			if p.ErrorCode != 0 {
 				return nil, fmt.Errorf("the offset of %v: %w", name, c.groupError(p.ErrorCode))
 			}
-			offsets[name] = max(p.CommittedOffset, unknown)
+			offsets[name] = groupOffset{offset: max(p.CommittedOffset, unknown), signature: p.Metadata}
 		}
 	}
 	return offsets, nil
 }
 
-// commit commits the safe offsets that have moved.
+// commit commits the safe offsets that have moved, or that somebody else has committed.
 func (c *Consumer) commit(ctx context.Context) error { return c.commitIf(ctx, false) }
 
 func (c *Consumer) commitIf(ctx context.Context, unmoved bool) error {
 	c.settle()
-	offsets := map[Partition]int64{}
+	offsets := map[Partition]groupOffset{}
 	c.mu.Lock()
 	for name, p := range c.partitions {
-		if p.safe != unknown && (unmoved || p.safe != p.committed) {
-			offsets[name] = p.safe
+		if p.safe != unknown && (unmoved || p.safe != p.committed || p.signature != signature) {
+			offsets[name] = groupOffset{offset: p.safe, signature: signature}
 		}
 	}
 	c.mu.Unlock()
@@ -89,14 +99,16 @@ func (c *Consumer) commitIf(ctx context.Context, unmoved bool) error {
 	err := c.store(ctx, c.group.generation, offsets)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for name, offset := range offsets {
-		c.partitions[name].committed = offset
+	for name, stored := range offsets {
+		p := c.partitions[name]
+		p.committed = stored.offset
+		p.signature = stored.signature
 	}
 	return err
 }
 
 // store sends offsets to the coordinator, and leaves in the map those that it took.
-func (c *Consumer) store(ctx context.Context, generation int32, offsets map[Partition]int64) error {
+func (c *Consumer) store(ctx context.Context, generation int32, offsets map[Partition]groupOffset) error {
 	request := &offsetcommit.Request{
 		GroupID: c.settings.Group, GenerationID: generation, MemberID: c.group.id, GroupInstanceID: c.settings.Client.InstanceID, RetentionTimeMs: -1,
 	}
@@ -104,7 +116,7 @@ func (c *Consumer) store(ctx context.Context, generation int32, offsets map[Part
 		topic := offsetcommit.RequestTopic{Name: name}
 		for _, p := range run {
 			topic.Partitions = append(topic.Partitions, offsetcommit.RequestPartition{
-				PartitionIndex: p.Index, CommittedOffset: offsets[p], CommittedLeaderEpoch: -1,
+				PartitionIndex: p.Index, CommittedOffset: offsets[p].offset, CommittedLeaderEpoch: -1, CommittedMetadata: offsets[p].signature,
 			})
 		}
 		request.Topics = append(request.Topics, topic)
@@ -129,7 +141,7 @@ func (c *Consumer) store(ctx context.Context, generation int32, offsets map[Part
 }
 
 // oldOffsets returns the group's offsets in ZooKeeper, if Kafka has none for the topic.
-func (c *Consumer) oldOffsets(ctx context.Context, view map[string]broker.Topic) (map[Partition]int64, error) {
+func (c *Consumer) oldOffsets(ctx context.Context, view map[string]broker.Topic) (map[Partition]groupOffset, error) {
 	if c.migrated {
 		return nil, nil
 	}
@@ -147,10 +159,10 @@ func (c *Consumer) oldOffsets(ctx context.Context, view map[string]broker.Topic)
 		return nil, fmt.Errorf("group %s has no offsets in Kafka, and its old ones cannot be read (set migrateZookeeperOffsets = false if there are none): %w",
 			c.settings.Group, err)
 	}
-	offsets := map[Partition]int64{}
+	offsets := map[Partition]groupOffset{}
 	for _, p := range partitions {
 		if offset, ok := old[p.Index]; ok && offset >= 0 {
-			offsets[p] = offset
+			offsets[p] = groupOffset{offset: offset}
 		}
 	}
 	c.migrated = len(offsets) == 0
@@ -159,12 +171,12 @@ func (c *Consumer) oldOffsets(ctx context.Context, view map[string]broker.Topic)
 
 func (c *Consumer) anyCommitted(ctx context.Context, partitions []Partition) (bool, error) {
 	offsets, err := c.fetchOffsets(ctx, partitions)
-	return slices.ContainsFunc(slices.Collect(maps.Values(offsets)), func(offset int64) bool { return offset != unknown }), err
+	return slices.ContainsFunc(slices.Collect(maps.Values(offsets)), func(stored groupOffset) bool { return stored.offset != unknown }), err
 }
 
 // migrate commits what oldOffsets returned, unless another member just has. Only
 // a member may commit for a group that is in use, so this follows the join.
-func (c *Consumer) migrate(ctx context.Context, generation int32, offsets map[Partition]int64) error {
+func (c *Consumer) migrate(ctx context.Context, generation int32, offsets map[Partition]groupOffset) error {
 	if len(offsets) == 0 {
 		return nil
 	}

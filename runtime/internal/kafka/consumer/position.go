@@ -19,6 +19,7 @@ type partition struct {
 	handed    int64
 	safe      int64
 	committed int64
+	signature string // the metadata of the committed offset
 	end       int64
 	endSeen   time.Time
 	skip      *skip // of the bookmark, if it has exceptions; it never changes
@@ -49,6 +50,44 @@ type checkpoint struct {
 	mark      uint64
 	// The last linear marks up to this one stand for one offset each.
 	linear uint64
+	// Where marks do not count events, the records since the partition's previous
+	// checkpoint may be in any put from firstMark to mark.
+	firstMark uint64
+}
+
+// shorten leaves out the last n of the events that stand for one offset each.
+func (k *checkpoint) shorten(n uint64) {
+	k.offset -= int64(n)
+	k.mark -= n
+	k.linear -= n
+}
+
+// record adds the checkpoints of a batch that was put. Their marks count its events.
+func (c *Consumer) record(batch []checkpoint, receipt Receipt) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for i, k := range batch {
+		k.partition.handed = k.offset
+		switch {
+		case c.settings.Counted != nil:
+			k.mark += receipt.Mark - uint64(receipt.Events)
+		case i+1 < len(batch) && batch[i+1].partition == k.partition:
+			continue // The next has the same mark, and goes further.
+		default:
+			k.firstMark = min(c.lastMark+1, receipt.Mark)
+			k.mark = receipt.Mark
+			k.linear = 0
+		}
+		c.pending = append(c.pending, k)
+	}
+	c.lastMark = receipt.Mark
+}
+
+// keepWhatIsHanded has a stop save the undelivered events of every put so far.
+func (c *Consumer) keepWhatIsHanded() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.keepMark = c.lastMark
 }
 
 // settle moves each partition's safe offset as far as the receiver allows, and
@@ -104,6 +143,7 @@ func (c *Consumer) thin() {
 		isLast := last[k.partition] == i
 		switch {
 		case c.settings.Counted == nil && isLast:
+			k.firstMark = c.pending[0].firstMark
 			k.mark = lastMark
 			kept = append(kept, k)
 		case c.settings.Counted != nil && (isLast || delivered.Missing(k.mark-k.linear, k.mark) > 0):
@@ -117,16 +157,19 @@ func (c *Consumer) thin() {
 // adopt makes the assigned partitions, with the group's offsets, ours. One that
 // we had before goes on where it was, so that events which still wait in the
 // channel are not read twice.
-func (c *Consumer) adopt(committed map[Partition]int64) {
+func (c *Consumer) adopt(committed map[Partition]groupOffset) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	partitions := make(map[Partition]*partition, len(committed))
-	for name, offset := range committed {
+	for name, stored := range committed {
+		offset := stored.offset
 		p := c.partitions[name]
 		if p == nil || offset > p.handed || offset != unknown && offset < p.committed {
 			p = newPartition(name, offset)
 		}
-		p.committed, p.safe = offset, max(p.safe, offset)
+		p.committed = offset
+		p.signature = stored.signature
+		p.safe = max(p.safe, offset)
 		partitions[name] = p
 	}
 	c.partitions = partitions
