@@ -125,11 +125,12 @@ func (c *cluster) waitCommitted(sum int) {
 	agenttest.Eventually(c.t, fmt.Sprint("offsets that add up to ", sum), func() bool { return c.committed() == sum })
 }
 
-// resetOffset does as kafka-consumer-groups does, in partition 0.
-func (c *cluster) resetOffset(offset int64) {
+// commit sets the offset of partition 0 from outside the group. Kafka's tools give no metadata.
+func (c *cluster) commit(offset int64, metadata string) {
 	c.t.Helper()
 	partition := kmsg.NewOffsetCommitRequestTopicPartition()
 	partition.Offset = offset
+	partition.Metadata = &metadata
 	request := kmsg.NewPtrOffsetCommitRequest()
 	request.Group = group
 	request.Topics = []kmsg.OffsetCommitRequestTopic{{

@@ -138,7 +138,7 @@ func TestAnOperatorsResetIsObeyed(t *testing.T) {
 				c.waitCommitted(20)
 				r.stop()
 
-				c.resetOffset(int64(offset))
+				c.commit(int64(offset), "")
 				to = new(destination)
 				read(to).finish(c, to, 100-offset)
 				// A source has saved the held event, which comes too.

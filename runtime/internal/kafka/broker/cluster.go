@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
-	"github.com/segmentio/kafka-go/protocol/metadata"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/kafka/client"
@@ -146,46 +145,6 @@ func (c *Cluster) first(ctx context.Context, addresses []string) (winner *Conn, 
 func unreachable(err error) bool {
 	op, ok := errors.AsType[*net.OpError](err)
 	return ok && op.Op == "dial" || errors.Is(err, ErrHung)
-}
-
-// Topic is what a broker knows of a topic.
-type Topic struct {
-	Err      error
-	Internal bool
-	Leaders  []string // the address of each partition's leader, or ""
-}
-
-// Metadata asks conn about some topics, or about all if topics is nil. With
-// create, the broker may create those that do not exist.
-func (c *Cluster) Metadata(ctx context.Context, conn *Conn, topics []string, create bool) (map[string]Topic, error) {
-	request := &metadata.Request{TopicNames: topics, AllowAutoTopicCreation: create && topics != nil}
-	answer, err := Call[*metadata.Response](ctx, conn, request, 0)
-	if err != nil {
-		return nil, err
-	}
-	addresses := map[int32]string{}
-	c.known = c.known[:0]
-	for _, b := range answer.Brokers {
-		addresses[b.NodeID] = Address(b.Host, b.Port)
-		c.known = append(c.known, addresses[b.NodeID])
-	}
-	view := make(map[string]Topic, len(answer.Topics))
-	for _, name := range topics {
-		view[name] = Topic{Err: UnknownTopicOrPartition}
-	}
-	for _, t := range answer.Topics {
-		topic := Topic{Code(t.ErrorCode), t.IsInternal, make([]string, len(t.Partitions))}
-		for _, p := range t.Partitions {
-			if i := int(p.PartitionIndex); i >= 0 && i < len(topic.Leaders) {
-				topic.Leaders[i] = addresses[p.LeaderID]
-			}
-		}
-		if topic.Err == nil && len(topic.Leaders) == 0 {
-			topic.Err = LeaderNotAvailable
-		}
-		view[t.Name] = topic
-	}
-	return view, nil
 }
 
 // Probe logs in to some broker, and fails if one of the topics is forbidden. It

@@ -1,6 +1,6 @@
 // Package broker connects to Kafka's brokers.
 //
-// Messages are kafka-go's, apart from those that carry records. Connections are
+// Messages are kafka-go's, apart from those that carry records or that it lacks. Connections are
 // our own: kafka-go's pool hides why one failed, caches leaders that have moved,
 // and cannot tell a broker that hangs from one that is slow.
 package broker
@@ -32,6 +32,9 @@ const (
 
 // ErrHung says that a broker has stopped answering.
 var ErrHung = errors.New("it has stopped answering")
+
+// ErrUnspoken says that a broker is too old for a kind of request.
+var ErrUnspoken = errors.New("it speaks no usable version")
 
 // Conn is a connection to one broker, made on first use and again after a
 // failure. One goroutine uses it.
@@ -82,7 +85,7 @@ func (c *Conn) Version(ctx context.Context, key protocol.ApiKey) (int16, error) 
 	}
 	version, ok := c.versions[key]
 	if !ok {
-		return 0, c.blame(fmt.Errorf("it speaks no usable version of %v; Kafka 0.11 or later is needed", key))
+		return 0, c.blame(fmt.Errorf("%w of %v; Kafka 0.11 or later is needed", ErrUnspoken, key))
 	}
 	return version, nil
 }

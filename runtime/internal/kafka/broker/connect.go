@@ -16,10 +16,11 @@ import (
 
 // spoken holds the oldest and the newest version of each request that we use.
 var spoken = map[protocol.ApiKey][2]int16{
-	protocol.Produce: {3, 8}, protocol.Fetch: {5, 10}, protocol.ListOffsets: {2, 5}, protocol.Metadata: {4, 8},
+	protocol.Produce: {3, 8}, protocol.Fetch: {5, 10}, protocol.ListOffsets: {2, 5}, protocol.Metadata: {4, 10},
 	protocol.OffsetCommit: {2, 7}, protocol.OffsetFetch: {2, 5}, protocol.FindCoordinator: {0, 2},
 	protocol.JoinGroup: {1, 5}, protocol.Heartbeat: {1, 3}, protocol.LeaveGroup: {0, 2}, protocol.SyncGroup: {0, 3},
 	protocol.SaslHandshake: {1, 1}, protocol.SaslAuthenticate: {0, 1}, protocol.InitProducerId: {0, 1},
+	protocol.OffsetForLeaderEpoch: {3, 3},
 }
 
 func (c *Conn) connect(ctx context.Context) error {

@@ -13,6 +13,15 @@ type Writer []byte
 // Int8 appends a byte.
 func (w *Writer) Int8(n int8) { *w = append(*w, byte(n)) }
 
+// Bool appends a byte.
+func (w *Writer) Bool(b bool) {
+	if b {
+		w.Int8(1)
+	} else {
+		w.Int8(0)
+	}
+}
+
 // Int16 appends two bytes.
 func (w *Writer) Int16(n int16) { *w = binary.BigEndian.AppendUint16(*w, uint16(n)) }
 
@@ -38,6 +47,9 @@ func Millis(d time.Duration) int32 { return int32(min(d.Milliseconds(), math.Max
 type Reader struct {
 	Rest []byte
 	Err  error
+	// compact is set for the newer encoding, whose lengths are varints and whose
+	// structures end with tagged fields.
+	compact bool
 }
 
 var errShort = errors.New("a message from the broker is cut short")
@@ -45,7 +57,7 @@ var errShort = errors.New("a message from the broker is cut short")
 func (r *Reader) take(n int) []byte {
 	if n > len(r.Rest) {
 		r.Rest, r.Err = nil, errShort
-		return make([]byte, 8)
+		return make([]byte, topicIDSize) // No field of a fixed size is larger.
 	}
 	p := r.Rest[:n]
 	r.Rest = r.Rest[n:]
@@ -63,7 +75,12 @@ func (r *Reader) Int64() int64 { return int64(binary.BigEndian.Uint64(r.take(8))
 
 // Count reads the length of an array, where null is empty.
 func (r *Reader) Count() int {
-	n := int(r.Int32())
+	var n int
+	if r.compact {
+		n = r.varint() - 1
+	} else {
+		n = int(r.Int32())
+	}
 	if n > len(r.Rest) {
 		r.Rest, r.Err = nil, errShort
 		return 0
@@ -72,7 +89,32 @@ func (r *Reader) Count() int {
 }
 
 // Text reads a string.
-func (r *Reader) Text() string { return string(r.take(max(int(r.Int16()), 0))) }
+func (r *Reader) Text() string {
+	if r.compact {
+		return string(r.Bytes())
+	}
+	return string(r.take(max(int(r.Int16()), 0)))
+}
+
+func (r *Reader) varint() int {
+	n, size := binary.Uvarint(r.Rest)
+	if size <= 0 || n > math.MaxInt32 {
+		r.Rest, r.Err = nil, errShort
+		return 0
+	}
+	r.Rest = r.Rest[size:]
+	return int(n)
+}
+
+func (r *Reader) skipTags() {
+	if !r.compact {
+		return
+	}
+	for n := r.varint(); n > 0 && r.Err == nil; n-- {
+		r.varint() // the tag
+		r.take(r.varint())
+	}
+}
 
 // Bytes reads bytes, and does not copy them.
 func (r *Reader) Bytes() []byte { return r.take(r.Count()) }

@@ -18,13 +18,18 @@ type skip struct {
 	From      int64  `json:"from"`
 	Signature string `json:"signature"`
 	To        int64  `json:"to"`
+	// Epoch is that of the record before To.
+	Epoch int32 `json:"epoch"`
 	// Except lists the offsets between the two that are still to be delivered.
 	Except channel.Spans `json:"except,omitempty"`
 }
 
 // skipTo returns a skip from the partition's committed offset.
 func (p *partition) skipTo(offset int64) *skip {
-	return &skip{Topic: p.Topic, Partition: p.Index, From: p.committed, Signature: p.signature, To: offset}
+	if p.deleted {
+		return &skip{From: unknown}
+	}
+	return &skip{Topic: p.Topic, Partition: p.Index, From: p.committed, Signature: p.signature, To: offset, Epoch: p.epochs.before(offset)}
 }
 
 // isEmpty reports whether it would skip nothing, or could never apply.
@@ -58,12 +63,15 @@ func (c *Consumer) applySkips() {
 	for name, s := range c.skips {
 		p := c.partitions[name]
 		switch {
+		case isOfPredecessor(s.Signature, c.ids[name.Topic]):
+			delete(c.original, name.Topic)
 		case p == nil || p.committed != s.From || p.signature != s.Signature:
 		case len(s.Except) > 0:
 			p.skip = s
 		default:
 			p.fetched = s.To
 			p.handed = s.To
+			p.epochs.add(s.To-1, s.Epoch)
 			c.pending = append(c.pending, checkpoint{partition: p, offset: s.To, firstMark: c.skipMark, mark: c.skipMark})
 		}
 	}
@@ -118,6 +126,7 @@ func (c *Consumer) Bookmark() []byte {
 				s.Except.Add(max(span.Start, uint64(max(s.To, 0))), span.End)
 			}
 			s.To = old.To
+			s.Epoch = old.Epoch
 		}
 	}
 	return encodeSkips(skips)

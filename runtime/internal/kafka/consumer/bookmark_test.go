@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 	"github.com/flumec/flumec/runtime/internal/kafka/records"
 )
 
@@ -36,7 +37,7 @@ func (s *splitter) Put(context.Context) (Receipt, error) {
 	return receipt, nil
 }
 
-// member returns a consumer that has one partition from offset 10, and reaches no broker.
+// offline returns a consumer that has one partition from offset 10, and reaches no broker.
 func offline(t *testing.T, settings Settings, receiver Receiver, bookmark []byte) *Consumer {
 	t.Helper()
 	settings.Servers = []string{"127.0.0.1:1"}
@@ -48,7 +49,7 @@ func offline(t *testing.T, settings Settings, receiver Receiver, bookmark []byte
 	if bookmark != nil {
 		c.Resume(bookmark, 0)
 	}
-	c.adopt(map[Partition]groupOffset{only: {offset: 10}})
+	c.adopt(map[Partition]groupOffset{only: {position: position{10, broker.NoEpoch}}})
 	return c
 }
 

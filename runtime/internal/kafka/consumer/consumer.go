@@ -82,7 +82,6 @@ type Consumer struct {
 	cluster   *broker.Cluster
 	assignors []assignor
 	group     membership
-	original  map[string]int // the partitions that each topic had when we first looked
 	migrated  bool
 	news      chan struct{} // wakes the member's goroutine
 
@@ -95,11 +94,13 @@ type Consumer struct {
 
 	mu         sync.Mutex
 	partitions map[Partition]*partition
-	pending    []checkpoint        // by rising mark
-	thinAt     int                 // the length at which pending is thinned out
-	skips      map[Partition]*skip // of the bookmark, until the first assignment
-	skipMark   uint64              // of the records that those skip
-	lastMark   uint64              // of the last put
+	original   map[string]int            // the partitions that each topic had when we first looked
+	ids        map[string]broker.TopicID // of the subscribed topics that exist
+	pending    []checkpoint              // by rising mark
+	thinAt     int                       // the length at which pending is thinned out
+	skips      map[Partition]*skip       // of the bookmark, until the first assignment
+	skipMark   uint64                    // of the records that those skip
+	lastMark   uint64                    // of the last put
 	// keepMark is the last put that a stop must not drop, since reading it again would
 	// not have the same result.
 	keepMark uint64
@@ -123,7 +124,7 @@ func New(env *component.Env, s Settings, receiver Receiver) (*Consumer, error) {
 	c := &Consumer{
 		env: env, settings: s, receiver: receiver, assignors: chooseAssignors(s.Client.Assignors),
 		migrated: !s.Migrate || s.ZooKeeper == nil || len(s.Topics) != 1,
-		news:     make(chan struct{}, 1), endStay: func() {}, partitions: map[Partition]*partition{},
+		news:     make(chan struct{}, 1), endStay: func() {}, partitions: map[Partition]*partition{}, ids: map[string]broker.TopicID{},
 		getMillis: env.Counter("KafkaEventGetTimer"), commitMillis: env.Counter("KafkaCommitTimer"),
 		empty: env.Counter("KafkaEmptyCount"), lost: env.Counter("KafkaOffsetsLostCount"),
 	}

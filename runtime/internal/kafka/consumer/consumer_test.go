@@ -77,7 +77,7 @@ func handed(t *testing.T, offsets ...int64) (*Consumer, *counter) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.adopt(map[Partition]groupOffset{only: {offset: 10}})
+	c.adopt(map[Partition]groupOffset{only: {position: position{10, broker.NoEpoch}}})
 	d := newDelivery(t.Context(), c)
 	for _, offset := range offsets {
 		d.add(c.partitions[only], &records.Record{Offset: offset})
@@ -107,7 +107,7 @@ func TestRejoiningNeitherRepeatsNorMovesBack(t *testing.T) {
 		{2, 2, 2},         // An operator moved the offset back.
 	} {
 		consumer, receiver := handed(t, 10, 11, 12, 13, 14, 15)
-		consumer.adopt(map[Partition]groupOffset{only: {offset: c.group}})
+		consumer.adopt(map[Partition]groupOffset{only: {position: position{c.group, broker.NoEpoch}}})
 		receiver.safe = 1
 		consumer.settle()
 		if p := consumer.partitions[only]; p.handed != c.next || p.safe != c.safe {

@@ -32,6 +32,7 @@ type delivery struct {
 	events, bytes int
 	unusable      []event.Event
 	reason        error // of the first of those
+	mustKeep      bool  // A stop must not leave it, or earlier batches, to be read again.
 }
 
 func newDelivery(ctx context.Context, c *Consumer) *delivery {
@@ -61,11 +62,12 @@ func (d *delivery) read(p *partition, data []byte, from int64, aborted []records
 	return next, err
 }
 
-// jump moves a partition to an offset, once all that was read before is safe.
+// jump moves a partition past records that were deleted, once all that was read before is safe.
 func (d *delivery) jump(p *partition, offset int64) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.note(p, offset)
+	d.mustKeep = true // Those that we did read are gone from Kafka too.
 	d.linger()
 }
 
@@ -104,6 +106,7 @@ func (d *delivery) note(p *partition, offset int64) {
 }
 
 func (d *delivery) reject(p *partition, r *records.Record, reason error) {
+	d.mustKeep = true // Reading it again would set it aside again.
 	headers := []event.Header{
 		{Name: "topic", Value: []byte(p.Topic)},
 		{Name: "partition", Value: strconv.AppendInt(nil, int64(p.Index), 10)},
@@ -143,7 +146,6 @@ func (d *delivery) put() {
 		return
 	}
 	c := d.consumer
-	hasUnusable := len(d.unusable) > 0
 	stored := d.setAside()
 	receipt, err := c.receiver.Put(d.ctx)
 	d.over = !stored || err != nil
@@ -151,14 +153,15 @@ func (d *delivery) put() {
 		return
 	}
 	c.record(firstEvents(d.checkpoints, uint64(receipt.Events)), receipt)
-	if hasUnusable {
-		c.keepWhatIsHanded() // Reading them again would set them aside again.
+	if d.mustKeep {
+		c.keepWhatIsHanded()
 	}
 	c.thin()
 	c.wake()
 	d.checkpoints = d.checkpoints[:0]
 	d.events = 0
 	d.bytes = 0
+	d.mustKeep = false
 }
 
 // firstEvents returns the checkpoints of a batch's first n events.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -26,12 +25,42 @@ const (
 	maxRest = 20 * time.Millisecond
 )
 
-var errNoReset = errors.New("the group has no usable offset, and auto.offset.reset is none")
+var (
+	errNoReset    = errors.New("the group has no usable offset, and auto.offset.reset is none")
+	errUnanswered = errors.New("the broker's answer leaves it out")
+)
+
+// step is what a partition needs next. A fetcher takes the earliest that any of its own needs.
+type step int
+
+const (
+	stepBegin step = iota // It has no offset.
+	stepCheck             // Its log may have been truncated.
+	stepFetch
+	stepWait
+)
+
+func (p *partition) nextStep(now time.Time) step {
+	switch {
+	case p.busy || p.deleted || p.cut != nil || now.Before(p.retryAt):
+		return stepWait
+	case !p.surveyedAt.After(p.failedAt):
+		return stepWait // The failure may mean that the topic is now another.
+	case p.fetched == unknown:
+		return stepBegin
+	case p.committed == unknown:
+		return stepWait // Until its first offset is committed, a crash would start it further on.
+	case p.needsCheck():
+		return stepCheck
+	}
+	return stepFetch
+}
 
 // fetcher reads the partitions that one broker leads.
 type fetcher struct {
 	*reading
 	conn    *broker.Conn
+	step    step
 	claims  []claim
 	request broker.Writer
 	budget  int
@@ -40,9 +69,12 @@ type fetcher struct {
 // claim is a partition that a fetcher has to itself, and what it learns of it.
 type claim struct {
 	*partition
-	offset int64
-	latest int64
-	fault  error
+	askedEpoch int32    // the leader's, as it was when the partition was claimed
+	known      position // see furthest
+	lastFault  error
+	offset     int64
+	latest     int64
+	fault      error
 }
 
 func (f *fetcher) run() {
@@ -50,13 +82,7 @@ func (f *fetcher) run() {
 	for f.ctx.Err() == nil && f.claim() {
 		rest := idle
 		if len(f.claims) > 0 {
-			if f.claims[0].offset == unknown {
-				f.begin()
-			} else if err := f.fetch(); err != nil {
-				for i := range f.claims {
-					f.claims[i].fault = err
-				}
-			}
+			f.serve()
 			if rest = min(f.settings.Linger/20, maxRest); !f.release() {
 				rest = 0
 			}
@@ -67,26 +93,52 @@ func (f *fetcher) run() {
 	}
 }
 
-// claim takes the partitions that can be fetched or, before those, the ones with
-// no offset. It reports false if the broker leads none of ours any more.
+// serve takes the claims' step.
+func (f *fetcher) serve() {
+	var err error
+	switch f.step {
+	case stepBegin:
+		f.begin()
+	case stepCheck:
+		err = f.check()
+	default:
+		err = f.fetch()
+	}
+	if err != nil {
+		for i := range f.claims {
+			f.claims[i].fault = err
+		}
+	}
+}
+
+// claim takes the partitions that need the earliest step. It reports false if the
+// broker leads none of ours any more.
 func (f *fetcher) claim() (needed bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.claims, f.budget = f.claims[:0], max(fetchBudget/len(f.fetchers), leastFetch)
-	now, fresh := time.Now(), false
+	f.claims = f.claims[:0]
+	f.step = stepFetch
+	f.budget = max(fetchBudget/len(f.fetchers), leastFetch)
+	now := time.Now()
 	for _, p := range f.partitions {
 		if p.leader != f.conn.Address {
 			continue
 		}
-		// Until its first offset is committed, a crash would start a partition further on.
-		if needed = true; !p.busy && !now.Before(p.retryAt) && (p.fetched == unknown || p.committed != unknown) {
-			f.claims, fresh = append(f.claims, claim{partition: p, offset: p.fetched, latest: unknown}), fresh || p.fetched == unknown
+		needed = true
+		next := p.nextStep(now)
+		if next < f.step {
+			f.step = next
+			f.claims = f.claims[:0]
+		}
+		if next == f.step {
+			f.claims = append(f.claims, claim{
+				partition: p, askedEpoch: p.leaderEpoch, known: p.furthest(), lastFault: p.err, offset: p.fetched, latest: unknown,
+			})
 		}
 	}
 	if !needed {
 		delete(f.fetchers, f.conn.Address)
 	}
-	f.claims = slices.DeleteFunc(f.claims, func(k claim) bool { return fresh && k.offset != unknown })
 	// A broker fills its answer in this order, so those that have waited go first.
 	slices.SortFunc(f.claims, func(a, b claim) int { return cmp.Or(a.served.Compare(b.served), byName(a.Partition, b.Partition)) })
 	for _, k := range f.claims {
@@ -110,7 +162,7 @@ func (f *fetcher) release() (caughtUp bool) {
 		case k.fault != nil:
 			k.fail(k.fault)
 			f.wake()
-		case k.err != nil:
+		case k.err != nil && f.step != stepCheck && k.cut == nil:
 			k.err, k.failures = nil, 0
 			f.wake()
 		}
@@ -121,6 +173,7 @@ func (f *fetcher) release() (caughtUp bool) {
 // begin finds where to start in partitions that the group has no offset for.
 func (f *fetcher) begin() {
 	wanted := map[int64][]Partition{}
+	f.mu.Lock()
 	for _, k := range f.claims {
 		// All of a partition that appeared while we watched is later than "latest" was.
 		if appeared := int(k.Index) >= f.original[k.Topic]; appeared || f.settings.Reset == "earliest" {
@@ -129,6 +182,7 @@ func (f *fetcher) begin() {
 			wanted[latest] = append(wanted[latest], k.Partition)
 		}
 	}
+	f.mu.Unlock()
 	for i := range f.claims {
 		f.claims[i].fault = errNoReset
 	}
@@ -175,10 +229,6 @@ func (f *fetcher) encode(version int16) []byte {
 	if s.FetchMaxBytes != nil {
 		f.budget = *s.FetchMaxBytes
 	}
-	nameOf := func(k claim) string { return k.Topic }
-	topics := 0
-	broker.ByTopic(f.claims, nameOf, func(string, []claim) { topics++ })
-
 	w.Int32(-1) // not a replica
 	w.Int32(broker.Millis(s.FetchMaxWait))
 	w.Count(s.FetchMinBytes)
@@ -188,25 +238,35 @@ func (f *fetcher) encode(version int16) []byte {
 		w.Int32(0) // no session
 		w.Int32(-1)
 	}
-	w.Count(topics)
-	broker.ByTopic(f.claims, nameOf, func(topic string, run []claim) {
-		w.Text(topic)
-		w.Count(len(run))
-		for _, k := range run {
-			w.Int32(k.Index)
-			if version >= 9 {
-				w.Int32(-1) // any leader epoch
-			}
-			w.Int64(k.offset)
-			w.Int64(-1) // a follower's first offset
-			w.Count(s.PartitionMaxBytes)
+	f.encodeClaims(&w, func(k claim) {
+		if version >= 9 {
+			w.Int32(k.askedEpoch)
 		}
+		w.Int64(k.offset)
+		w.Int64(-1) // a follower's first offset
+		w.Count(s.PartitionMaxBytes)
 	})
 	if version >= 7 {
 		w.Count(0) // topics for the session to forget
 	}
 	f.request = w
 	return w
+}
+
+// encodeClaims appends the claims by topic. fields appends what follows a partition's index.
+func (f *fetcher) encodeClaims(w *broker.Writer, fields func(claim)) {
+	nameOf := func(k claim) string { return k.Topic }
+	topics := 0
+	broker.ByTopic(f.claims, nameOf, func(string, []claim) { topics++ })
+	w.Count(topics)
+	broker.ByTopic(f.claims, nameOf, func(topic string, run []claim) {
+		w.Text(topic)
+		w.Count(len(run))
+		for _, k := range run {
+			w.Int32(k.Index)
+			fields(k)
+		}
+	})
 }
 
 // read delivers the records in the answer to a fetch.
@@ -245,6 +305,7 @@ func (f *fetcher) read(r *broker.Reader, version int16) error {
 			}
 			f.mu.Lock()
 			k.sawEnd(k.latest, answered)
+			k.sawBatches(data, end)
 			f.mu.Unlock()
 			if len(data) > 0 {
 				k.offset, k.fault = f.delivery.read(k.partition, data, k.offset, aborted)
@@ -261,36 +322,16 @@ func (f *fetcher) read(r *broker.Reader, version int16) error {
 	return r.Err
 }
 
-// reset moves a partition whose offset the broker does not have.
-func (f *fetcher) reset(k *claim) error {
-	names := []Partition{k.Partition}
-	firsts, err := f.bound(f.ctx, f.conn, names, earliest)
-	if err != nil {
-		return err
+// sawBatches notes the epochs in a fetch, before any of its records can be committed.
+func (k *claim) sawBatches(data []byte, end int64) {
+	k.confirmed = k.leaderEpoch == k.askedEpoch
+	for header := range records.Headers(data) {
+		k.epochs.add(header.FirstOffset, header.LeaderEpoch)
+		k.lastTime = header.LastTime
 	}
-	ends, err := f.bound(f.ctx, f.conn, names, latest)
-	if err != nil {
-		return err
+	if k.offset == end && k.known.epoch == broker.NoEpoch && len(data) == 0 {
+		// We have read no record, and know only that this leader has all before our offset.
+		k.epochs.add(k.offset-1, k.askedEpoch)
 	}
-	to, end := firsts[k.Partition], ends[k.Partition]
-	where := slog.String("partition", k.String())
-	switch {
-	case to <= k.offset && k.offset <= end:
-		return broker.OffsetOutOfRange // It has come into range.
-	case f.settings.Reset == "none":
-		return fmt.Errorf("offset %d is outside %d to %d: %w", k.offset, to, end, errNoReset)
-	case k.offset < to:
-		f.lost.Add(to - k.offset)
-		f.env.Warn("records were deleted before they were read, so reading goes on at the oldest that is left",
-			where, slog.Int64("lost", to-k.offset), slog.Int64("from", k.offset))
-	default:
-		if f.settings.Reset == "latest" {
-			to = end
-		}
-		f.env.Warn("the partition ends before the group's offset, so auto.offset.reset applies",
-			where, slog.Int64("offset", k.offset), slog.Int64("next", to))
-	}
-	k.offset = to
-	f.delivery.jump(k.partition, to)
-	return nil
+	k.epochs.trim(k.safe)
 }

@@ -56,9 +56,12 @@ func (c *Consumer) serveGeneration(ctx context.Context) error {
 	c.env.Log.Info("joined the group", "group", c.settings.Group, "generation", c.group.generation,
 		"partitions", fmt.Sprintf("%.500s", fmt.Sprint(assigned)))
 
-	r := c.startReading(ctx)
-	err = c.attend(ctx, r)
-	r.stop()
+	for err = errCut; errors.Is(err, errCut); {
+		r := c.startReading(ctx)
+		err = c.attend(ctx, r)
+		r.stop()
+		c.applyCuts()
+	}
 	if errors.Is(err, errChanged) || errors.Is(err, broker.RebalanceInProgress) {
 		c.handOver(ctx)
 	}
@@ -90,16 +93,25 @@ func (c *Consumer) survey(ctx context.Context) (view map[string]broker.Topic, to
 		maps.Copy(view, more)
 	}
 
-	if c.original == nil {
-		original := map[string]int{}
-		for _, name := range topics {
-			if original[name] = len(view[name].Leaders); errors.Is(view[name].Err, broker.TopicAuthorizationFailed) {
-				original[name] = 1 << 30 // It may be of any age.
-			}
-		}
-		c.original = original
-	}
+	c.noticeDeletions(view, topics)
+	c.rememberOriginal(view, topics)
 	return view, topics, nil
+}
+
+// rememberOriginal keeps the sizes of the topics in the first survey.
+func (c *Consumer) rememberOriginal(view map[string]broker.Topic, topics []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.original != nil {
+		return
+	}
+	c.original = map[string]int{}
+	for _, name := range topics {
+		c.original[name] = len(view[name].Leaders)
+		if errors.Is(view[name].Err, broker.TopicAuthorizationFailed) {
+			c.original[name] = 1 << 30 // It may be of any age.
+		}
+	}
 }
 
 // attend keeps up heartbeats, commits and metadata while the partitions are read.
@@ -112,6 +124,9 @@ func (c *Consumer) attend(ctx context.Context, r *reading) error {
 		absences                  int
 	)
 	for {
+		if c.anyCut() {
+			return errCut
+		}
 		now := time.Now()
 		failing, trouble := c.troubles()
 		surveyEvery := max(s.Connection.MetadataAge, commitEvery)
@@ -122,12 +137,15 @@ func (c *Consumer) attend(ctx context.Context, r *reading) error {
 		}
 		if now.Sub(surveyed) >= surveyEvery {
 			view, topics, err := c.survey(ctx)
+			if err == nil {
+				err = c.noticeDroppedOffsets(ctx)
+			}
 			if err != nil {
 				return err
-			} else if c.changed(view, topics) {
+			} else if c.changed(view, topics) || c.anyDeleted() {
 				return errChanged
 			}
-			r.route(view)
+			r.route(view, now)
 			if surveyed, absence = now, absent(view, topics); absence != nil {
 				absences++
 			}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/segmentio/kafka-go/protocol"
 	"github.com/segmentio/kafka-go/protocol/listoffsets"
 	"github.com/segmentio/kafka-go/protocol/offsetcommit"
 	"github.com/segmentio/kafka-go/protocol/offsetfetch"
@@ -22,13 +23,9 @@ const (
 	earliest = -2
 )
 
-// signature is the metadata of the offsets that we commit. Kafka's tools commit none, so
-// an offset that an operator has set is told from ours even if the number is the same.
-const signature = "flumec"
-
 // groupOffset is what the group holds for a partition.
 type groupOffset struct {
-	offset    int64
+	position
 	signature string
 }
 
@@ -55,6 +52,10 @@ func (c *Consumer) fetchOffsets(ctx context.Context, partitions []Partition) (ma
 		}
 		request.Topics = append(request.Topics, topic)
 	})
+	version, err := c.group.coordinator.Version(ctx, protocol.OffsetFetch)
+	if err != nil {
+		return nil, err
+	}
 	answer, err := broker.Call[*offsetfetch.Response](ctx, c.group.coordinator, request, 0)
 	if err != nil {
 		return nil, err
@@ -67,7 +68,10 @@ func (c *Consumer) fetchOffsets(ctx context.Context, partitions []Partition) (ma
 			if p.ErrorCode != 0 {
 				return nil, fmt.Errorf("the offset of %v: %w", name, c.groupError(p.ErrorCode))
 			}
-			offsets[name] = groupOffset{offset: max(p.CommittedOffset, unknown), signature: p.Metadata}
+			if version < 5 {
+				p.ComittedLeaderEpoch = broker.NoEpoch
+			}
+			offsets[name] = groupOffset{position{max(p.CommittedOffset, unknown), p.ComittedLeaderEpoch}, p.Metadata}
 		}
 	}
 	return offsets, nil
@@ -81,8 +85,9 @@ func (c *Consumer) commitIf(ctx context.Context, unmoved bool) error {
 	offsets := map[Partition]groupOffset{}
 	c.mu.Lock()
 	for name, p := range c.partitions {
-		if p.safe != unknown && (unmoved || p.safe != p.committed || p.signature != signature) {
-			offsets[name] = groupOffset{offset: p.safe, signature: signature}
+		signature := sign(p.id)
+		if p.safe != unknown && !p.deleted && (unmoved || p.safe != p.committed || p.signature != signature) {
+			offsets[name] = groupOffset{position{p.safe, p.epochs.before(p.safe)}, signature}
 		}
 	}
 	c.mu.Unlock()
@@ -116,7 +121,7 @@ func (c *Consumer) store(ctx context.Context, generation int32, offsets map[Part
 		topic := offsetcommit.RequestTopic{Name: name}
 		for _, p := range run {
 			topic.Partitions = append(topic.Partitions, offsetcommit.RequestPartition{
-				PartitionIndex: p.Index, CommittedOffset: offsets[p].offset, CommittedLeaderEpoch: -1, CommittedMetadata: offsets[p].signature,
+				PartitionIndex: p.Index, CommittedOffset: offsets[p].offset, CommittedLeaderEpoch: offsets[p].epoch, CommittedMetadata: offsets[p].signature,
 			})
 		}
 		request.Topics = append(request.Topics, topic)
@@ -162,7 +167,7 @@ func (c *Consumer) oldOffsets(ctx context.Context, view map[string]broker.Topic)
 	offsets := map[Partition]groupOffset{}
 	for _, p := range partitions {
 		if offset, ok := old[p.Index]; ok && offset >= 0 {
-			offsets[p] = groupOffset{offset: offset}
+			offsets[p] = groupOffset{position: position{offset, broker.NoEpoch}}
 		}
 	}
 	c.migrated = len(offsets) == 0
@@ -190,8 +195,8 @@ func (c *Consumer) migrate(ctx context.Context, generation int32, offsets map[Pa
 	return err
 }
 
-// bound asks a leader for the earliest or the latest offset of some of its partitions.
-// It returns those that it could tell, and an error if that is not all.
+// bound asks a leader for the earliest or the latest offset of some of its partitions, or for
+// the first at or after a time in milliseconds. It returns those that it could tell, and an error if that is not all.
 func (c *Consumer) bound(ctx context.Context, leader *broker.Conn, partitions []Partition, which int64) (map[Partition]int64, error) {
 	request := &listoffsets.Request{ReplicaID: -1, IsolationLevel: c.isolation()}
 	broker.ByTopic(slices.SortedFunc(slices.Values(partitions), byName), topicOf, func(name string, run []Partition) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 )
 
 // unknown is an offset that has yet to be learnt.
@@ -15,6 +16,9 @@ const unknown = -1
 // Each offset is that of the next record.
 type partition struct {
 	Partition
+	id      broker.TopicID
+	deleted bool // Its topic has been, so its offsets mean nothing any more.
+
 	fetched   int64
 	handed    int64
 	safe      int64
@@ -22,18 +26,30 @@ type partition struct {
 	signature string // the metadata of the committed offset
 	end       int64
 	endSeen   time.Time
-	skip      *skip // of the bookmark, if it has exceptions; it never changes
+	skip      *skip // of the bookmark, if it has exceptions; it changes only while nothing reads
 
-	leader   string
-	busy     bool      // A fetcher has it.
-	served   time.Time // when a fetch last returned some of it
-	err      error
-	failures int
-	retryAt  time.Time
+	epochs    epochs
+	lastTime  int64     // of the last record batch that was fetched, or 0
+	confirmed bool      // The present leader has all that we have read.
+	cut       *position // where it is to move back to
+
+	leader      string
+	leaderEpoch int32
+	surveyedAt  time.Time // when those were asked for
+	busy        bool      // A fetcher has it.
+	served      time.Time // when a fetch last returned some of it
+	err         error
+	failures    int
+	failedAt    time.Time
+	retryAt     time.Time
 }
 
-func newPartition(name Partition, committed int64) *partition {
-	return &partition{Partition: name, fetched: committed, handed: committed, safe: committed, committed: committed, end: unknown}
+func newPartition(name Partition, at position) *partition {
+	p := &partition{Partition: name, fetched: at.offset, handed: at.offset, safe: at.offset, end: unknown, leaderEpoch: broker.NoEpoch}
+	if at.offset != unknown {
+		p.epochs.add(at.offset-1, at.epoch)
+	}
+	return p
 }
 
 // sawEnd records where the partition ended at some time, unless that is old news.
@@ -68,6 +84,9 @@ func (c *Consumer) record(batch []checkpoint, receipt Receipt) {
 	defer c.mu.Unlock()
 	for i, k := range batch {
 		k.partition.handed = k.offset
+		if k.partition.deleted {
+			c.keepMark = receipt.Mark
+		}
 		switch {
 		case c.settings.Counted != nil:
 			k.mark += receipt.Mark - uint64(receipt.Events)
@@ -162,11 +181,17 @@ func (c *Consumer) adopt(committed map[Partition]groupOffset) {
 	defer c.mu.Unlock()
 	partitions := make(map[Partition]*partition, len(committed))
 	for name, stored := range committed {
+		id := c.ids[name.Topic]
+		if isOfPredecessor(stored.signature, id) {
+			stored = groupOffset{position: position{unknown, broker.NoEpoch}}
+			delete(c.original, name.Topic)
+		}
 		offset := stored.offset
 		p := c.partitions[name]
-		if p == nil || offset > p.handed || offset != unknown && offset < p.committed {
-			p = newPartition(name, offset)
+		if p == nil || p.deleted || offset > p.handed || offset != unknown && offset < p.committed {
+			p = newPartition(name, stored.position)
 		}
+		p.id = id
 		p.committed = offset
 		p.signature = stored.signature
 		p.safe = max(p.safe, offset)

@@ -45,18 +45,24 @@ func (r *reading) stop() {
 	}
 }
 
-// route gives each partition to the fetcher of its leader.
-func (r *reading) route(view map[string]broker.Topic) {
+// route gives each partition to the fetcher of its leader, by a survey that began at some time.
+func (r *reading) route(view map[string]broker.Topic, surveyedAt time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, p := range r.partitions {
 		leader := ""
-		if leaders := view[p.Topic].Leaders; p.Index >= 0 && int(p.Index) < len(leaders) {
-			leader = leaders[p.Index]
+		epoch := int32(broker.NoEpoch)
+		if topic := view[p.Topic]; p.Index >= 0 && int(p.Index) < len(topic.Leaders) {
+			leader = topic.Leaders[p.Index]
+			epoch = topic.Epochs[p.Index]
 		}
-		if leader != p.leader {
-			p.leader, p.retryAt = leader, time.Time{}
+		if leader != p.leader || epoch != p.leaderEpoch {
+			p.leader = leader
+			p.leaderEpoch = epoch
+			p.confirmed = false
+			p.retryAt = time.Time{}
 		}
+		p.surveyedAt = surveyedAt
 		if leader == "" {
 			p.fail(broker.LeaderNotAvailable)
 		} else if !r.fetchers[leader] {
@@ -67,8 +73,11 @@ func (r *reading) route(view map[string]broker.Topic) {
 }
 
 func (p *partition) fail(err error) {
-	p.err, p.failures = err, p.failures+1
-	p.retryAt = time.Now().Add(component.RetryDelay(p.failures))
+	p.err = err
+	p.failures++
+	p.confirmed = false
+	p.failedAt = time.Now()
+	p.retryAt = p.failedAt.Add(component.RetryDelay(p.failures))
 }
 
 func (r *reading) watchEnds() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"iter"
 	"slices"
 )
 
@@ -94,6 +95,29 @@ func (r *Reader) Read(data []byte, from int64, aborted []Aborted, yield func(*Re
 		}
 	}
 	return r.next, fmt.Errorf("the record batch at offset %d: %w", r.next, err)
+}
+
+// Header is what a record batch says of itself.
+type Header struct {
+	FirstOffset int64
+	LeaderEpoch int32
+	LastTime    int64
+}
+
+// Headers yields that of each whole batch of format 2.
+func Headers(data []byte) iter.Seq[Header] {
+	return func(yield func(Header) bool) {
+		e := binary.BigEndian
+		for batch, rest := cutEntry(data); batch != nil; batch, rest = cutEntry(rest) {
+			if len(batch) < HeaderSize || batch[16] != 2 {
+				continue
+			}
+			header := Header{FirstOffset: int64(e.Uint64(batch)), LeaderEpoch: int32(e.Uint32(batch[12:])), LastTime: int64(e.Uint64(batch[35:]))}
+			if !yield(header) {
+				return
+			}
+		}
+	}
 }
 
 // cutEntry cuts off an offset, a length and that many bytes, if all are there.
