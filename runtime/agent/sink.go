@@ -94,6 +94,7 @@ func (s *Sink) open() error {
 		Cipher:   cipher,
 		Env:      s.env,
 		Durable:  s.channel.limits.Durable,
+		Grouped:  s.hasPeers,
 		StateDir: func() (string, error) { return s.keeper.dir(true) },
 	})
 }

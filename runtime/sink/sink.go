@@ -74,6 +74,10 @@ type Env struct {
 	// host until it can deliver them must seal them with it.
 	Cipher channel.Cipher
 
+	// Grouped is set if other sinks of its group can take over when it fails. It should
+	// then fail soon, even where waiting longer might spare a repeat.
+	Grouped bool
+
 	// StateDir returns a folder that belongs to this sink of this agent, and makes
 	// it on the first call. The next start has the same files, though an edit of
 	// the configuration may have moved them. A sink with nothing to keep should

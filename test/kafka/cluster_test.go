@@ -152,9 +152,10 @@ func (c *cluster) refuse(key kmsg.Key, err *kerr.Error) *kfake.FaultHandle {
 type gate struct {
 	net.Listener
 
-	mu    sync.Mutex
-	down  bool
-	conns []net.Conn
+	mu      sync.Mutex
+	down    bool
+	conns   []net.Conn
+	refused int
 }
 
 func (g *gate) Accept() (net.Conn, error) {
@@ -166,9 +167,16 @@ func (g *gate) Accept() (net.Conn, error) {
 	defer g.mu.Unlock()
 	g.conns = append(g.conns, conn)
 	if g.down {
+		g.refused++
 		g.cut()
 	}
 	return conn, nil
+}
+
+func (g *gate) refusals() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.refused
 }
 
 func (g *gate) setDown(down bool) {

@@ -85,9 +85,7 @@ func (c *checker) kafkaProducer(component *plan.Component) {
 		return
 	}
 	if idempotent, _ := plan.As[plan.Bool](component.Get("Producer.Idempotent")); idempotent {
-		if acks.Given {
-			c.log.Errorf(acks.Span, "enable.idempotence needs %s = all", acks.Name)
-		}
+		c.log.Errorf(acks.Span, "enable.idempotence needs %s = all", acks.Name)
 		return
 	}
 	// With a memory channel the user has chosen speed already.
@@ -99,8 +97,8 @@ func (c *checker) kafkaProducer(component *plan.Component) {
 		c.log.Warnf(diag.WeakAcks, acks.Span, "%s does not wait for the broker, so any fault loses events unnoticed", component).
 			Fix("set %s = all", acks.Key)
 	case durable:
-		c.log.Warnf(diag.WeakAcks, acks.Span, "%s waits only for the leader%s, so the death of a broker loses events that the agent had kept safe",
-			component, isDefault(acks)).Fix("set %s = all", acks.Key)
+		c.log.Warnf(diag.WeakAcks, acks.Span, "%s waits only for the leader, so the death of a broker loses events that the agent had kept safe",
+			component).Fix("set %s = all", acks.Key)
 	}
 }
 

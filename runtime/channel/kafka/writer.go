@@ -9,7 +9,6 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/kafka/producer"
 )
 
@@ -103,7 +102,7 @@ func (w *writer) unsent() int {
 
 func (w *writer) run(ctx context.Context) {
 	defer close(w.done)
-	var events []event.Event
+	s := shipment{writer: w}
 	for {
 		select {
 		case <-w.work:
@@ -115,15 +114,16 @@ func (w *writer) run(ctx context.Context) {
 		w.mu.Lock()
 		puts := w.puts // Later ones are only appended.
 		w.mu.Unlock()
-		events = events[:0]
-		for _, p := range puts {
-			events = append(events, p.Events...)
-		}
-		if len(events) > 0 && !w.deliver(ctx, events) {
+		s.load(puts)
+		if len(s.events) > 0 && !w.deliver(ctx, &s) {
+			rest := s.rest(puts)
+			w.mu.Lock()
+			w.puts = append(rest, w.puts[len(puts):]...)
+			w.mu.Unlock()
 			return
 		}
 		w.mu.Lock()
-		w.stored += uint64(len(events))
+		w.stored += uint64(len(s.events))
 		for _, p := range puts {
 			w.bytes -= int64(p.Bytes)
 			p.Owner.Release()
@@ -134,33 +134,10 @@ func (w *writer) run(ctx context.Context) {
 	}
 }
 
-// deliver tries until each event is in Kafka or set aside, or until ctx ends.
-func (w *writer) deliver(ctx context.Context, events []event.Event) bool {
-	var added int
-	var refusals []producer.Refusal
-	attempt := func() error {
-		if err := w.producer.Refresh(ctx); err != nil {
-			return err
-		}
-		topic, err := w.producer.Topic(ctx, w.topic)
-		for err == nil && added < len(events) {
-			if err = w.producer.Add(ctx, topic, added, &events[added]); err == nil {
-				added++
-			}
-		}
-		if err == nil {
-			err = w.producer.Send(ctx)
-		}
-		for refusals = append(refusals, w.producer.Refusals()...); err == nil && len(refusals) > 0; {
-			r := refusals[0]
-			if err = w.setAside(r.Reason, events[r.ID:r.ID+1]); err == nil {
-				refusals = refusals[1:]
-			}
-		}
-		return err
-	}
+// deliver tries until each event of the shipment is in Kafka or set aside, or until ctx ends.
+func (w *writer) deliver(ctx context.Context, s *shipment) bool {
 	for failures := 1; ctx.Err() == nil; failures++ {
-		err := attempt()
+		err := s.attempt(ctx)
 		if err != nil && ctx.Err() != nil {
 			break
 		}

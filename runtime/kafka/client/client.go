@@ -57,12 +57,13 @@ type Producer struct {
 	BatchBytes int `key:"batch.size" default:"16384" unit:"bytes" min:"0"`
 	// The largest request. An event that is larger, uncompressed, is set aside.
 	MaxRequestBytes int `key:"max.request.size" default:"1048576" unit:"bytes" min:"1"`
-	// Whether brokers discard a batch that is sent twice. It implies acks = all.
-	Idempotent bool `key:"enable.idempotence" default:"false"`
+	// Whether brokers discard a batch that is sent twice. It needs acks = all. The default
+	// is true where that and the brokers allow it.
+	Idempotent *bool `key:"enable.idempotence"`
 	// How often a batch is sent again before its transaction fails.
 	Retries int `key:"retries" default:"2147483647" min:"0"`
 	// How long a batch is sent again before its transaction fails, and a sink
-	// group fails over. The default is 2000, or 120000 with enable.idempotence.
+	// group fails over. The default is 2000, or 120000 with enable.idempotence = true.
 	DeliveryTimeout *time.Duration `key:"delivery.timeout.ms" unit:"ms" min:"0"`
 	// How long to wait for a topic to be created.
 	MaxBlock time.Duration `key:"max.block.ms" default:"3000" unit:"ms" min:"0"`

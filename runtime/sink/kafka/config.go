@@ -44,7 +44,7 @@ type Config struct {
 	// The most events taken from the channel at once. One request may carry many such batches.
 	BatchSize int `key:"flumeBatchSize batchSize" default:"100" min:"1" flags:"batch"`
 	// Who must have a record before it counts as delivered: nobody, the leader, or all replicas in sync.
-	Acks string `key:"kafka.producer.acks requiredAcks" default:"1" oneof:"0 1 -1 all"`
+	Acks string `key:"kafka.producer.acks requiredAcks" default:"all" oneof:"0 1 -1 all"`
 	// Whether a record's value is the whole event in Avro, and not just its body.
 	UseFlumeEventFormat bool `key:"useFlumeEventFormat" default:"false"`
 	// A header that holds the number of the partition.

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"sync/atomic"
 
+	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/kafka/producer"
@@ -15,6 +16,7 @@ import (
 
 type kafkaSink struct {
 	config    Config
+	env       sink.Env
 	producer  *producer.Producer
 	expander  *escape.Expander
 	expansion []byte
@@ -34,6 +36,7 @@ type written struct {
 func New(config Config) sink.Sink { return &kafkaSink{config: config} }
 
 func (s *kafkaSink) Open(env sink.Env) (err error) {
+	s.env = env
 	c := &s.config
 	if c.Topic.IsConstant() {
 		if err := client.CheckTopic(c.Topic.Prefix); err != nil {
@@ -48,7 +51,7 @@ func (s *kafkaSink) Open(env sink.Env) (err error) {
 		format.Headers = append(format.Headers, producer.Mapping(h))
 	}
 	s.expander, s.rollbacks = c.Topic.Bind(escape.Options{}), env.Counter("RollbackCount")
-	s.producer, err = producer.New(env.Env, producer.Settings{Servers: c.Servers, Client: c.Producer, Acks: c.Acks, Format: format})
+	s.producer, err = producer.New(env.Env, producer.Settings{Servers: c.Servers, Client: c.Producer, Acks: c.Acks, Format: format, Hasty: env.Grouped})
 	return err
 }
 
@@ -123,8 +126,25 @@ func (s *kafkaSink) Flush(ctx context.Context) error {
 	return nil
 }
 
-func (s *kafkaSink) send(ctx context.Context) error {
+// insist sends what is queued. While a broker may have some of it, a failure would repeat
+// those events, and with no other sink to take over it would gain nothing.
+func (s *kafkaSink) insist(ctx context.Context) error {
 	err := s.producer.Send(ctx)
+	for failures := 1; err != nil && !s.env.Grouped && s.producer.InDoubt() && ctx.Err() == nil; failures++ {
+		s.env.Failing(err)
+		if !component.Sleep(ctx, component.RetryDelay(failures)) {
+			break
+		}
+		err = s.producer.Refresh(ctx)
+		if err == nil {
+			err = s.producer.Send(ctx)
+		}
+	}
+	return err
+}
+
+func (s *kafkaSink) send(ctx context.Context) error {
+	err := s.insist(ctx)
 	if err != nil && !producer.OfTopic(err) {
 		return s.fail(err)
 	}

@@ -59,6 +59,9 @@ type Request struct {
 	Wait time.Duration
 	// Unanswered is set if there will be no answer.
 	Unanswered bool
+	// Patient is set if giving the request up would do harm. A broker that seems to hang
+	// then has all of request.timeout.ms.
+	Patient bool
 }
 
 // Close ends the connection. The next use makes another.
@@ -106,7 +109,7 @@ func (c *Conn) Exchange(ctx context.Context, r Request) ([]byte, error) {
 		size += len(part)
 	}
 	binary.BigEndian.PutUint32(header, uint32(size))
-	if err := c.watched(ctx, append(net.Buffers{header}, r.Body...), r.Wait, !r.Unanswered); err != nil || r.Unanswered {
+	if err := c.watched(ctx, append(net.Buffers{header}, r.Body...), r); err != nil || r.Unanswered {
 		return nil, err
 	}
 	return c.answer[8:], nil
@@ -129,7 +132,7 @@ func Call[R protocol.Message](ctx context.Context, c *Conn, request protocol.Mes
 	}
 	frame, err := c.encode(request, version)
 	if err == nil {
-		err = c.watched(ctx, frame, wait, true)
+		err = c.watched(ctx, frame, Request{Wait: wait})
 	}
 	if err != nil {
 		return answer, err
@@ -145,25 +148,37 @@ func (c *Conn) encode(request protocol.Message, version int16) (net.Buffers, err
 }
 
 // watched is transfer with a time limit, which is short for a broker that hangs.
-func (c *Conn) watched(ctx context.Context, frame net.Buffers, wait time.Duration, answered bool) error {
+func (c *Conn) watched(ctx context.Context, frame net.Buffers, r Request) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	limit := wait + c.cluster.settings.RequestTimeout
-	defer time.AfterFunc(limit, func() { cancel(fmt.Errorf("no answer within %v", limit)) }).Stop()
-	defer time.AfterFunc(min(wait, suspicion)+suspicion, func() {
-		// Only silence counts: a live broker may refuse a connection over its limit.
-		for probe := c.cluster.Conn(c.Address); !errors.Is(probe.greet(ctx), ErrHung); {
-			if probe.Close(); !component.Sleep(ctx, 2*suspicion) {
-				return
-			}
-		}
-		cancel(ErrHung)
-	}).Stop()
-
-	if err := c.transfer(ctx, frame, answered); err != nil {
+	limit := r.Wait + c.cluster.settings.RequestTimeout
+	timeout := time.AfterFunc(limit, func() { cancel(fmt.Errorf("no answer within %v", limit)) })
+	defer timeout.Stop()
+	if !r.Patient {
+		watch := time.AfterFunc(min(r.Wait, suspicion)+suspicion, func() { c.watch(ctx, cancel) })
+		defer watch.Stop()
+	}
+	if err := c.transfer(ctx, frame, !r.Unanswered); err != nil {
 		return c.blame(err)
 	}
 	return nil
+}
+
+// watch probes the broker until ctx ends, and gives up if it hangs.
+func (c *Conn) watch(ctx context.Context, giveUp context.CancelCauseFunc) {
+	probe := c.cluster.Conn(c.Address)
+	for {
+		err := probe.greet(ctx)
+		probe.Close()
+		// Only silence counts: a live broker may refuse a connection over its limit.
+		if errors.Is(err, ErrHung) {
+			giveUp(ErrHung)
+			return
+		}
+		if !component.Sleep(ctx, 2*suspicion) {
+			return
+		}
+	}
 }
 
 // transfer writes a frame and reads one. It closes the connection if it fails.

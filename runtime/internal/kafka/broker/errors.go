@@ -7,30 +7,35 @@ type Error int16
 
 // The codes that call for a particular action.
 const (
-	OffsetOutOfRange         Error = 1
-	CorruptMessage           Error = 2
-	UnknownTopicOrPartition  Error = 3
-	LeaderNotAvailable       Error = 5
-	MessageTooLarge          Error = 10
-	CoordinatorLoading       Error = 14
-	CoordinatorNotAvailable  Error = 15
-	NotCoordinator           Error = 16
-	InvalidTopic             Error = 17
-	RecordListTooLarge       Error = 18
-	IllegalGeneration        Error = 22
-	UnknownMemberID          Error = 25
-	RebalanceInProgress      Error = 27
-	TopicAuthorizationFailed Error = 29
-	InvalidTimestamp         Error = 32
-	OutOfOrderSequenceNumber Error = 45
-	DuplicateSequenceNumber  Error = 46
-	InvalidProducerEpoch     Error = 47
-	UnknownProducerID        Error = 59
-	MemberIDRequired         Error = 79
-	FencedInstanceID         Error = 82
-	InvalidRecord            Error = 87
-	unsupportedSASLMechanism Error = 33
-	illegalSASLState         Error = 34
+	OffsetOutOfRange            Error = 1
+	CorruptMessage              Error = 2
+	UnknownTopicOrPartition     Error = 3
+	LeaderNotAvailable          Error = 5
+	RequestTimedOut             Error = 7
+	MessageTooLarge             Error = 10
+	CoordinatorLoading          Error = 14
+	CoordinatorNotAvailable     Error = 15
+	NotCoordinator              Error = 16
+	InvalidTopic                Error = 17
+	RecordListTooLarge          Error = 18
+	NotEnoughReplicas           Error = 19
+	IllegalGeneration           Error = 22
+	UnknownMemberID             Error = 25
+	RebalanceInProgress         Error = 27
+	TopicAuthorizationFailed    Error = 29
+	ClusterAuthorizationFailed  Error = 31
+	InvalidTimestamp            Error = 32
+	UnsupportedForMessageFormat Error = 43
+	OutOfOrderSequenceNumber    Error = 45
+	DuplicateSequenceNumber     Error = 46
+	InvalidProducerEpoch        Error = 47
+	SASLAuthenticationFailed    Error = 58
+	UnknownProducerID           Error = 59
+	MemberIDRequired            Error = 79
+	FencedInstanceID            Error = 82
+	InvalidRecord               Error = 87
+	unsupportedSASLMechanism    Error = 33
+	illegalSASLState            Error = 34
 )
 
 // Code returns the error for a code, which is nil for 0.

@@ -27,6 +27,10 @@ const (
 	fullAt = 2 << 20
 	// maxSpare bounds the memory of the batches that are kept for reuse.
 	maxSpare = 8 << 20
+	// Events with no key keep away for shunTime from a partition that has failed.
+	shunTime = 30 * time.Second
+
+	allReplicas = -1 // as acks
 )
 
 // Settings say where and how to produce.
@@ -36,6 +40,9 @@ type Settings struct {
 	Client    client.Producer
 	Acks      string // 0, 1, -1 or all
 	Format    Format
+	// Hasty is set if the events have another way to go, so that a broker that hangs
+	// should be given up soon whatever that repeats.
+	Hasty bool
 }
 
 // Producer is a connection to a cluster, and the events on their way there. It
@@ -44,10 +51,12 @@ type Producer struct {
 	env        *component.Env
 	settings   client.Producer
 	acks       int16
+	hasty      bool
 	cluster    *broker.Cluster
 	compressor *records.Compressor
 	links      map[string]*link
 	identity   *records.Origin // of an idempotent producer, once the cluster has given it
+	refusedAt  time.Time       // when the cluster last would not
 
 	topics    map[string]*Topic
 	refreshed time.Time // zero when the leaders are in doubt
@@ -59,7 +68,7 @@ type Producer struct {
 	spare      []*batch
 	spareBytes int
 
-	sendMillis *atomic.Int64
+	sendMillis, throttleMillis *atomic.Int64
 }
 
 // Refusal is an event that Kafka will never take.
@@ -69,18 +78,26 @@ type Refusal struct {
 }
 
 type partition struct {
-	topic    *Topic
-	index    int32
-	leader   string
-	batches  []*batch
-	sequence int32
-	err      error // why the first batch was not taken
+	topic   *Topic
+	index   int32
+	leader  string
+	batches []*batch
+	origin  records.Origin // of the first batch
+	inDoubt bool           // The broker may have that batch, under an id.
+	err     error          // why it was not taken
+
+	offlineSince time.Time // in a cluster that is otherwise in reach; zero if it is not
+	shunnedUntil time.Time
 }
+
+// exists is false if the topic has been made again, with fewer partitions.
+func (part *partition) exists() bool { return slices.Contains(part.topic.partitions, part) }
 
 type batch struct {
 	records.Builder
 	ids        []int32
 	ownTime    bool   // A header gave some record its time.
+	pinned     bool   // Some record has to go to this partition.
 	packed     []byte // what is sent; nil while the batch may grow
 	compressed []byte
 }
@@ -88,10 +105,10 @@ type batch struct {
 // New checks the settings and loads the credentials. It connects to nothing.
 func New(env *component.Env, s Settings) (*Producer, error) {
 	p := &Producer{
-		env: env, settings: s.Client, acks: -1, links: map[string]*link{}, topics: map[string]*Topic{},
-		shaper: shaper{format: s.Format, env: env}, sendMillis: env.Counter("KafkaEventSendTimer"),
+		env: env, settings: s.Client, acks: allReplicas, hasty: s.Hasty, links: map[string]*link{}, topics: map[string]*Topic{},
+		shaper: shaper{format: s.Format, env: env}, sendMillis: env.Counter("KafkaEventSendTimer"), throttleMillis: env.Counter("KafkaThrottleTimer"),
 	}
-	if (s.Acks == "0" || s.Acks == "1") && !s.Client.Idempotent {
+	if (s.Acks == "0" || s.Acks == "1") && !p.demandsIdempotence() {
 		p.acks = int16(s.Acks[0] - '0')
 	}
 	var err error
@@ -164,7 +181,9 @@ func (p *Producer) Add(ctx context.Context, t *Topic, id int, e *event.Event) er
 		to.batches = append(to.batches, b)
 	}
 	b.Append(&s.shape, e.Body)
-	b.ids, b.ownTime = append(b.ids, int32(id)), b.ownTime || s.ownTime
+	b.ids = append(b.ids, int32(id))
+	b.ownTime = b.ownTime || s.ownTime
+	b.pinned = b.pinned || s.placed || s.keyed
 	p.queued += size
 	return nil
 }
@@ -209,8 +228,15 @@ func (p *Producer) Discard(unsent func(id int, reason error)) {
 			}
 			p.recycle(b)
 		}
-		part.batches, part.err = nil, nil
-		p.identity = nil // A broker may have the sequence numbers of those batches.
+		if part.err != nil {
+			part.shunnedUntil = time.Now().Add(shunTime)
+		}
+		if part.inDoubt {
+			p.abandonSequence(part)
+		}
+		part.batches = nil
+		part.err = nil
+		part.offlineSince = time.Time{}
 	}
 	p.active, p.queued, p.shaper.current = p.active[:0], 0, false
 }
@@ -228,7 +254,10 @@ func (p *Producer) newBatch() *batch {
 func (p *Producer) recycle(b *batch) {
 	if p.spareBytes+b.footprint() <= maxSpare {
 		b.Reset()
-		b.ids, b.ownTime, b.packed = b.ids[:0], false, nil
+		b.ids = b.ids[:0]
+		b.ownTime = false
+		b.pinned = false
+		b.packed = nil
 		p.spare, p.spareBytes = append(p.spare, b), p.spareBytes+b.footprint()
 	}
 }

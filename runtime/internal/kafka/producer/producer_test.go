@@ -8,6 +8,7 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
+	"github.com/flumec/flumec/runtime/internal/kafka/records"
 	"github.com/flumec/flumec/runtime/kafka/client"
 )
 
@@ -77,4 +78,16 @@ func BenchmarkAdd(b *testing.B) {
 		p.Discard(func(int, error) {})
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(events)), "ns/event")
+}
+
+func TestAForgottenTopicsSequenceNumbersAreNotUsedAgain(t *testing.T) {
+	p, topic := offline(t, Format{}, "a")
+	p.topics[topic.name] = topic
+	p.identity = &records.Origin{Producer: 7}
+	if err := p.Refresh(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if len(p.topics) > 0 || p.identity != nil {
+		t.Errorf("the topics are %v, and the id is %v", p.topics, p.identity)
+	}
 }

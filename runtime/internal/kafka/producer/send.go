@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"math"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/segmentio/kafka-go/protocol"
-	"github.com/segmentio/kafka-go/protocol/initproducerid"
 	"github.com/segmentio/kafka-go/protocol/produce"
 
 	"github.com/flumec/flumec/runtime/component"
@@ -27,10 +27,11 @@ var errUnanswered = errors.New("the broker's answer leaves it out")
 
 // link is the way to one broker.
 type link struct {
-	conn       *broker.Conn
-	confirmed  time.Time    // when it last answered
-	partitions []*partition // to serve in this round
-	taken      []*batch
+	conn           *broker.Conn
+	confirmed      time.Time // when it last answered
+	throttledUntil time.Time
+	partitions     []*partition // to serve in this round
+	taken          []*batch
 }
 
 // Send delivers what is queued, and follows leaders that move. After an error,
@@ -43,17 +44,25 @@ func (p *Producer) Send(ctx context.Context) error {
 		part.err, part.topic.stickyRoom = nil, 0
 	}
 	for retries := 0; len(p.active) > 0; {
-		if err := p.identify(ctx); err != nil {
+		err := p.identify(ctx)
+		if err == nil {
+			p.round(ctx)
+			var divided bool
+			divided, err = p.review()
+			if divided || err == nil {
+				continue
+			}
+		} else if code, _ := errors.AsType[broker.Error](err); !isStartingUp(code) {
 			return err
 		}
-		p.round(ctx)
-		divided, err := p.review()
-		if divided || err == nil {
-			continue
-		}
+
 		p.refreshed = time.Time{}
-		if retries++; OfTopic(err) || retries > p.settings.Retries || time.Since(began) > p.patience() ||
-			!component.Sleep(ctx, min(p.backoff()<<min(retries/4, 4), max(p.backoff(), time.Second))) {
+		retries++
+		if OfTopic(err) || retries > p.settings.Retries || time.Since(began) > p.patience() {
+			return err
+		}
+		pause := min(p.backoff()<<min(retries/4, 4), max(p.backoff(), time.Second))
+		if !component.Sleep(ctx, pause) {
 			return err
 		}
 		if err := p.Refresh(ctx); err != nil {
@@ -68,32 +77,10 @@ func (p *Producer) patience() time.Duration {
 	switch {
 	case p.settings.DeliveryTimeout != nil:
 		return *p.settings.DeliveryTimeout
-	case p.settings.Idempotent:
+	case p.demandsIdempotence():
 		return 2 * time.Minute
 	}
 	return 2 * time.Second
-}
-
-// identify gets an idempotent producer its id.
-func (p *Producer) identify(ctx context.Context) error {
-	if !p.settings.Idempotent || p.identity != nil {
-		return nil
-	}
-	return p.cluster.Any(ctx, func(conn *broker.Conn) error {
-		answer, err := broker.Call[*initproducerid.Response](ctx, conn, &initproducerid.Request{TransactionTimeoutMs: math.MaxInt32}, 0)
-		if err != nil {
-			return err
-		} else if answer.ErrorCode != 0 {
-			return fmt.Errorf("no producer id for enable.idempotence: %w", broker.Error(answer.ErrorCode))
-		}
-		p.identity = &records.Origin{Producer: answer.ProducerID, Epoch: answer.ProducerEpoch}
-		for _, t := range p.topics {
-			for _, part := range t.partitions {
-				part.sequence = 0
-			}
-		}
-		return nil
-	})
 }
 
 // round sends each partition's batches until one fails. Brokers are served side by side.
@@ -159,6 +146,10 @@ func (p *Producer) serve(ctx context.Context, l *link) {
 
 // request sends the first batch of each partition, and dequeues those that are taken.
 func (p *Producer) request(ctx context.Context, l *link, parts []*partition) error {
+	// A request would lie unread until then, and be written after we had given it up.
+	if wait := time.Until(l.throttledUntil); wait > 0 && !component.Sleep(ctx, wait) {
+		return ctx.Err()
+	}
 	version, err := l.conn.Version(ctx, protocol.Produce)
 	if err != nil {
 		return err
@@ -167,27 +158,62 @@ func (p *Producer) request(ctx context.Context, l *link, parts []*partition) err
 	if acks == 0 && time.Since(l.confirmed) > time.Second {
 		acks = 1 // Writing to a connection that has died would seem to succeed.
 	}
-	request := broker.Request{Key: protocol.Produce, Version: version, Body: p.encode(parts, acks), Unanswered: acks == 0}
-	if _, err := l.conn.Exchange(ctx, request); err != nil {
+	request := broker.Request{
+		Key: protocol.Produce, Version: version, Body: p.encode(parts, acks), Unanswered: acks == 0, Patient: !p.hasty && p.identity == nil,
+	}
+	var answer *produce.Response
+	_, err = l.conn.Exchange(ctx, request)
+	if err == nil && acks != 0 {
+		answer, err = broker.Decode[*produce.Response](l.conn, version)
+	}
+	if err != nil {
 		l.confirmed = time.Time{}
+		for _, part := range parts {
+			part.inDoubt = part.origin != records.Anonymous
+		}
 		return err
 	}
-	if acks != 0 {
-		answer, err := broker.Decode[*produce.Response](l.conn, version)
-		if err != nil {
-			return err
-		}
+	if answer != nil {
 		if judge(parts, answer) {
 			l.confirmed = time.Now()
 		}
+		p.throttle(l, version, answer)
 	}
 	for _, part := range parts {
-		if b := part.batches[0]; part.err == nil {
-			part.sequence = (part.sequence + int32(len(b.ids))) & math.MaxInt32
-			l.taken, part.batches = append(l.taken, b), slices.Delete(part.batches, 0, 1)
+		if part.err == nil {
+			l.taken = append(l.taken, part.dequeue())
+		} else if !rulesOutAppend(part.err) {
+			part.inDoubt = part.origin != records.Anonymous
 		}
 	}
 	return nil
+}
+
+// throttle notes for how long a broker will read nothing, because of a quota (KIP-219).
+func (p *Producer) throttle(l *link, version int16, answer *produce.Response) {
+	// With earlier versions, the broker has held its answer back for that time.
+	if version < 6 || answer.ThrottleTimeMs <= 0 {
+		return
+	}
+	wait := time.Duration(answer.ThrottleTimeMs) * time.Millisecond
+	l.throttledUntil = time.Now().Add(wait)
+	p.throttleMillis.Add(wait.Milliseconds())
+	if wait > time.Second {
+		p.env.Warn("a broker's quota holds it back", slog.String("broker", l.conn.Address), slog.Duration("wait", wait))
+	}
+}
+
+// dequeue removes the first batch, which the broker has taken.
+func (part *partition) dequeue() *batch {
+	b := part.batches[0]
+	part.batches = slices.Delete(part.batches, 0, 1)
+	if part.origin != records.Anonymous {
+		part.origin.Sequence = (part.origin.Sequence + int32(len(b.ids))) & math.MaxInt32
+	}
+	part.inDoubt = false
+	part.offlineSince = time.Time{}
+	part.shunnedUntil = time.Time{}
+	return b
 }
 
 // encode returns a Produce request in pieces, so that no batch is copied.
@@ -205,12 +231,9 @@ func (p *Producer) encode(parts []*partition, acks int16) [][]byte {
 		w.Text(topic)
 		w.Count(len(run))
 		for _, part := range run {
-			packed, origin := part.batches[0].packed, records.Anonymous
-			if p.identity != nil {
-				origin = *p.identity
-				origin.Sequence = part.sequence
-			}
-			records.Stamp(packed, origin)
+			packed := part.batches[0].packed
+			p.adoptIdentity(part)
+			records.Stamp(packed, part.origin)
 			w.Int32(part.index)
 			w.Count(len(packed))
 			pieces, w = append(pieces, w, packed), w[len(w):]
@@ -255,9 +278,8 @@ func (p *Producer) review() (divided bool, obstacle error) {
 		case code == broker.TopicAuthorizationFailed || code == broker.InvalidTopic:
 			part.err = part.topic.trouble(part.err)
 		default:
-			if code == broker.OutOfOrderSequenceNumber || code == broker.UnknownProducerID || code == broker.InvalidProducerEpoch {
-				p.identity = nil
-			}
+			p.reviewIdentity(part, code)
+			part.noteOffline(code == 0 || code == broker.LeaderNotAvailable)
 			part.err = fmt.Errorf("partition %d of %s: %w", part.index, part.topic.name, part.err)
 		}
 		if part.err != nil && (obstacle == nil || OfTopic(obstacle)) {
@@ -266,6 +288,14 @@ func (p *Producer) review() (divided bool, obstacle error) {
 	}
 	p.active = slices.DeleteFunc(p.active, func(part *partition) bool { return len(part.batches) == 0 })
 	return divided, obstacle
+}
+
+func (part *partition) noteOffline(offline bool) {
+	if !offline {
+		part.offlineSince = time.Time{}
+	} else if part.offlineSince.IsZero() {
+		part.offlineSince = time.Now()
+	}
 }
 
 // divide halves a batch that a broker has refused as a whole. Only an event
@@ -279,13 +309,22 @@ func (p *Producer) divide(part *partition, code broker.Error) {
 	} else {
 		head, tail := p.newBatch(), p.newBatch()
 		b.Split(half, &head.Builder, &tail.Builder)
-		head.ids, head.ownTime = append(head.ids, b.ids[:half]...), b.ownTime
-		tail.ids, tail.ownTime = append(tail.ids, b.ids[half:]...), b.ownTime
+		head.inherit(b, b.ids[:half])
+		tail.inherit(b, b.ids[half:])
 		part.batches = slices.Replace(part.batches, 0, 1, head, tail)
 		if code == broker.MessageTooLarge || code == broker.RecordListTooLarge {
 			part.topic.batchLimit = min(part.topic.batchLimit, max(b.Len()/2, leastLimit))
 		}
 	}
 	part.err = nil
+	if part.inDoubt {
+		p.abandonSequence(part)
+	}
 	p.recycle(b)
+}
+
+func (b *batch) inherit(whole *batch, ids []int32) {
+	b.ids = append(b.ids, ids...)
+	b.ownTime = whole.ownTime
+	b.pinned = whole.pinned
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
+	"github.com/flumec/flumec/runtime/internal/kafka/records"
 	"github.com/flumec/flumec/runtime/kafka/client"
 )
 
@@ -38,14 +39,26 @@ type Topic struct {
 	stickyRoom int // in bytes, until the next one's turn
 }
 
-// rotate gives the turn to the next partition that has a leader.
+// rotate gives the turn to the next partition that has a leader, and if it can to one that
+// has not failed of late.
 func (t *Topic) rotate(room int) {
-	for range t.partitions {
-		if t.sticky = (t.sticky + 1) % len(t.partitions); t.partitions[t.sticky].leader != "" {
-			break
+	t.stickyRoom = room
+	last := t.sticky
+	for i := range t.partitions {
+		next := (last + 1 + i) % len(t.partitions)
+		part := t.partitions[next]
+		if part.leader == "" {
+			continue
+		}
+		if part.shunnedUntil.IsZero() || time.Now().After(part.shunnedUntil) {
+			t.sticky = next
+			return
+		}
+		// The one that failed longest ago is the best of a bad choice.
+		if best := t.partitions[t.sticky]; best.leader == "" || part.shunnedUntil.Before(best.shunnedUntil) {
+			t.sticky = next
 		}
 	}
-	t.stickyRoom = room
 }
 
 // Refresh renews what is known of the topics in use, if that is due. Call it
@@ -64,12 +77,16 @@ func (p *Producer) Refresh(ctx context.Context) error {
 		}
 		if now.Sub(t.used) > maxIdle {
 			delete(p.topics, name)
+			p.identity = nil // Its sequence numbers go with it, and the brokers remember them.
 		}
 		t.batchLimit = p.batchLimit()
 	}
 	if len(p.topics) > 0 {
 		// Only a topic that an event needs is created, not one that was deleted after use.
 		if err := p.fetch(ctx, slices.Collect(maps.Keys(p.topics)), false); err != nil {
+			for _, part := range p.active {
+				part.offlineSince = time.Time{} // The others are no better off.
+			}
 			return err
 		}
 	}
@@ -149,7 +166,12 @@ func (p *Producer) fetch(ctx context.Context, names []string, create bool) error
 			return err
 		}
 		for _, name := range names {
-			p.topics[name].update(view[name])
+			t := p.topics[name]
+			before := len(t.partitions)
+			t.update(view[name])
+			if len(t.partitions) < before {
+				p.identity = nil // As for a topic that is forgotten.
+			}
 		}
 		return nil
 	})
@@ -165,7 +187,7 @@ func (t *Topic) update(news broker.Topic) {
 	t.partitions = t.partitions[:min(len(news.Leaders), len(t.partitions))]
 	for i, leader := range news.Leaders {
 		if i == len(t.partitions) {
-			t.partitions = append(t.partitions, &partition{topic: t, index: int32(i)})
+			t.partitions = append(t.partitions, &partition{topic: t, index: int32(i), origin: records.Anonymous})
 		}
 		t.partitions[i].leader = leader
 	}
