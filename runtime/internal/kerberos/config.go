@@ -52,6 +52,8 @@ func loadConfig(properties component.Properties) (*config.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	off := []string{"false", "no"} // The library knows nothing of "fallback".
+	conf.LibDefaults.DNSCanonicalizeHostname = !slices.Contains(off, strings.ToLower(p.defaults["dns_canonicalize_hostname"]))
 	return conf, nil
 }
 
@@ -85,7 +87,7 @@ func (p *profile) read(path string, depth int) error {
 		case section == "realms" && len(open) == 1 && key == "kdc":
 			p.kdcs[open[0]] = append(p.kdcs[open[0]], value)
 		case len(open) > 0:
-		case section == "libdefaults" && slices.Contains(clientDefaults, key):
+		case section == "libdefaults":
 			p.defaults[key] = cmp.Or(p.defaults[key], value)
 		case section == "domain_realm":
 			p.domains[key] = cmp.Or(p.domains[key], value)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jcmturner/gokrb5/v8/gssapi"
 	"github.com/jcmturner/gokrb5/v8/iana/chksumtype"
@@ -27,32 +26,19 @@ type Exchange struct {
 	key types.EncryptionKey
 }
 
-// Start begins to authenticate to the principal service/host, and returns the
-// first message.
+// Start begins to authenticate to the principal service/host, and returns the first
+// message. The host may be an address or a short name.
 func (l *Login) Start(service, host string) (*Exchange, []byte, error) {
-	name := service + "/" + strings.ToLower(host)
-	for fresh := false; ; fresh = true {
-		c, err := l.Client()
-		if err != nil {
-			return nil, nil, err
-		}
-		ticket, key, err := c.GetServiceTicket(name)
-		if err != nil {
-			if l.Forget(); fresh {
-				return nil, nil, fmt.Errorf("no kerberos ticket for %s: %w", name, err)
-			}
-			continue
-		}
-		if key.KeyType == etypeID.RC4_HMAC || key.KeyType == etypeID.DES3_CBC_SHA1_KD {
-			return nil, nil, fmt.Errorf("the kerberos ticket for %s has an RC4 or DES3 session key, and only AES is supported", name)
-		}
-		authenticator, err := types.NewAuthenticator(c.Credentials.Domain(), c.Credentials.CName())
-		if err != nil {
-			return nil, nil, err
-		}
-		token, err := initialToken(ticket, key, authenticator)
-		return &Exchange{key}, token, err
+	t, authenticator, err := l.serviceTicket(service, host)
+	if err != nil {
+		return nil, nil, err
 	}
+	key := t.terms.Key
+	if key.KeyType == etypeID.RC4_HMAC || key.KeyType == etypeID.DES3_CBC_SHA1_KD {
+		return nil, nil, fmt.Errorf("the kerberos ticket for %s/%s has an RC4 or DES3 session key, and only AES is supported", service, host)
+	}
+	token, err := initialToken(t.sealed, key, authenticator)
+	return &Exchange{key}, token, err
 }
 
 // initialToken is that of RFC 4121. The library's own would link net/http.

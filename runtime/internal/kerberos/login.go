@@ -1,21 +1,23 @@
 // Package kerberos logs in to Kerberos, from a keytab or a ticket cache, and
 // authenticates to services.
 //
-// Tickets are renewed in the background while the KDC allows it. A login is
-// made afresh when its file changes, and after any failure.
+// A login is made afresh when its file changes. One from a keytab is also made afresh
+// when its ticket runs out, and after any failure. The ticket of a cache is renewed in
+// the background while the KDC allows it.
 package kerberos
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
+	"net"
 	"os"
 	"strings"
 	"sync"
 	"time"
+	"weak"
 
 	"github.com/jcmturner/gokrb5/v8/client"
-	"github.com/jcmturner/gokrb5/v8/config"
-	"github.com/jcmturner/gokrb5/v8/credentials"
+	"github.com/jcmturner/gokrb5/v8/types"
 
 	"github.com/flumec/flumec/runtime/component"
 )
@@ -39,9 +41,10 @@ type Login struct {
 	identity   Identity
 	properties component.Properties
 
-	mu     sync.Mutex
-	client *client.Client
-	source os.FileInfo // of the keytab or the cache, when client was made
+	mu         sync.Mutex
+	session    *session
+	source     os.FileInfo // of the keytab or the cache, when session was made
+	renewalErr error       // of the last renewal
 }
 
 // New checks krb5.conf and the keytab, and does not contact the KDC. A ticket
@@ -56,88 +59,113 @@ func New(id Identity, properties component.Properties) (*Login, error) {
 	l := &Login{identity: id, properties: properties}
 	conf, err := loadConfig(properties)
 	if err == nil && id.Keytab != "" {
-		_, err = fromKeytab(id, conf)
+		_, err = keytabClient(id, conf)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("kerberos: %w", err)
 	}
+	if id.Keytab == "" {
+		keepRenewed(weak.Make(l), 0)
+	}
 	return l, nil
 }
 
-// Client returns a client that has logged in. Ask again for each connection: a
-// client that has been replaced stops working a minute later.
+// Client logs in, and returns a client whose Credentials and Config say as whom. Do not
+// keep it: one that has been replaced is emptied a minute later.
 func (l *Login) Client() (*client.Client, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	path := l.identity.Keytab
-	if path == "" {
-		path = l.identity.TicketCache
+	s, err := l.current()
+	if err != nil {
+		return nil, err
 	}
+	return s.client, nil
+}
+
+// current returns a session whose ticket has not expired. The mutex is held.
+func (l *Login) current() (*session, error) {
+	path := cmp.Or(l.identity.Keytab, l.identity.TicketCache)
 	source, err := os.Stat(path)
-	if l.client != nil && (err != nil || unchanged(source, l.source)) {
-		return l.client, nil
+	changed := err == nil && !unchanged(source, l.source)
+	old := l.session
+	if old != nil && !changed && !old.granting.stale() {
+		return old, nil
 	}
 	fresh, err := l.login()
+	if err != nil && old != nil && !old.granting.expired() {
+		return old, nil // The file may be half written, or the KDC down.
+	}
+	if err != nil && l.renewalErr != nil {
+		err = fmt.Errorf("%w (it could not be renewed: %w)", err, l.renewalErr)
+	}
 	if err != nil {
-		if l.client != nil {
-			return l.client, nil // The file may be half written, and the old tickets still good.
-		}
 		return nil, fmt.Errorf("kerberos login from %s: %w", path, err)
 	}
 	l.retire()
-	l.client, l.source = fresh, source
+	l.session = fresh
+	l.source = source
 	return fresh, nil
+}
+
+// serviceTicket returns a ticket for service/host, and an authenticator to go with it.
+func (l *Login) serviceTicket(service, host string) (ticket, types.Authenticator, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for {
+		old := l.session
+		s, err := l.current()
+		if err != nil {
+			return ticket{}, types.Authenticator{}, err
+		}
+		t, err := s.serviceTicket(service, host, net.DefaultResolver)
+		if err == nil {
+			authenticator, err := types.NewAuthenticator(s.realm(), s.client.Credentials.CName())
+			return t, authenticator, err
+		}
+		// The KDC may no longer honour an older login.
+		l.forget()
+		if s != old || l.identity.Keytab == "" {
+			return ticket{}, types.Authenticator{}, fmt.Errorf("no kerberos ticket for %s/%s: %w", service, host, err)
+		}
+	}
 }
 
 func unchanged(a, b os.FileInfo) bool {
 	return b != nil && os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }
 
-func (l *Login) login() (*client.Client, error) {
+func (l *Login) login() (*session, error) {
 	conf, err := loadConfig(l.properties)
 	if err != nil {
 		return nil, err
 	}
-	load := fromKeytab
 	if l.identity.Keytab == "" {
-		load = fromCache
+		return fromCache(l.identity, conf)
 	}
-	c, err := load(l.identity, conf)
-	if err != nil {
-		return nil, err
-	}
-	return c, c.Login()
+	return fromKeytab(l.identity, conf)
 }
 
-// Forget drops the tickets, so that the next use logs in again. Call it when a
-// service refuses them, and when they are no longer needed.
+// Forget drops the tickets that can be had again. Call it when a service refuses them,
+// and when they are no longer needed.
 func (l *Login) Forget() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.retire()
+	l.forget()
+}
+
+func (l *Login) forget() {
+	if l.identity.Keytab != "" {
+		l.retire()
+	} else if l.session != nil {
+		clear(l.session.services) // Our renewed ticket may be newer than the file's.
+	}
 }
 
 func (l *Login) retire() {
-	if l.client != nil {
-		time.AfterFunc(handover, l.client.Destroy)
-		l.client = nil
+	if l.session != nil {
+		time.AfterFunc(handover, l.session.client.Destroy) // It renews the tickets of referrals.
+		l.session = nil
 	}
-}
-
-func fromCache(id Identity, conf *config.Config) (*client.Client, error) {
-	data, err := os.ReadFile(id.TicketCache)
-	if err != nil {
-		return nil, fmt.Errorf("%w (only a ticket cache of type FILE can be read)", err)
-	}
-	var cache credentials.CCache
-	if !parses(cache.Unmarshal, data) {
-		return nil, errors.New("the file is not a ticket cache")
-	}
-	name, _, _ := strings.Cut(id.Principal, "@")
-	if holder := cache.GetClientPrincipalName().PrincipalNameString(); name != "" && name != holder {
-		return nil, fmt.Errorf("the tickets are those of %s, not %s", holder, name)
-	}
-	return client.NewFromCCache(&cache, conf, client.DisablePAFXFAST(true))
 }
 
 // parses hides how the library's parsers fail: they panic on a short file, and

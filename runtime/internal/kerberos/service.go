@@ -125,6 +125,11 @@ func (s *Service) verify(token []byte) (*messages.APReq, error) {
 	if err != nil {
 		return nil, err
 	}
+	preferHighest(keys)
+	sealed := request.Ticket.EncPart
+	if _, _, err := keys.GetEncryptionKey(request.Ticket.SName, request.Ticket.Realm, sealed.KVNO, sealed.EType); err != nil {
+		relabel(keys, uint32(sealed.KVNO)) // As in Java, a version that the keytab lacks may be a wrong label.
+	}
 	err = errors.New("it is malformed") // unless Verify returns
 	if !parses(func([]byte) error { ok, err = request.Verify(keys, maxSkew, types.HostAddress{}, nil); return err }, nil) || !ok {
 		return nil, fmt.Errorf("the client's ticket for %.200q is not valid: %w", request.Ticket.SName.PrincipalNameString(), err)

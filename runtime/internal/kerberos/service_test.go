@@ -78,3 +78,19 @@ func FuzzAccept(f *testing.F) {
 		}
 	})
 }
+
+func TestServiceAcceptsAKeyWhoseVersionIsNotTheKDCs(t *testing.T) {
+	s, begin := newTestService(t)
+	keys := keytab.New()
+	if err := keys.AddEntry("own/localhost", "FLUMEC.TEST", "throwaway", time.Now(), 7, etypeID.AES128_CTS_HMAC_SHA1_96); err != nil {
+		t.Fatal(err)
+	}
+	data, err := keys.Marshal()
+	if err := errors.Join(err, os.WriteFile(s.keytab, data, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	exchange, token := begin("own/localhost", 2*time.Hour)
+	if err := s.Accept(token, exchange.Finish); err != nil {
+		t.Error(err)
+	}
+}

@@ -17,8 +17,8 @@ import (
 // or ticket cache that changes is read again.
 //
 //flumec:component kafka-sasl GSSAPI
-//flumec:warn sasl.kerberos.kinit.cmd -- no command is run: use a keytab, or keep the ticket cache fresh from outside
-//flumec:warn sasl.kerberos.ticket.renew.* sasl.kerberos.min.time.before.relogin -- tickets are renewed when five sixths of their life has passed
+//flumec:warn sasl.kerberos.kinit.cmd -- no command is run: the agent renews the ticket cache itself
+//flumec:warn sasl.kerberos.ticket.renew.* sasl.kerberos.min.time.before.relogin -- a ticket cache is renewed when half of its ticket's life has passed
 type Config struct{}
 
 type mechanism struct {
