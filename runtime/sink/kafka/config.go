@@ -23,6 +23,7 @@ import (
 //flumec:warn kafka.producer.reconnect.backoff.* kafka.producer.socket.connection.setup.timeout.max.ms -- pauses between attempts grow from 100 ms to 5 s
 //flumec:warn kafka.producer.client.dns.lookup -- every address of a host is tried
 //flumec:warn kafka.producer.metric.reporters kafka.producer.metrics.* kafka.producer.interceptor.classes -- Java classes are not loaded
+//flumec:ignore kafka.producer.sasl.login.callback.handler.class=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginCallbackHandler kafka.producer.sasl.login.callback.handler.class=org.apache.kafka.common.security.oauthbearer.secured.OAuthBearerLoginCallbackHandler -- it is what OAUTHBEARER does
 //flumec:refuse kafka.producer.security.providers kafka.producer.sasl.login.class kafka.producer.sasl.login.callback.handler.class kafka.producer.sasl.client.callback.handler.class -- a Java class cannot be loaded
 //flumec:ignore kafka.producer.linger.ms -- each transaction is flushed at once, as in Flume
 //flumec:ignore kafka.producer.max.in.flight.requests.per.connection -- one request is in flight, so order is kept

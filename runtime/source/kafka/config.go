@@ -20,6 +20,7 @@ import (
 //flumec:warn kafka.consumer.reconnect.backoff.* kafka.consumer.socket.connection.setup.timeout.max.ms -- pauses between attempts grow from 100 ms to 5 s
 //flumec:warn kafka.consumer.client.dns.lookup -- every address of a host is tried
 //flumec:warn kafka.consumer.metric.reporters kafka.consumer.metrics.* kafka.consumer.interceptor.classes -- Java classes are not loaded
+//flumec:ignore kafka.consumer.sasl.login.callback.handler.class=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginCallbackHandler kafka.consumer.sasl.login.callback.handler.class=org.apache.kafka.common.security.oauthbearer.secured.OAuthBearerLoginCallbackHandler -- it is what OAUTHBEARER does
 //flumec:refuse kafka.consumer.security.providers kafka.consumer.sasl.login.class kafka.consumer.sasl.login.callback.handler.class kafka.consumer.sasl.client.callback.handler.class -- a Java class cannot be loaded
 //flumec:ignore kafka.consumer.enable.auto.commit kafka.consumer.auto.commit.interval.ms -- offsets move only when events are safe
 //flumec:ignore kafka.consumer.max.poll.records kafka.consumer.default.api.timeout.ms -- they bound calls of the Java client

@@ -28,7 +28,7 @@ func TestThreeAgentsSplitATopicAndOneIsKilled(t *testing.T) {
 		"kafka.consumer.partition.assignment.strategy=org.apache.kafka.clients.consumer.RoundRobinAssignor").String())
 	program, err := os.ReadFile(binary)
 	must(t, err)
-	for _, unasked := range []string{"gokrb5", "go-zookeeper", "xdg-go/scram", "internal/keystore"} {
+	for _, unasked := range []string{"gokrb5", "go-zookeeper", "xdg-go/scram", "internal/keystore", "sasl/oauthbearer"} {
 		if strings.Contains(string(program), unasked+"/") || strings.Contains(string(program), unasked+".") {
 			t.Errorf("a plain agent links %s", unasked)
 		}

@@ -4,6 +4,8 @@
 package kafka
 
 import (
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"fmt"
 	"os"
 	"os/exec"
@@ -100,8 +102,9 @@ func newBroker(t testing.TB, port, controller int, settings ...string) *server {
 type secured struct {
 	cluster
 	ssl, sasl, saslSSL string
+	misnamed           string // has TLS, with a certificate for another host
 	certs              *certs.Set
-	kdcDir             string
+	kdc                kdc
 }
 
 var (
@@ -114,16 +117,18 @@ func sharedBroker(test *testing.T) secured {
 	test.Parallel()
 	sharedOnce.Do(func() {
 		t := lasting{test}
-		s := &secured{certs: certs.New(t), kdcDir: t.TempDir()}
-		kdc := harness.Options{Args: []string{s.kdcDir, strconv.Itoa(harness.FreePort(t)), "kafka/localhost", "flume", "rotating"}}
-		harness.Start(t, harness.Script("kdc"), kdc).WaitLog("commencing operation")
+		s := &secured{certs: certs.New(t), kdc: newKDC(t, brokersRealm, "kafka/localhost", "flume", "rotating")}
+		elsewhere := s.certs.Issue(t, &x509.Certificate{Subject: pkix.Name{CommonName: "elsewhere.test"}, DNSNames: []string{"elsewhere.test"}})
 
-		plain, ssl, sasl, both := harness.FreePort(t), harness.FreePort(t), harness.FreePort(t), harness.FreePort(t)
+		plain, ssl, sasl, both, misnamed := harness.FreePort(t), harness.FreePort(t), harness.FreePort(t), harness.FreePort(t), harness.FreePort(t)
 		broker := newBroker(t, plain, harness.FreePort(t),
 			"ssl.keystore.location="+s.certs.Server.JKS, "ssl.keystore.password="+certs.Password,
 			"ssl.truststore.location="+s.certs.Trust.JKS, "ssl.truststore.password="+certs.Password,
-			"connections.max.reauth.ms=3000")
-		broker.options.Env = []string{fmt.Sprintf("KAFKA_SECURE_PORTS=%d %d %d", ssl, sasl, both), "KDC_DIR=" + s.kdcDir}
+			"listener.name.other.ssl.keystore.location="+elsewhere.JKS, "connections.max.reauth.ms=3000",
+			"sasl.kerberos.principal.to.local.rules=RULE:[1:$1],DEFAULT", "super.users=User:ANONYMOUS",
+			"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer", "allow.everyone.if.no.acl.found=true")
+		broker.options.Env = []string{fmt.Sprintf("KAFKA_SECURE_PORTS=%d %d %d %d", ssl, sasl, both, misnamed), "KDC_DIR=" + s.kdc.dir}
+		s.misnamed = fmt.Sprint("localhost:", misnamed)
 		broker.start(t).wait()
 		s.address, s.ssl = loopback(plain), fmt.Sprint("localhost:", ssl)
 		s.sasl, s.saslSSL = fmt.Sprint("localhost:", sasl), fmt.Sprint("localhost:", both)
@@ -134,6 +139,7 @@ func sharedBroker(test *testing.T) secured {
 	}
 	s := *shared
 	s.t = test
+	s.kdc.t = test
 	return s
 }
 

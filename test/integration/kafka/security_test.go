@@ -5,7 +5,6 @@ package kafka
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -31,17 +30,8 @@ func keytab(principal, path string) string {
 	return fmt.Sprintf("sasl.kerberos.service.name=kafka\nsasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required useKeyTab=true keyTab=\"%s\" principal=\"%s\";", path, principal)
 }
 
-func (s secured) kerberos(command ...string) {
-	s.t.Helper()
-	conf := filepath.Join(s.kdcDir, "krb5.conf")
-	cmd := exec.Command("env", append([]string{"PATH=" + os.Getenv("PATH") + ":/usr/sbin", "KRB5_CONFIG=" + conf, "KRB5_KDC_PROFILE=" + conf}, command...)...)
-	if output, err := cmd.CombinedOutput(); err != nil {
-		s.t.Fatalf("%v: %v\n%s", command, err, output)
-	}
-}
-
 func (s secured) krb5() string {
-	return "-Djava.security.krb5.conf=" + filepath.Join(s.kdcDir, "krb5.conf")
+	return "-Djava.security.krb5.conf=" + filepath.Join(s.kdc.dir, "krb5.conf")
 }
 
 func oneLine(t *testing.T, path string) string {
@@ -53,10 +43,10 @@ func oneLine(t *testing.T, path string) string {
 func TestEveryWayToLogIn(t *testing.T) {
 	b := sharedBroker(t)
 	trust, client := b.certs.Trust, b.certs.Client
-	jaas, cache, flumeKeytab := filepath.Join(t.TempDir(), "jaas.conf"), filepath.Join(t.TempDir(), "cache"), filepath.Join(b.kdcDir, "flume.keytab")
+	jaas, cache, flumeKeytab := filepath.Join(t.TempDir(), "jaas.conf"), filepath.Join(t.TempDir(), "cache"), b.kdc.keytab("flume")
 	harness.WriteFile(t, jaas, "Client { other.Module required; };\r\nKafkaClient {\r\n  com.sun.security.auth.module.Krb5LoginModule required // ours\r\n"+
 		"  useKeyTab=true keyTab=\""+flumeKeytab+"\" serviceName=\"kafka\" principal=\"flume@FLUMEC.TEST\";\r\n};\r\n")
-	b.kerberos("kinit", "-c", cache, "-kt", flumeKeytab, "flume")
+	b.kdc.run("kinit", "-c", cache, "-kt", flumeKeytab, "flume")
 
 	const ssl, sasl, both = "security.protocol=SSL", "security.protocol=SASL_PLAINTEXT", "security.protocol=sasl_ssl"
 	ways := map[string][]string{
@@ -117,7 +107,7 @@ func TestAFailedLoginNamesItsCause(t *testing.T) {
 		"no-sasl":     {"needs SASL", b.sasl},
 		"tls":         {"security.protocol is SSL", b.address, "security.protocol=SSL", trust},
 		"sasl":        {"does not use SASL", b.address, sasl, login("PLAIN", "plain.PlainLoginModule", "wrong-secret")},
-		"service":     {"no kerberos ticket for other/localhost", b.sasl, sasl, keytab("flume", filepath.Join(b.kdcDir, "flume.keytab")), "sasl.kerberos.service.name=other"},
+		"service":     {"no kerberos ticket for other/localhost", b.sasl, sasl, keytab("flume", b.kdc.keytab("flume")), "sasl.kerberos.service.name=other"},
 	}
 	f, channels := new(file), []string{}
 	for name, c := range cases {
@@ -129,9 +119,7 @@ func TestAFailedLoginNamesItsCause(t *testing.T) {
 	r := newRun(t, "line")
 	r.Process = harness.StartAgent(t, harness.Build(t, f.tail(channels...).String()), harness.Options{Dir: r.dir, Args: []string{b.krb5()}})
 	for name, c := range cases {
-		r.WaitLog("will retry sink=" + name + " ")
-		_, line, _ := strings.Cut(r.Log(), "will retry sink="+name+" ")
-		if line, _, _ = strings.Cut(line, "\n"); !strings.Contains(line, c[0]) {
+		if line := r.complaint("sink=" + name); !strings.Contains(line, c[0]) {
 			t.Errorf("%s: want %q in: %s", name, c[0], line)
 		}
 	}
@@ -147,8 +135,8 @@ func TestAFailedLoginNamesItsCause(t *testing.T) {
 func TestTicketsAreRenewedAndARotatedKeytabIsPickedUp(t *testing.T) {
 	b := sharedBroker(t)
 	b.create("rotating", 1)
-	b.kerberos("kadmin.local", "modprinc", "-maxlife", "4 seconds", "-maxrenewlife", "0", "rotating")
-	path := filepath.Join(b.kdcDir, "rotating.keytab")
+	b.kdc.run("kadmin.local", "modprinc", "-maxlife", "4 seconds", "-maxrenewlife", "0", "rotating")
+	path := b.kdc.keytab("rotating")
 	binary := harness.Build(t, new(file).tail("k").
 		produce("k", b.sasl, "topic=rotating", under("kafka.producer.", "security.protocol=SASL_PLAINTEXT", keytab("rotating", path))).String())
 	r := newRun(t, "first")
@@ -162,7 +150,7 @@ func TestTicketsAreRenewedAndARotatedKeytabIsPickedUp(t *testing.T) {
 		t.Error("the end of a ticket caused an outage")
 	}
 
-	b.kerberos("kadmin.local", "ktadd", "-k", path+".new", "rotating")
+	b.kdc.run("kadmin.local", "ktadd", "-k", path+".new", "rotating")
 	time.Sleep(5 * time.Second)
 	r.append("rotated")
 	r.WaitLog("kerberos login from " + path)

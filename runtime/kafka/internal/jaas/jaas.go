@@ -17,6 +17,9 @@ const (
 	section      = "KafkaClient"
 )
 
+// ErrAbsent says that nothing names a login module.
+var ErrAbsent = errors.New("SASL needs credentials: set sasl.jaas.config, or start the agent with -D" + fileProperty + "=FILE")
+
 // Options are those of one login module, by name.
 type Options map[string]string
 
@@ -41,7 +44,7 @@ func Load(inline string, properties component.Properties, classes ...string) (Op
 	} else if origin = strings.TrimPrefix(strings.TrimPrefix(properties[fileProperty], "="), "file:"); origin != "" {
 		modules, err = readFile(origin, properties)
 	} else {
-		return nil, fmt.Errorf("SASL needs credentials: set sasl.jaas.config, or start the agent with -D%s=FILE", fileProperty)
+		return nil, ErrAbsent
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", origin, err)
