@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
 
@@ -51,7 +52,8 @@ func TestATruncatedLogSkipsNoRecord(t *testing.T) {
 func TestATopicThatIsMadeAgainIsReadFromItsStart(t *testing.T) {
 	b := sharedBroker(t)
 	b.create("remade", 1)
-	r := newRun(t).agent(harness.Build(t, new(file).consume("r", "kafka.bootstrap.servers="+b.address, "topic=remade", "groupId=remade", patient).String()))
+	r := newRun(t).agent(harness.Build(t, new(file).consume("r", "kafka.bootstrap.servers="+b.address, "topic=remade",
+		"groupId=remade", patient, "kafka.consumer.metadata.max.age.ms=60000").String()))
 	b.waitCommitted("remade", "remade", 0)
 	b.send("remade", 0, ids(0, 100)...)
 	b.waitCommitted("remade", "remade", 100)
@@ -66,6 +68,7 @@ func TestATopicThatIsMadeAgainIsReadFromItsStart(t *testing.T) {
 	})
 	b.create("remade", 1)
 	b.send("remade", 0, ids(100, 400)...)
+	time.Sleep(3 * time.Second) // It is away for as long as behind a full channel.
 	r.Signal(syscall.SIGCONT)
-	audit(t, 400, func() []string { return bodies(r.out("r")) })
+	equal(t, "events", bodies(r.waitOut("r", 400)), ids(0, 400))
 }

@@ -76,14 +76,15 @@ type Partition struct {
 
 // Consumer is one member of a group.
 type Consumer struct {
-	env       *component.Env
-	settings  Settings
-	receiver  Receiver
-	cluster   *broker.Cluster
-	assignors []assignor
-	group     membership
-	migrated  bool
-	news      chan struct{} // wakes the member's goroutine
+	env          *component.Env
+	settings     Settings
+	receiver     Receiver
+	cluster      *broker.Cluster
+	assignors    []assignor
+	group        membership
+	migrated     bool
+	news         chan struct{} // wakes the member's goroutine
+	surveyWanted atomic.Bool
 
 	// After Run, the member stays in the group while the channels drain.
 	endStay context.CancelFunc

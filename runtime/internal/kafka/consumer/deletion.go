@@ -9,11 +9,22 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 )
 
-const signer = "flumec"
+const (
+	signer = "flumec"
+	// A fetch names its topic and not the id. While fetches follow one another, a deletion
+	// makes one of them fail. After a gap of maxBlindTime, a survey comes first.
+	maxBlindTime = 2 * time.Second
+)
+
+// isUnwatched reports whether the partition's topic could have been replaced unnoticed.
+func (c *Consumer) isUnwatched(p *partition, now time.Time) bool {
+	return now.Sub(p.watchedAt) > maxBlindTime+c.settings.Client.FetchMaxWait
+}
 
 // sign returns the metadata for the offsets that we commit in a topic. Kafka's tools commit
 // none, so an offset that an operator has set is told from ours even if the number is the same.

@@ -126,6 +126,11 @@ func (f *fetcher) claim() (needed bool) {
 		}
 		needed = true
 		next := p.nextStep(now)
+		if next != stepWait && f.isUnwatched(p, now) {
+			f.surveyWanted.Store(true)
+			f.wake()
+			continue
+		}
 		if next < f.step {
 			f.step = next
 			f.claims = f.claims[:0]
@@ -143,6 +148,7 @@ func (f *fetcher) claim() (needed bool) {
 	slices.SortFunc(f.claims, func(a, b claim) int { return cmp.Or(a.served.Compare(b.served), byName(a.Partition, b.Partition)) })
 	for _, k := range f.claims {
 		k.busy = true
+		k.watchedAt = now
 	}
 	return needed
 }

@@ -135,7 +135,7 @@ func (c *Consumer) attend(ctx context.Context, r *reading) error {
 		} else if absence != nil {
 			surveyEvery = min(surveyEvery, searchEvery/4<<min(absences/4, 3))
 		}
-		if now.Sub(surveyed) >= surveyEvery {
+		if now.Sub(surveyed) >= surveyEvery || c.surveyWanted.Load() {
 			view, topics, err := c.survey(ctx)
 			if err == nil {
 				err = c.noticeDroppedOffsets(ctx)
@@ -146,6 +146,7 @@ func (c *Consumer) attend(ctx context.Context, r *reading) error {
 				return errChanged
 			}
 			r.route(view, now)
+			c.surveyWanted.Store(false)
 			if surveyed, absence = now, absent(view, topics); absence != nil {
 				absences++
 			}

@@ -36,6 +36,7 @@ type partition struct {
 	leader      string
 	leaderEpoch int32
 	surveyedAt  time.Time // when those were asked for
+	watchedAt   time.Time // when it was last routed, or taken by a fetcher
 	busy        bool      // A fetcher has it.
 	served      time.Time // when a fetch last returned some of it
 	err         error

@@ -63,6 +63,7 @@ func (r *reading) route(view map[string]broker.Topic, surveyedAt time.Time) {
 			p.retryAt = time.Time{}
 		}
 		p.surveyedAt = surveyedAt
+		p.watchedAt = time.Now()
 		if leader == "" {
 			p.fail(broker.LeaderNotAvailable)
 		} else if !r.fetchers[leader] {
