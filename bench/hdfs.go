@@ -78,7 +78,7 @@ func startWarehouse(ctx context.Context, dir string) (properties map[string]stri
 		if err := os.Mkdir(home.dir, 0o777); err != nil {
 			return nil, nil, errors.Join(err, stop())
 		}
-		p, err := home.start(contender{daemon[0], func(*trial) *exec.Cmd { return exec.Command(harness.Script("hdfs"), cluster, daemon[0], "1") }})
+		p, err := home.start(contender{name: daemon[0], command: func(*trial) *exec.Cmd { return exec.Command(harness.Script("hdfs"), cluster, daemon[0], "1") }})
 		if err != nil {
 			return nil, nil, errors.Join(err, stop())
 		}

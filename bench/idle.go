@@ -24,6 +24,10 @@ a1.sinks.k1.channel = c1
 // idleLines is how many single lines each run appends.
 const idleLines = 3
 
+// quietSpell comes before each of them. It is well over the second for which an agent
+// gathers a trickle, so that each line is a lone one.
+const quietSpell = 2500 * time.Millisecond
+
 type idleResult struct{ startMillis, lineMillis, peakMB float64 }
 
 // idle measures an agent that has next to nothing to do.
@@ -65,6 +69,9 @@ func (s *session) tryIdle(ctx context.Context, c contender) (r idleResult, err e
 		millis  []float64
 	)
 	for i := range 1 + idleLines {
+		if i > 0 {
+			time.Sleep(quietSpell)
+		}
 		began := time.Now()
 		n, err := fmt.Fprintln(log, "line", i)
 		if written += int64(n); err == nil && p == nil {
@@ -82,7 +89,6 @@ func (s *session) tryIdle(ctx context.Context, c contender) (r idleResult, err e
 			return r, p.explain(err)
 		}
 		millis = append(millis, time.Since(began).Seconds()*1000)
-		time.Sleep(time.Second)
 	}
 	r = idleResult{startMillis: millis[0], lineMillis: median(millis[1:], func(m float64) float64 { return m })}
 	r.peakMB, err = peakMB(p.Process.Pid)

@@ -55,7 +55,7 @@ func startKafka(ctx context.Context, dir string, settings ...string) (properties
 	}
 	// With the optimizing compiler, the broker takes less of the cores that it shares.
 	home := &trial{dir: dir, env: []string{"KAFKA_JIT_LEVEL=4"}}
-	p, err := home.start(contender{"Kafka", func(*trial) *exec.Cmd {
+	p, err := home.start(contender{name: "Kafka", command: func(*trial) *exec.Cmd {
 		return exec.Command(harness.Script("kafka"), append([]string{dir, ports[0], ports[1], "log.segment.delete.delay.ms=1000"}, settings...)...)
 	}})
 	if err != nil {
@@ -132,7 +132,7 @@ func verifyTopic(ctx context.Context, t *trial, parts []part) error {
 	for partition, end := range ends {
 		for offset := int64(0); offset < end; {
 			request := &kafka.FetchRequest{Topic: topic, Partition: partition, Offset: offset, MaxBytes: 8 << 20, MaxWait: time.Minute}
-			if offset, err = digestFetch(ctx, client, request, &got); err != nil {
+			if offset, err = fetch(ctx, client, request, got.add); err != nil {
 				return err
 			}
 		}
@@ -145,7 +145,8 @@ func verifyTopic(ctx context.Context, t *trial, parts []part) error {
 	return err
 }
 
-func digestFetch(ctx context.Context, client *kafka.Client, request *kafka.FetchRequest, sum *digest) (next int64, err error) {
+// fetch calls f with the value of each record of one answer, and returns the next offset.
+func fetch(ctx context.Context, client *kafka.Client, request *kafka.FetchRequest, f func(value []byte)) (next int64, err error) {
 	answer, err := client.Fetch(ctx, request)
 	if err != nil {
 		return 0, err
@@ -155,7 +156,7 @@ func digestFetch(ctx context.Context, client *kafka.Client, request *kafka.Fetch
 		if record, err = answer.Records.ReadRecord(); err == nil {
 			var value []byte
 			value, err = kafka.ReadAll(record.Value)
-			sum.add(value)
+			f(value)
 			next = record.Offset + 1
 		}
 	}

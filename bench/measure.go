@@ -21,6 +21,7 @@ type session struct {
 	options
 	dir   string
 	input []part
+	rows  []row // of the workloads at full speed that are done
 }
 
 // trial is one contender's run of one workload.
@@ -82,6 +83,9 @@ func (s *session) parts(w workload) ([]part, error) {
 	return parts, nil
 }
 
+// limitsPerRun is how often the limit is measured after each turn of the contenders.
+const limitsPerRun = 2
+
 func (s *session) measure(ctx context.Context, w workload) (r row, err error) {
 	contenders, err := s.contenders(ctx, w)
 	if err != nil {
@@ -101,21 +105,33 @@ func (s *session) measure(ctx context.Context, w workload) (r row, err error) {
 	}
 
 	// Contenders take turns, so that a machine that drifts treats all alike.
-	results, limits := map[string][]result{}, []float64(nil)
+	results := map[string][]result{}
+	finished := map[string]bool{}
+	var limits []float64
 	for range s.runs {
 		for _, c := range contenders {
+			if finished[c.name] {
+				continue
+			}
+			began := time.Now()
 			one, err := s.try(ctx, w, c, parts, properties)
 			if err != nil {
 				return r, fmt.Errorf("%s: %w", c.name, err)
 			}
 			log.Printf("%s, %s: %.0f events per CPU-second, %.0f per second, %.0f MB", w.name, c.name, one.perCPU, one.perWall, one.peakMB)
 			results[c.name] = append(results[c.name], one)
+
+			// A long run evens out the machine's noise by itself.
+			tookLong := c.name == "Flume" && time.Since(began) >= s.longRun
+			finished[c.name] = w.sustained || c.once || tookLong
 		}
-		limit, err := s.limit(parts[1])
-		if err != nil {
-			return r, err
+		for range limitsPerRun {
+			limit, err := s.limit(parts[1])
+			if err != nil {
+				return r, err
+			}
+			limits = append(limits, limit)
 		}
-		limits = append(limits, limit)
 	}
 	r = row{w.name, map[string]result{}, median(limits, func(l float64) float64 { return l })}
 	for name, all := range results {
@@ -140,7 +156,11 @@ func median[T any](all []T, of func(T) float64) float64 {
 // newTrial makes a folder with "in" and "out", after letting the last trial's writes end.
 func (s *session) newTrial(properties map[string]string) (*trial, error) {
 	syscall.Sync()
-	t := &trial{dir: filepath.Join(s.dir, "trial"), properties: map[string]string{}}
+	return trialIn(filepath.Join(s.dir, "trial"), properties)
+}
+
+func trialIn(dir string, properties map[string]string) (*trial, error) {
+	t := &trial{dir: dir, properties: map[string]string{}}
 	maps.Copy(t.properties, properties)
 	return t, errors.Join(os.MkdirAll(filepath.Join(t.dir, "in"), 0o777), os.MkdirAll(filepath.Join(t.dir, "out"), 0o777))
 }
@@ -159,6 +179,11 @@ func (s *session) try(ctx context.Context, w workload, c contender, parts []part
 	p, err := t.start(c)
 	if err != nil {
 		return r, err
+	}
+	if w.sustained {
+		r, err = t.sustain(ctx, p, parts[0], s.span())
+		p.stop()
+		return r, p.explain(err)
 	}
 	r, err = t.timed(ctx, w, p, parts)
 	if p.stop(); err != nil {
@@ -205,11 +230,10 @@ func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part)
 		fed := make(chan error, 1)
 		go func() { fed <- w.feed(ctx, t, parts[i]) }()
 
-		// The wall clock runs from the first output to the last hundredth, which
-		// leaves out Flume's sleeps before a new file and before a last batch.
 		done := float64(parts[0].events*i) / float64(parts[0].events+parts[1].events*i)
-		var began, ended time.Time
-		var first, last, latest float64
+		var advances []advance
+		var latest float64
+		began := time.Now()
 		moved := time.Now()
 		err = p.waitFor(ctx, every, func() (bool, error) {
 			select {
@@ -221,22 +245,18 @@ func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part)
 			}
 			share, err := w.progress(ctx, t, parts[:i+1])
 			if share > latest {
-				latest, moved = share, time.Now()
+				latest = share
+				moved = time.Now()
+				advances = append(advances, advance{moved, (share - done) / (1 - done)})
 			} else if time.Since(moved) > time.Minute {
 				return false, fmt.Errorf("no output for a minute, at %.4f%% of part %d", 100*share, i+1)
-			}
-			switch now, own := time.Now(), (share-done)/(1-done); {
-			case own < 0.01 || began.IsZero():
-				began, first = now, own
-			case ended.IsZero() && own >= 0.99:
-				ended, last = now, own
 			}
 			return share >= 1, err
 		})
 		if err != nil {
 			return r, err
 		}
-		r.perWall = (last - first) * float64(parts[i].events) / ended.Sub(began).Seconds()
+		r.perWall = float64(parts[i].events) * pace(began, advances)
 	}
 	after, err := cpuTime(p.Process.Pid)
 	if err != nil {
@@ -245,6 +265,24 @@ func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part)
 	r.perCPU = float64(parts[1].events) / (after - before).Seconds()
 	r.peakMB, err = peakMB(p.Process.Pid)
 	return r, err
+}
+
+// advance is a moment at which more output was seen, and the share of the part that it made.
+type advance struct {
+	at    time.Time
+	share float64
+}
+
+// pace returns the share of a part that arrived in a second. It leaves out the first
+// and the last hundredth, and so Flume's sleeps before a new file and a last batch.
+func pace(began time.Time, advances []advance) float64 {
+	end := advances[len(advances)-1].at
+	middle := slices.DeleteFunc(advances, func(a advance) bool { return a.share < 0.01 || a.share > 0.99 })
+	if len(middle) < 2 {
+		return 1 / end.Sub(began).Seconds()
+	}
+	first, last := middle[0], middle[len(middle)-1]
+	return (last.share - first.share) / last.at.Sub(first.at).Seconds()
 }
 
 func (t *trial) outputs() ([]string, error) { return filepath.Glob(filepath.Join(t.dir, "out", "*")) }

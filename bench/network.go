@@ -5,8 +5,13 @@ package main
 import (
 	"bufio"
 	"context"
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
@@ -59,6 +64,49 @@ a1.sinks.k2.sink.batchSize = 1000
 a1.sinks.k2.channel = c2
 `}
 
+var hopOverTLS = workload{name: "tls", servers: makeKeystore, prepare: choosePort, config: hop.config + `
+a1.sources.r2.ssl = true
+a1.sources.r2.keystore = ${sys:keystore}
+a1.sources.r2.keystore-type = PKCS12
+a1.sources.r2.keystore-password = ${sys:password}
+a1.sinks.k1.ssl = true
+a1.sinks.k1.truststore = ${sys:keystore}
+a1.sinks.k1.truststore-type = PKCS12
+a1.sinks.k1.truststore-password = ${sys:password}
+`}
+
+// makeKeystore makes a key and its certificate, which both ends use. The properties
+// are "keystore" and "password".
+func makeKeystore(ctx context.Context, dir string) (map[string]string, func() error, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, nil, err
+	}
+	path := filepath.Join(dir, "keystore.p12")
+	password := rand.Text()
+	keytool := exec.CommandContext(ctx, "keytool", "-genkeypair", "-keyalg", "RSA", "-dname", "CN=localhost",
+		"-ext", "SAN=ip:127.0.0.1", "-storetype", "PKCS12", "-keystore", path, "-storepass", password)
+	output, err := keytool.CombinedOutput()
+	if err != nil {
+		return nil, nil, fmt.Errorf("keytool: %w: %s", err, output)
+	}
+	stop := func() error { return os.RemoveAll(dir) }
+	return map[string]string{"keystore": path, "password": password}, stop, nil
+}
+
+// connect dials the agent's port, and gives it a minute to start listening.
+func (t *trial) connect(ctx context.Context) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	var dialer net.Dialer
+	for {
+		conn, err := dialer.DialContext(ctx, "tcp", "127.0.0.1:"+t.properties["port"])
+		if !errors.Is(err, syscall.ECONNREFUSED) {
+			return conn, err
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
 func choosePort(_ context.Context, t *trial) error {
 	port, err := harness.ReservePort()
 	t.properties["port"] = strconv.Itoa(port)
@@ -68,11 +116,7 @@ func choosePort(_ context.Context, t *trial) error {
 // feedSyslog sends a part on one connection, as a relay for eight web servers
 // would. So neighbouring messages differ in their headers.
 func feedSyslog(ctx context.Context, t *trial, p part) error {
-	var dialer net.Dialer
-	conn, err := dialer.DialContext(ctx, "tcp", "127.0.0.1:"+t.properties["port"])
-	for ; errors.Is(err, syscall.ECONNREFUSED); conn, err = dialer.DialContext(ctx, "tcp", "127.0.0.1:"+t.properties["port"]) {
-		time.Sleep(20 * time.Millisecond)
-	}
+	conn, err := t.connect(ctx)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,12 @@ import (
 type contender struct {
 	name    string
 	command func(t *trial) *exec.Cmd
+	// once is for a peer so far behind that one run tells enough.
+	once bool
 }
+
+// onOneCore is the name of flumec's agent when it is kept to one core.
+const onOneCore = "flumec on one core"
 
 // contenders returns flumec's agent for a workload, and then its peers.
 func (s *session) contenders(ctx context.Context, w workload) ([]contender, error) {
@@ -41,7 +46,15 @@ func (s *session) contenders(ctx context.Context, w workload) ([]contender, erro
 	if err := errors.Join(program.Build(ctx, binary, compiler.BuildOptions{}), os.WriteFile(file, []byte(w.config), 0o666)); err != nil {
 		return nil, err
 	}
-	all := []contender{{"flumec", func(t *trial) *exec.Cmd { return exec.Command(binary, t.defines()...) }}}
+	agent := func(t *trial) *exec.Cmd { return exec.Command(binary, t.defines()...) }
+	all := []contender{{name: "flumec", command: agent}}
+	if w.alsoOnOneCore {
+		all = append(all, contender{name: onOneCore, command: func(t *trial) *exec.Cmd {
+			cmd := agent(t)
+			cmd.Env = append(cmd.Environ(), "GOMAXPROCS=1")
+			return cmd
+		}})
+	}
 	if s.alone {
 		return all, nil
 	}
@@ -61,7 +74,7 @@ func (s *session) contenders(ctx context.Context, w workload) ([]contender, erro
 			return nil, fmt.Errorf("fetching the jars of %s: %w", pom, err)
 		}
 	}
-	return append(all, contender{"Flume", func(t *trial) *exec.Cmd {
+	return append(all, contender{name: "Flume", command: func(t *trial) *exec.Cmd {
 		cmd := exec.Command(harness.Script("flume"), append([]string{file, "a1"}, t.defines()...)...)
 		if w.jars != "" {
 			cmd.Env = append(os.Environ(), "FLUME_CLASSPATH="+strings.TrimSpace(string(extraJars))+"/*")
@@ -145,6 +158,41 @@ func cpuTime(pid int) (time.Duration, error) {
 	err := unix.ClockGettime(int32(^pid<<3|scheduled), &now)
 	return time.Duration(now.Nano()), err
 }
+
+// jitThread matches the names of the threads in which Java compiles.
+var jitThread = regexp.MustCompile(`^(C[12] CompilerThre|Sweeper thread)`)
+
+// cpuTimeWithoutJIT is cpuTime less that of Java's compilers, which an agent that
+// has run for days no longer pays. They must not exit: see keepJITThreads.
+func cpuTimeWithoutJIT(pid int) (time.Duration, error) {
+	total, err := cpuTime(pid)
+	if err != nil {
+		return 0, err
+	}
+	threads, err := filepath.Glob(fmt.Sprintf("/proc/%d/task/*", pid))
+	if err != nil {
+		return 0, err
+	}
+	for _, thread := range threads {
+		name, _ := os.ReadFile(filepath.Join(thread, "comm")) // Other threads may exit.
+		if !jitThread.Match(name) {
+			continue
+		}
+		stat, err := os.ReadFile(filepath.Join(thread, "schedstat"))
+		if err != nil {
+			return 0, err
+		}
+		var nanoseconds int64
+		if _, err := fmt.Sscan(string(stat), &nanoseconds); err != nil {
+			return 0, err
+		}
+		total -= time.Duration(nanoseconds)
+	}
+	return total, nil
+}
+
+// keepJITThreads, in Java's environment, keeps idle compiler threads from exiting.
+const keepJITThreads = "JAVA_TOOL_OPTIONS=-XX:-UseDynamicNumberOfCompilerThreads"
 
 var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 

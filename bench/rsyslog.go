@@ -40,7 +40,7 @@ template(name="body" type="string" string="%syslogtag%%msg%\n")
 }
 
 func rsyslog(configFile string) contender {
-	return contender{"rsyslog", func(t *trial) *exec.Cmd {
+	return contender{name: "rsyslog", once: true, command: func(t *trial) *exec.Cmd {
 		cmd := exec.Command("/usr/sbin/rsyslogd", "-n", "-iNONE", "-f", configFile)
 		cmd.Env = append(cmd.Environ(), "TRIAL="+t.dir, "PORT="+t.properties["port"])
 		return cmd

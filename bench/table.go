@@ -7,19 +7,24 @@ import (
 	"io"
 )
 
-// printRows writes the results as a Markdown table.
-func printRows(out io.Writer, rows []row) {
-	if len(rows) == 0 {
-		return
-	}
-	fmt.Fprintln(out, "\n| Workload | flumec, per CPU-second | Flume | Ratio | Ratio to rsyslog | Share of the limit | Ratio by wall time | flumec, peak MB | Flume |")
-	fmt.Fprintln(out, "| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
-	for _, r := range rows {
-		ours, flume := r.results["flumec"], r.results["Flume"]
-		fmt.Fprintf(out, "| `%s` | %s | %s | %s | %s | %.0f%% | %s | %.0f | %.0f |\n", r.workload,
+// printHeading begins a Markdown table of rows.
+func printHeading(out io.Writer) {
+	fmt.Fprintln(out, "\n| Workload | flumec, per CPU-second | Flume | Ratio | Ratio to rsyslog | Share of the limit | flumec, per second | Ratio by wall time | flumec, peak MB | Flume |")
+	fmt.Fprintln(out, "| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |")
+}
+
+// printRow writes a workload's row, and one more if flumec also ran on one core.
+func printRow(out io.Writer, r row) {
+	flume := r.results["Flume"]
+	line := func(title string, ours result) {
+		fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %.0f%% | %s | %s | %.0f | %.0f |\n", title,
 			thousands(ours.perCPU), thousands(flume.perCPU), ratio(ours.perCPU, flume.perCPU),
 			ratio(ours.perCPU, r.results["rsyslog"].perCPU), 100*ours.perCPU/r.limit,
-			ratio(ours.perWall, flume.perWall), ours.peakMB, flume.peakMB)
+			thousands(ours.perWall), ratio(ours.perWall, flume.perWall), ours.peakMB, flume.peakMB)
+	}
+	line("`"+r.workload+"`", r.results["flumec"])
+	if confined, ran := r.results[onOneCore]; ran {
+		line("`"+r.workload+"` on one core", confined)
 	}
 }
 

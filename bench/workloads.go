@@ -18,6 +18,10 @@ type workload struct {
 	jars string
 	// types is the built-in that stands in for each Java class of the file.
 	types map[string]string
+	// alsoOnOneCore has flumec's agent run a second time, with GOMAXPROCS=1.
+	alsoOnOneCore bool
+	// sustained has the agent fed for a time, and not a number of events.
+	sustained bool
 
 	// The rest may be nil, for input in the folder "in" and text in the folder "out".
 
@@ -66,6 +70,12 @@ a1.channels.c1.capacity = 100000
 a1.channels.c1.transactionCapacity = 1000
 `
 
+const smallMemory = `
+a1.channels = c1
+a1.channels.c1.type = memory
+a1.channels.c1.capacity = 1000
+`
+
 const fileChannel = `
 a1.channels = c1
 a1.channels.c1.type = file
@@ -91,11 +101,7 @@ a1.sources.r1.interceptors.time.type = timestamp
 
 var workloads = []workload{
 	{name: "copy", config: bigTail + bigMemory + bigToFile},
-	{name: "defaults", config: tail + toFile + `
-a1.channels = c1
-a1.channels.c1.type = memory
-a1.channels.c1.capacity = 1000
-`},
+	{name: "defaults", config: tail + smallMemory + toFile},
 	{name: "parse", config: bigTail + parsing + bigMemory + bigToFile, expect: func(line []byte) []byte {
 		if bytes.Contains(line, []byte(`"GET /health/`)) {
 			return nil
@@ -106,8 +112,12 @@ a1.channels.c1.capacity = 1000
 	syslog,
 	{name: "durable", config: bigTail + fileChannel + bigToFile},
 	hop,
+	hopOverTLS,
+	posts,
 	toKafka,
 	toHDFS,
+	gzipped,
+	{name: "sustained", config: bigTail + bigMemory + bigToFile, sustained: true},
 }
 
 // feedFile makes a part appear, whole, in the folder "in".
