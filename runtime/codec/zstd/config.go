@@ -2,6 +2,8 @@
 package zstd
 
 import (
+	"sync"
+
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/flumec/flumec/runtime/codec"
@@ -12,15 +14,23 @@ import (
 //flumec:component codec zstandard zstd ZStandardCodec ZstdCodec org.apache.hadoop.io.compress.ZStandardCodec io.airlift.compress.zstd.ZstdCodec
 type Config struct{}
 
-type frames struct{ encoder *zstd.Encoder }
+// frames has as many encoders as have lately been needed at once.
+type frames struct{ encoders *sync.Pool }
 
 // New returns the zstandard codec.
 func New(Config) codec.Codec {
-	return frames{codec.Must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true)))}
+	return frames{&sync.Pool{New: func() any {
+		return codec.Must(zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true)))
+	}}}
 }
 
 func (frames) Format() codec.Format {
 	return codec.Format{Class: "org.apache.hadoop.io.compress.ZStandardCodec", Extension: ".zst"}
 }
 
-func (f frames) Append(dst, src []byte) []byte { return f.encoder.EncodeAll(src, dst) }
+func (f frames) Append(dst, src []byte) []byte {
+	encoder := f.encoders.Get().(*zstd.Encoder)
+	dst = encoder.EncodeAll(src, dst)
+	f.encoders.Put(encoder)
+	return dst
+}

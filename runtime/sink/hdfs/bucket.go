@@ -16,7 +16,7 @@ import (
 )
 
 // bucket is the files of one expansion of the path and the prefix. It holds no
-// buffer between calls, so that thousands may be open.
+// buffer between transactions, so that thousands may be open.
 type bucket struct {
 	writer          *writer
 	key             string
@@ -30,6 +30,7 @@ type bucket struct {
 	encoder      serializer.Encoder
 	file         *file
 	events, size int64
+	compressing  []*compression // pieces that other cores have, oldest first
 
 	// The open transaction.
 	runs     []run
@@ -90,6 +91,9 @@ func (b *bucket) send(ctx context.Context, flush bool) {
 		}
 	}()
 	err := b.encode(ctx, plain)
+	if err == nil {
+		err = b.piece(ctx, plain, flush)
+	}
 	if err == nil && flush {
 		err = b.flush(ctx)
 	}
@@ -118,14 +122,15 @@ func (b *bucket) encode(ctx context.Context, plain *scratch.Buffer) error {
 			}
 			b.rejects = append(b.rejects, reject{batch, i, err})
 		}
-		if b.encoded++; len(plain.B) >= 2*pieceSize {
-			if err := b.piece(ctx, plain); err != nil {
+		b.encoded++
+		if len(plain.B) >= 2*pieceSize {
+			if err := b.piece(ctx, plain, false); err != nil {
 				return err
 			}
 		}
 	}
 	b.sentRuns = len(b.runs)
-	return b.piece(ctx, plain)
+	return nil
 }
 
 func (b *bucket) append(plain *scratch.Buffer, e *event.Event) (err error) {
@@ -139,26 +144,27 @@ func (b *bucket) append(plain *scratch.Buffer, e *event.Event) (err error) {
 	return err
 }
 
-// piece writes what has been encoded, so that the file could end after it.
-func (b *bucket) piece(ctx context.Context, plain *scratch.Buffer) (err error) {
+// piece passes on what has been encoded, so that the file could end after it.
+// It is the last if a flush follows.
+func (b *bucket) piece(ctx context.Context, plain *scratch.Buffer, last bool) error {
 	if b.encoder != nil {
 		plain.B = b.encoder.Flush(plain.B)
 	}
-	p, w := plain.B, b.writer
-	if plain.B = p[:0]; len(p) == 0 {
+	if len(plain.B) == 0 {
 		return nil
 	}
-	if codec := w.layout.Codec; codec != nil {
-		packed := scratch.Get()
-		defer packed.Release()
-		if b.file == nil {
-			packed.B = append(packed.B, w.frame.Header...)
-		}
-		packed.B = codec.Append(packed.B, p)
-		p = packed.B
+	if b.writer.layout.Codec != nil {
+		return b.compress(ctx, plain, last)
 	}
+	err := b.write(ctx, plain.B)
+	plain.B = plain.B[:0]
+	return err
+}
+
+// write adds a finished piece to the file, which it makes if need be.
+func (b *bucket) write(ctx context.Context, p []byte) (err error) {
 	if b.file == nil {
-		b.file, err = w.create(ctx, b, p)
+		b.file, err = b.writer.create(ctx, b, p)
 		if err != nil {
 			return err
 		}
@@ -167,6 +173,9 @@ func (b *bucket) piece(ctx context.Context, plain *scratch.Buffer) (err error) {
 }
 
 func (b *bucket) flush(ctx context.Context) error {
+	if err := b.writeHandedOver(ctx); err != nil {
+		return err
+	}
 	if b.file != nil {
 		if err := b.file.flush(ctx); err != nil {
 			return err
@@ -177,7 +186,7 @@ func (b *bucket) flush(ctx context.Context) error {
 }
 
 func (b *bucket) roll(ctx context.Context, plain *scratch.Buffer) error {
-	if err := b.piece(ctx, plain); err != nil {
+	if err := b.piece(ctx, plain, true); err != nil {
 		return err
 	}
 	if err := b.flush(ctx); err != nil {
@@ -208,6 +217,7 @@ func (b *bucket) fail(err error, since time.Time) {
 }
 
 func (b *bucket) release() *file {
+	b.dropHandedOver()
 	f := b.file
 	if b.encoder, b.file, b.events, b.size = nil, nil, 0, 0; f != nil {
 		b.writer.open.Add(-1)

@@ -45,6 +45,8 @@ type writer struct {
 
 	touched []*bucket // by the open transaction
 	unsent  int       // bytes of bodies
+	// handedOver counts the pieces of all buckets that other cores have.
+	handedOver atomic.Int64
 
 	opened, failed *atomic.Int64
 	open           atomic.Int64
