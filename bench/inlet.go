@@ -62,9 +62,9 @@ func makeNoise(ctx context.Context, t *trial, perSecond int) error {
 	if err != nil {
 		return err
 	}
-	err = atRate(ctx, perSecond, func() error {
+	err = atRate(ctx, perSecond, func(int) (int, error) {
 		_, err := fmt.Fprintln(file, padding)
-		return err
+		return 1, err
 	})
 	return errors.Join(err, file.Close())
 }

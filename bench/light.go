@@ -26,6 +26,8 @@ type cell struct {
 	watch func(ctx context.Context, t *trial, l *ledger) error
 	// unordered is set if lines take several ways, and so may pass each other.
 	unordered bool
+	// batchesWhenLate is for a sender that awaits answers, and could not catch up line by line.
+	batchesWhenLate bool
 	// noise is the lines a second that go to a file that the agent should not read.
 	noise int
 }
@@ -114,7 +116,7 @@ func (s *session) lightOthers(ctx context.Context, out io.Writer) error {
 		{flow: "syslog", rate: 100, config: syslogSource + bigMemory + defaultFileSink, open: openSyslog, watch: watchFiles},
 		{flow: "syslog", rate: 1000, config: syslogSource + bigMemory + defaultFileSink, open: openSyslog, watch: watchFiles},
 		{flow: "syslog to a file channel", rate: 100, config: syslogSource + fileChannel + defaultFileSink, open: openSyslog, watch: watchFiles},
-		{flow: "Kafka source", rate: 100, config: kafkaSource + bigMemory + defaultFileSink, needs: kafkaOnly, open: openTopic, watch: watchFiles, unordered: true},
+		{flow: "Kafka source", rate: 100, config: kafkaSource + bigMemory + defaultFileSink, needs: kafkaOnly, open: openTopic, watch: watchFiles, unordered: true, batchesWhenLate: true},
 		{flow: "file channel", rate: 100, config: tailLogs + fileChannel + defaultFileSink, open: openLogs(1), watch: watchFiles},
 		{flow: "hdfs sink", rate: 100, config: tailLogs + smallMemory + hdfsSink, jars: "hadoop", needs: kafkaAndHDFS, open: openLogs(1), watch: watchBlocks},
 		{flow: "1,000 files", rate: 100, config: tailToFile, open: openLogs(1000), watch: watchFiles, unordered: true},

@@ -160,7 +160,13 @@ func (r *trickle) measure(ctx context.Context, span time.Duration) error {
 	var senders sync.WaitGroup
 	var sendErr, noiseErr error
 	senders.Go(func() {
-		sendErr = atRate(flowing, r.cell.rate, func() error { return r.inlet.send(ctx, r.ledger.issue(1)) })
+		sendErr = atRate(flowing, r.cell.rate, func(due int) (int, error) {
+			lines := 1
+			if r.cell.batchesWhenLate {
+				lines = due
+			}
+			return lines, r.inlet.send(ctx, r.ledger.issue(lines))
+		})
 	})
 	if r.cell.noise > 0 {
 		senders.Go(func() { noiseErr = makeNoise(flowing, r.trial, r.cell.noise) })
@@ -206,14 +212,18 @@ func (r *trickle) observe(ctx context.Context, span time.Duration) (*trickleResu
 	return result, err
 }
 
-// atRate calls f so many times a second, evenly, until the context ends.
-func atRate(ctx context.Context, perSecond int, f func() error) error {
+// atRate has so many lines a second sent, evenly, until the context ends. Send is
+// told how many are due, and returns how many it has sent.
+func atRate(ctx context.Context, perSecond int, send func(due int) (int, error)) error {
 	interval := time.Second / time.Duration(perSecond)
-	for due := time.Now(); ctx.Err() == nil; due = due.Add(interval) {
-		time.Sleep(time.Until(due))
-		if err := f(); err != nil {
+	next := time.Now()
+	for ctx.Err() == nil {
+		time.Sleep(time.Until(next))
+		sent, err := send(1 + int(time.Since(next)/interval))
+		if err != nil {
 			return err
 		}
+		next = next.Add(time.Duration(sent) * interval)
 	}
 	return nil
 }
