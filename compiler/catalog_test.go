@@ -10,7 +10,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/charset"
 	"github.com/flumec/flumec/compiler/internal/regex"
 	"github.com/flumec/flumec/compiler/internal/spec"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 func mustCatalog(t *testing.T) *spec.Catalog {

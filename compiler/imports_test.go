@@ -18,7 +18,7 @@ func TestImportRules(t *testing.T) {
 		return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(path+"/", module+"/"+folder+"/") })
 	}
 	// Every agent links these, so they may bring nothing large.
-	core := []string{"runtime/agent", "runtime/late", "runtime/channel/memory", "runtime/regex"}
+	core := []string{"runtime/agent", "runtime/value/late", "runtime/channel/memory", "runtime/regex"}
 	large := []string{"net/http", "crypto/tls", "regexp"}
 
 	// The compiler may link plain value types, but nothing that runs or connects.

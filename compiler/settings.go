@@ -7,7 +7,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/props"
 	"github.com/flumec/flumec/runtime/charset"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // SettingsName is the file, beside a configuration, that keeps flags for it.

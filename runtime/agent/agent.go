@@ -15,7 +15,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/gather"
-	"github.com/flumec/flumec/runtime/late"
+	"github.com/flumec/flumec/runtime/value/late"
 )
 
 // Defaults of Options.

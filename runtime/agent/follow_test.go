@@ -15,8 +15,8 @@ import (
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/late"
 	"github.com/flumec/flumec/runtime/sink"
+	"github.com/flumec/flumec/runtime/value/late"
 )
 
 // edition is one version of the configuration of an agent with one flow.

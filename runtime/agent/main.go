@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flumec/flumec/runtime/agent/logpipe"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/logpipe"
 )
 
 // Exit statuses.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/state"
-	"github.com/flumec/flumec/runtime/late"
+	"github.com/flumec/flumec/runtime/value/late"
 )
 
 // At gives the source's type, and the values that say where it reads: its port, its

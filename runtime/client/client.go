@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/feature/rpc"
+	"github.com/flumec/flumec/runtime/feature/rpc/deflate"
 	"github.com/flumec/flumec/runtime/internal/avrorpc"
 	"github.com/flumec/flumec/runtime/internal/rpcclient"
 	"github.com/flumec/flumec/runtime/internal/thrift"
-	"github.com/flumec/flumec/runtime/rpc"
-	"github.com/flumec/flumec/runtime/rpc/deflate"
 )
 
 // Errors that a call's error may wrap.

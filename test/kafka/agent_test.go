@@ -18,7 +18,7 @@ import (
 	kafkachannel "github.com/flumec/flumec/runtime/channel/kafka"
 	"github.com/flumec/flumec/runtime/channel/memory"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/kafka/client"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/source"
 	kafkasource "github.com/flumec/flumec/runtime/source/kafka"

@@ -13,7 +13,7 @@ import (
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/kafka/client"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 	"github.com/flumec/flumec/runtime/processor/failover"
 	"github.com/flumec/flumec/runtime/sink"
 	kafkasink "github.com/flumec/flumec/runtime/sink/kafka"

@@ -8,7 +8,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
-	"github.com/flumec/flumec/runtime/zone"
+	"github.com/flumec/flumec/runtime/value/zone"
 )
 
 // Files that cannot pass one of these are tiny.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
-	"github.com/flumec/flumec/runtime/kafka/client"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 )
 
 func (c *checker) kafka() {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
-	"github.com/flumec/flumec/runtime/rpc"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/feature/rpc"
 	"github.com/flumec/flumec/runtime/source/avrosource/ipfilter"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // network checks the sources that listen and the sinks that connect.

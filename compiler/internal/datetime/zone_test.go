@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/compiler/internal/gentest"
-	"github.com/flumec/flumec/runtime/zone"
+	"github.com/flumec/flumec/runtime/value/zone"
 )
 
 func TestZonesAgainstJava(t *testing.T) {

@@ -19,8 +19,8 @@ const maxNameLength = 40
 
 // The runtime packages that code may mention without a component naming them.
 var supportPackages = []string{
-	"agent", "event", "late", "zone", "source", "regex", "datetime", "regex/fallback", "escape", "charset", "channel/memory",
-	"serializer", "deserializer", "monitor", "embedded", "trial",
+	"agent", "event", "value/late", "value/zone", "source", "regex", "datetime", "regex/fallback", "escape", "charset", "channel/memory",
+	"serializer", "deserializer", "agent/monitor", "embedded", "agent/trial",
 	"charset/singlebyte", "charset/chinese", "charset/big5", "charset/japanese", "charset/korean",
 }
 

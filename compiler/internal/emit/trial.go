@@ -9,7 +9,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/spec"
 )
 
-const trialPackage = spec.Runtime + "trial"
+const trialPackage = spec.Runtime + "agent/trial"
 
 // destination is a type in package trial, and the settings that it shares with a component.
 type destination struct {

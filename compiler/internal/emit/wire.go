@@ -16,10 +16,10 @@ func (e *emitter) wire() {
 	// Only now is it known which config filters the code uses.
 	topology := e.body
 	if e.body = nil; e.options.Trial || e.needsZone() && e.options.Package == "" {
-		e.add(jen.Id("a").Dot("UseZone").Call(jen.Qual(spec.Runtime+"zone", "Default")))
+		e.add(jen.Id("a").Dot("UseZone").Call(jen.Qual(spec.Runtime+"value/zone", "Default")))
 	}
 	if e.options.Metrics {
-		e.add(jen.Id("a").Dot("Watch").Call(jen.Qual(spec.Runtime+"monitor", "New").CallFunc(func(g *jen.Group) {
+		e.add(jen.Id("a").Dot("Watch").Call(jen.Qual(spec.Runtime+"agent/monitor", "New").CallFunc(func(g *jen.Group) {
 			for _, property := range e.options.MetricsDefaults {
 				g.Lit(property)
 			}

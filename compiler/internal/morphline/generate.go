@@ -11,7 +11,7 @@ import (
 	"github.com/dave/jennifer/jen"
 )
 
-const runtimePath = "github.com/flumec/flumec/runtime/morphline"
+const runtimePath = "github.com/flumec/flumec/runtime/value/morphline"
 
 func runtime(name string) *jen.Statement { return jen.Qual(runtimePath, name) }
 

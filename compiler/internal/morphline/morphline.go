@@ -1,5 +1,5 @@
 // Package morphline compiles a Kite morphline, with its grok dictionaries, to Go
-// code that calls runtime/morphline.
+// code that calls runtime/value/morphline.
 //
 // To add a command, give it a line in the table of commands.go and a runtime type.
 package morphline

@@ -7,7 +7,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/datetime"
 	"github.com/flumec/flumec/compiler/internal/morphline/hocon"
-	"github.com/flumec/flumec/runtime/zone"
+	"github.com/flumec/flumec/runtime/value/zone"
 )
 
 const solrFormat = "yyyy-MM-dd'T'HH:mm:ss.SSS'Z'"
@@ -60,5 +60,5 @@ func (a *arguments) zone(name string) jen.Code {
 	} else if _, err := zone.Load(n.Text); err != nil {
 		a.errorf(n.Span, "unknown time zone %q", n.Text).Fix("write a name such as America/Los_Angeles")
 	}
-	return runtime("Zone").Call(jen.Qual("github.com/flumec/flumec/runtime/zone", "Load").Call(jen.Lit(n.Text)))
+	return runtime("Zone").Call(jen.Qual("github.com/flumec/flumec/runtime/value/zone", "Load").Call(jen.Lit(n.Text)))
 }

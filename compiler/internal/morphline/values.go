@@ -9,7 +9,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/morphline/hocon"
-	rt "github.com/flumec/flumec/runtime/morphline"
+	rt "github.com/flumec/flumec/runtime/value/morphline"
 )
 
 // printed returns a plain value as Java prints it, which for a number is not as it was written.

@@ -21,7 +21,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/runtime/charset"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // MaxSize is the most bytes in a file.

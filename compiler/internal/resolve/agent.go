@@ -9,7 +9,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/props"
 	"github.com/flumec/flumec/compiler/internal/spec"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 var nouns = map[string]string{

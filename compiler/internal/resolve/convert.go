@@ -14,7 +14,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/regex"
 	"github.com/flumec/flumec/compiler/internal/spec"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // conversion gives one setting its typed value.

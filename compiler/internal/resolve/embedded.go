@@ -7,7 +7,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/props"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // embeddedAgent is the name of an agent in Flume's embedded form, which gives none.

@@ -11,7 +11,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // component reads a component whose type must be given. Its keys begin with prefix.

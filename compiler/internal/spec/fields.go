@@ -19,16 +19,16 @@ const maxNesting = 8
 var builtins = map[string]Type{"string": String, "bool": Bool, "int": Int, "int64": Int64, "float64": Float}
 
 var known = map[string]Type{
-	"time.Duration":                Duration,
-	Runtime + "charset.Charset":    Charset,
-	Runtime + "regex.Matcher":      Matcher,
-	Runtime + "regex.Searcher":     Searcher,
-	Runtime + "regex.Replacement":  Replacement,
-	Runtime + "datetime.Parser":    TimeParser,
-	Runtime + "datetime.Formatter": TimeFormatter,
-	Runtime + "escape.Template":    Template,
-	Runtime + "source.FilePattern": FilePattern,
-	Runtime + "morphline.Program":  Morphline,
+	"time.Duration":                     Duration,
+	Runtime + "charset.Charset":         Charset,
+	Runtime + "regex.Matcher":           Matcher,
+	Runtime + "regex.Searcher":          Searcher,
+	Runtime + "regex.Replacement":       Replacement,
+	Runtime + "datetime.Parser":         TimeParser,
+	Runtime + "datetime.Formatter":      TimeFormatter,
+	Runtime + "escape.Template":         Template,
+	Runtime + "source.FilePattern":      FilePattern,
+	Runtime + "value/morphline.Program": Morphline,
 }
 
 func (c *Catalog) readStruct(importPath, name string, depth int) (*Struct, error) {

@@ -5,7 +5,7 @@
 // forgotten once the group's offset has been committed past it.
 package kafka
 
-import "github.com/flumec/flumec/runtime/kafka/client"
+import "github.com/flumec/flumec/runtime/feature/kafka/client"
 
 // Config describes a channel whose queue is a Kafka topic. It may have sources,
 // sinks or both. The header key becomes the record's key, and the other way round.

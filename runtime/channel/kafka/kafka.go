@@ -9,9 +9,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 	"github.com/flumec/flumec/runtime/internal/kafka/consumer"
 	"github.com/flumec/flumec/runtime/internal/kafka/producer"
-	"github.com/flumec/flumec/runtime/kafka/client"
 )
 
 // keepAlive is how long a sender that gets an answer waits for room.

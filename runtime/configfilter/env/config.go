@@ -1,7 +1,7 @@
 // Package env is the config filter that reads environment variables.
 package env
 
-import "github.com/flumec/flumec/runtime/late"
+import "github.com/flumec/flumec/runtime/value/late"
 
 // Config describes a filter whose keys are environment variables.
 //

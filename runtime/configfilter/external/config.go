@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/charset"
-	"github.com/flumec/flumec/runtime/late"
+	"github.com/flumec/flumec/runtime/value/late"
 )
 
 const (

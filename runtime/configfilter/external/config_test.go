@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/runtime/configfilter/external"
-	"github.com/flumec/flumec/runtime/late"
+	"github.com/flumec/flumec/runtime/value/late"
 )
 
 func script(text string) late.Filter {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"github.com/flumec/flumec/runtime/internal/hadoopconf"
-	"github.com/flumec/flumec/runtime/late"
+	"github.com/flumec/flumec/runtime/value/late"
 )
 
 // Config describes a filter whose keys are the aliases that `hadoop credential`

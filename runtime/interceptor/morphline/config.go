@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/morphline"
+	"github.com/flumec/flumec/runtime/value/morphline"
 )
 
 // Config describes an interceptor that passes each event through a morphline.

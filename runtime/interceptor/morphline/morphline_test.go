@@ -7,7 +7,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/morphline"
+	"github.com/flumec/flumec/runtime/value/morphline"
 )
 
 // words reads JSON, splits its field "text", and makes the body of each choice of two words.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // maxExpansions is how many references one value may need, as in Hadoop.

@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/runtime/internal/filesystem"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 const maxIncludeDepth = 8

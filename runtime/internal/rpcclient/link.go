@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/rpc"
+	"github.com/flumec/flumec/runtime/feature/rpc"
 )
 
 // ErrRefused reports that the source answered, and did not take the events.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/flumec/flumec/runtime/rpc"
-	"github.com/flumec/flumec/runtime/secure"
+	"github.com/flumec/flumec/runtime/feature/rpc"
+	"github.com/flumec/flumec/runtime/feature/secure"
 	"github.com/flumec/flumec/runtime/sink"
 )
 

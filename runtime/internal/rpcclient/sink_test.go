@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/feature/rpc"
 	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
-	"github.com/flumec/flumec/runtime/rpc"
 	"github.com/flumec/flumec/runtime/sink/avrosink"
 	"github.com/flumec/flumec/runtime/sink/thriftsink"
 	"github.com/flumec/flumec/runtime/source/avrosource"

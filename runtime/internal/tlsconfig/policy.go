@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/secure"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/feature/secure"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // Policy limits protocols and cipher suites. The zero value allows the defaults.

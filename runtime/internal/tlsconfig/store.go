@@ -14,7 +14,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/keystore"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // Store names a key store or a trust store. The zero value names none.

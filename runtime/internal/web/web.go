@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/feature/secure"
 	"github.com/flumec/flumec/runtime/internal/intake"
 	"github.com/flumec/flumec/runtime/internal/tcp"
-	"github.com/flumec/flumec/runtime/secure"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 
-	"github.com/flumec/flumec/runtime/codec/avro"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/feature/codec/avro"
 	"github.com/flumec/flumec/runtime/internal/avroevent"
 	"github.com/flumec/flumec/runtime/internal/scratch"
 )

@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"time"
 
+	"github.com/flumec/flumec/runtime/feature/rpc"
+	"github.com/flumec/flumec/runtime/feature/secure"
 	"github.com/flumec/flumec/runtime/internal/avrorpc"
 	"github.com/flumec/flumec/runtime/internal/intake"
 	"github.com/flumec/flumec/runtime/internal/rpcclient"
-	"github.com/flumec/flumec/runtime/rpc"
-	"github.com/flumec/flumec/runtime/secure"
 	"github.com/flumec/flumec/runtime/sink"
 )
 

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/flumec/flumec/runtime/codec"
+	"github.com/flumec/flumec/runtime/feature/codec"
 	"github.com/flumec/flumec/runtime/internal/scratch"
 )
 

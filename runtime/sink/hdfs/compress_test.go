@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/runtime/codec"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/feature/codec"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/sink/hdfs"
 	"github.com/flumec/flumec/runtime/sink/hdfs/compressed"

@@ -9,8 +9,8 @@ package hdfs
 import (
 	"time"
 
-	"github.com/flumec/flumec/runtime/codec"
 	"github.com/flumec/flumec/runtime/escape"
+	"github.com/flumec/flumec/runtime/feature/codec"
 	"github.com/flumec/flumec/runtime/internal/filesystem"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/sink"

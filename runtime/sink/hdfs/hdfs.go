@@ -9,15 +9,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/flumec/flumec/runtime/codec"
 	"github.com/flumec/flumec/runtime/escape"
+	"github.com/flumec/flumec/runtime/feature/codec"
 	"github.com/flumec/flumec/runtime/internal/descriptors"
 	"github.com/flumec/flumec/runtime/internal/filesystem"
 	"github.com/flumec/flumec/runtime/internal/inuse"
 	"github.com/flumec/flumec/runtime/serializer"
-	"github.com/flumec/flumec/runtime/setting"
 	"github.com/flumec/flumec/runtime/sink"
-	"github.com/flumec/flumec/runtime/zone"
+	"github.com/flumec/flumec/runtime/value/setting"
+	"github.com/flumec/flumec/runtime/value/zone"
 )
 
 type writer struct {

@@ -19,11 +19,11 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/runtime/codec/gzip"
-	"github.com/flumec/flumec/runtime/codec/lzop"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/feature/codec/gzip"
+	"github.com/flumec/flumec/runtime/feature/codec/lzop"
 	"github.com/flumec/flumec/runtime/internal/filesystem"
 	"github.com/flumec/flumec/runtime/serializer/text"
 	"github.com/flumec/flumec/runtime/sink"

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/flumec/flumec/runtime/setting"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/sink/hive/internal/metastore"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // longestPause is the most time that events are given to gather. It is well

@@ -14,7 +14,7 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/sink/hive/internal/schema"
-	"github.com/flumec/flumec/runtime/zone"
+	"github.com/flumec/flumec/runtime/value/zone"
 )
 
 const (

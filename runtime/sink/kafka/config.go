@@ -3,7 +3,7 @@ package kafka
 
 import (
 	"github.com/flumec/flumec/runtime/escape"
-	"github.com/flumec/flumec/runtime/kafka/client"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 )
 
 // Config describes a sink that makes a record of each event. The header key

@@ -9,8 +9,8 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 	"github.com/flumec/flumec/runtime/internal/kafka/producer"
-	"github.com/flumec/flumec/runtime/kafka/client"
 	"github.com/flumec/flumec/runtime/sink"
 )
 

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/flumec/flumec/runtime/agent/logpipe"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/logpipe"
-	"github.com/flumec/flumec/runtime/setting"
 	"github.com/flumec/flumec/runtime/sink"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 const rowSize = 16

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/flumec/flumec/runtime/morphline"
+	"github.com/flumec/flumec/runtime/value/morphline"
 )
 
 // The fields that tell loadSolr to do something other than add the record.

@@ -5,7 +5,7 @@ package solr
 import (
 	"time"
 
-	"github.com/flumec/flumec/runtime/morphline"
+	"github.com/flumec/flumec/runtime/value/morphline"
 )
 
 // Config describes a sink that passes each event through a morphline, whose

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/morphline"
 	"github.com/flumec/flumec/runtime/sink"
+	"github.com/flumec/flumec/runtime/value/morphline"
 )
 
 // origin is the event that an update was made from.

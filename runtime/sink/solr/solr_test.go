@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/morphline"
 	"github.com/flumec/flumec/runtime/sink"
+	"github.com/flumec/flumec/runtime/value/morphline"
 )
 
 func TestSchemaPrefersNamesThenLongPatterns(t *testing.T) {

@@ -2,10 +2,10 @@
 package thriftsink
 
 import (
+	"github.com/flumec/flumec/runtime/feature/rpc"
+	"github.com/flumec/flumec/runtime/feature/secure"
 	"github.com/flumec/flumec/runtime/internal/rpcclient"
 	"github.com/flumec/flumec/runtime/internal/thrift"
-	"github.com/flumec/flumec/runtime/rpc"
-	"github.com/flumec/flumec/runtime/secure"
 	"github.com/flumec/flumec/runtime/sink"
 )
 

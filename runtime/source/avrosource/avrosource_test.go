@@ -13,11 +13,11 @@ import (
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/client"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/feature/rpc/deflate"
+	"github.com/flumec/flumec/runtime/feature/secure/tlsserver"
 	"github.com/flumec/flumec/runtime/internal/avrorpc"
 	"github.com/flumec/flumec/runtime/internal/intake"
 	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
-	"github.com/flumec/flumec/runtime/rpc/deflate"
-	"github.com/flumec/flumec/runtime/secure/tlsserver"
 	"github.com/flumec/flumec/runtime/source/avrosource/ipfilter"
 )
 

@@ -4,8 +4,8 @@ package avrosource
 import (
 	"net/netip"
 
-	"github.com/flumec/flumec/runtime/rpc"
-	"github.com/flumec/flumec/runtime/secure"
+	"github.com/flumec/flumec/runtime/feature/rpc"
+	"github.com/flumec/flumec/runtime/feature/secure"
 )
 
 // Config describes a source that takes events over Avro RPC, and answers OK once

@@ -4,8 +4,8 @@ package httpsource
 import (
 	"time"
 
+	"github.com/flumec/flumec/runtime/feature/secure"
 	"github.com/flumec/flumec/runtime/handler"
-	"github.com/flumec/flumec/runtime/secure"
 )
 
 // Config describes a source that takes POST and GET requests on every path, and

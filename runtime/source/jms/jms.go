@@ -14,9 +14,9 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/tlsconfig"
-	"github.com/flumec/flumec/runtime/setting"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/jms/provider"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 type jmsSource struct {

@@ -4,7 +4,7 @@ package kafka
 import (
 	"time"
 
-	"github.com/flumec/flumec/runtime/kafka/client"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 	"github.com/flumec/flumec/runtime/regex"
 )
 

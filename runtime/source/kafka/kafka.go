@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 	"github.com/flumec/flumec/runtime/internal/kafka/consumer"
-	"github.com/flumec/flumec/runtime/kafka/client"
 	"github.com/flumec/flumec/runtime/source"
 )
 

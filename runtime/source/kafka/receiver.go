@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 	"github.com/flumec/flumec/runtime/internal/avroevent"
 	"github.com/flumec/flumec/runtime/internal/kafka/consumer"
 	"github.com/flumec/flumec/runtime/internal/kafka/records"
-	"github.com/flumec/flumec/runtime/kafka/client"
 	"github.com/flumec/flumec/runtime/source"
 )
 

@@ -2,8 +2,8 @@
 package thriftsource
 
 import (
-	"github.com/flumec/flumec/runtime/rpc"
-	"github.com/flumec/flumec/runtime/secure"
+	"github.com/flumec/flumec/runtime/feature/rpc"
+	"github.com/flumec/flumec/runtime/feature/secure"
 )
 
 // Config describes a source that takes events over framed Thrift, compact or

@@ -18,9 +18,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/client"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/secure"
-	"github.com/flumec/flumec/runtime/secure/tlsclient"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/feature/secure"
+	"github.com/flumec/flumec/runtime/feature/secure/tlsclient"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 func readProperties(path string) (map[string]string, error) {

@@ -18,7 +18,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/flumec/flumec/runtime/logpipe"
+	"github.com/flumec/flumec/runtime/agent/logpipe"
 )
 
 // Version returns the path of an agent's binary. It is called again to go back to

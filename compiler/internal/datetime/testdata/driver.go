@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/datetime"
-	"github.com/flumec/flumec/runtime/zone"
+	"github.com/flumec/flumec/runtime/value/zone"
 )
 
 // compiled is an element of patterns, which is generated.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/zone"
+	"github.com/flumec/flumec/runtime/value/zone"
 )
 
 // main answers the requests that Oracle.java does, from the generated templates.

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/flumec/flumec/runtime/internal/keystore/jks"
-	"github.com/flumec/flumec/runtime/setting"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // Provider hands out the keys of one store, which it reads when first asked. It

@@ -14,7 +14,7 @@ import (
 	"github.com/segmentio/kafka-go/protocol"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/kafka/client"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 )
 
 // stagger is how long one broker has to answer before the next is tried as well.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/feature/kafka/client"
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 	"github.com/flumec/flumec/runtime/internal/kafka/records"
-	"github.com/flumec/flumec/runtime/kafka/client"
 )
 
 const (

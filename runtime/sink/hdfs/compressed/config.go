@@ -2,7 +2,7 @@
 package compressed
 
 import (
-	"github.com/flumec/flumec/runtime/codec"
+	"github.com/flumec/flumec/runtime/feature/codec"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/sink/hdfs"
 )

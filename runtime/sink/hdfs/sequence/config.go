@@ -1,7 +1,7 @@
 // Package sequence is the file type of Hadoop's SequenceFile.
 package sequence
 
-import "github.com/flumec/flumec/runtime/codec"
+import "github.com/flumec/flumec/runtime/feature/codec"
 
 // Config describes Hadoop's binary files of keys and values. The key is the
 // timestamp header, or else the time of writing, and the value is the body.

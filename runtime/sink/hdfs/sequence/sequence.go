@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flumec/flumec/runtime/codec"
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/feature/codec"
 	"github.com/flumec/flumec/runtime/internal/scratch"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/sink/hdfs"

@@ -3,7 +3,7 @@ package multiport
 
 import (
 	"github.com/flumec/flumec/runtime/charset"
-	"github.com/flumec/flumec/runtime/secure"
+	"github.com/flumec/flumec/runtime/feature/secure"
 	"github.com/flumec/flumec/runtime/source/syslog"
 )
 

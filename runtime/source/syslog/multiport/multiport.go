@@ -12,10 +12,10 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/tcp"
-	"github.com/flumec/flumec/runtime/setting"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/listen"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/parse"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 type multiport struct {

@@ -2,7 +2,7 @@
 package syslogtcp
 
 import (
-	"github.com/flumec/flumec/runtime/secure"
+	"github.com/flumec/flumec/runtime/feature/secure"
 	"github.com/flumec/flumec/runtime/source/syslog"
 )
 

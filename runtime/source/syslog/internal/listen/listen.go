@@ -14,11 +14,11 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/feature/secure"
 	"github.com/flumec/flumec/runtime/internal/gather"
 	"github.com/flumec/flumec/runtime/internal/intake"
 	"github.com/flumec/flumec/runtime/internal/peer"
 	"github.com/flumec/flumec/runtime/internal/tcp"
-	"github.com/flumec/flumec/runtime/secure"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/syslog"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/parse"
