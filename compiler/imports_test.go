@@ -22,7 +22,7 @@ func TestImportRules(t *testing.T) {
 	large := []string{"net/http", "crypto/tls", "regexp"}
 
 	// The compiler may link plain value types, but nothing that runs or connects.
-	running := []string{"runtime/agent", "runtime/internal/tcp", "runtime/internal/kafka", "runtime/internal/kerberos", "runtime/internal/journal"}
+	running := []string{"runtime/agent", "runtime/internal/net/tcp", "runtime/internal/kafka", "runtime/internal/security/kerberos", "runtime/internal/store/journal"}
 
 	for line := range strings.Lines(string(output)) {
 		from, deps, _ := strings.Cut(line, " ")

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/gather"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 	"github.com/flumec/flumec/runtime/value/late"
 )
 

@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/aside"
-	"github.com/flumec/flumec/runtime/internal/disk"
+	"github.com/flumec/flumec/runtime/internal/store/aside"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
 )
 
 // rejects is the events that one component has set aside.

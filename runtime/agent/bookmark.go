@@ -11,8 +11,8 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/disk"
-	"github.com/flumec/flumec/runtime/internal/state"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
+	"github.com/flumec/flumec/runtime/internal/store/state"
 	"github.com/flumec/flumec/runtime/source"
 )
 

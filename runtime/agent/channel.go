@@ -11,7 +11,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/saved"
+	"github.com/flumec/flumec/runtime/internal/store/saved"
 	"github.com/flumec/flumec/runtime/source"
 )
 

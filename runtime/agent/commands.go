@@ -12,7 +12,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/aside"
+	"github.com/flumec/flumec/runtime/internal/store/aside"
 )
 
 const channelHelp = `

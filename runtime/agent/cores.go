@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/cores"
+	"github.com/flumec/flumec/runtime/internal/budget/cores"
 )
 
 const (

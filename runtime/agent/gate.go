@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
-	"github.com/flumec/flumec/runtime/internal/gather"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 )
 
 // maxGathered is about the bytes at which gathering more saves nothing.

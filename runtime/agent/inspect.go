@@ -9,7 +9,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/saved"
+	"github.com/flumec/flumec/runtime/internal/store/saved"
 )
 
 // findings is what the commands stats, dump and verify learn of a channel.

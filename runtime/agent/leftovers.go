@@ -10,11 +10,11 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/aside"
-	"github.com/flumec/flumec/runtime/internal/disk"
-	"github.com/flumec/flumec/runtime/internal/lock"
-	"github.com/flumec/flumec/runtime/internal/saved"
-	"github.com/flumec/flumec/runtime/internal/state"
+	"github.com/flumec/flumec/runtime/internal/store/aside"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
+	"github.com/flumec/flumec/runtime/internal/store/lock"
+	"github.com/flumec/flumec/runtime/internal/store/saved"
+	"github.com/flumec/flumec/runtime/internal/store/state"
 )
 
 // describe says whose a folder was, and what it holds.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/state"
+	"github.com/flumec/flumec/runtime/internal/store/state"
 	"github.com/flumec/flumec/runtime/value/late"
 )
 

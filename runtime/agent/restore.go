@@ -10,8 +10,8 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/disk"
-	"github.com/flumec/flumec/runtime/internal/saved"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
+	"github.com/flumec/flumec/runtime/internal/store/saved"
 )
 
 // restorer puts the events that the last stop saved back in their channel, ahead of

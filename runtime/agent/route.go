@@ -6,7 +6,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/aside"
+	"github.com/flumec/flumec/runtime/internal/store/aside"
 )
 
 // Route is the channels that an event goes to. One with none discards the

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/lock"
-	"github.com/flumec/flumec/runtime/internal/state"
+	"github.com/flumec/flumec/runtime/internal/store/lock"
+	"github.com/flumec/flumec/runtime/internal/store/state"
 )
 
 // survey is a look at the stored state that may be the agent's. Until it is closed,

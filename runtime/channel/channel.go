@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/gather"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 )
 
 // ErrFull says that a channel has reached its capacity.

@@ -14,9 +14,9 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/feature/rpc"
 	"github.com/flumec/flumec/runtime/feature/rpc/deflate"
-	"github.com/flumec/flumec/runtime/internal/avrorpc"
-	"github.com/flumec/flumec/runtime/internal/rpcclient"
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/net/rpcclient"
+	"github.com/flumec/flumec/runtime/internal/wire/avrorpc"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
 // Errors that a call's error may wrap.

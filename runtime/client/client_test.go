@@ -12,7 +12,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/client"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
 	"github.com/flumec/flumec/runtime/source/avrosource"
 )
 

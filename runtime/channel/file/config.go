@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
-	"github.com/flumec/flumec/runtime/internal/disk"
-	"github.com/flumec/flumec/runtime/internal/flumelog"
-	"github.com/flumec/flumec/runtime/internal/journal"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
+	"github.com/flumec/flumec/runtime/internal/store/flumelog"
+	"github.com/flumec/flumec/runtime/internal/store/journal"
 )
 
 // Config describes a queue on disk, which survives a crash or a power cut. It

@@ -16,7 +16,7 @@ import (
 	"github.com/flumec/flumec/runtime/channel/file"
 	"github.com/flumec/flumec/runtime/channel/jdbc/derby"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/journal"
+	"github.com/flumec/flumec/runtime/internal/store/journal"
 )
 
 // maxTransaction stands for Flume's transactions of any size.

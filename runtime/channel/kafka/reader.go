@@ -8,9 +8,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/avroevent"
 	"github.com/flumec/flumec/runtime/internal/kafka/consumer"
 	"github.com/flumec/flumec/runtime/internal/kafka/records"
+	"github.com/flumec/flumec/runtime/internal/wire/avroevent"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/channel/file"
 	"github.com/flumec/flumec/runtime/channel/memory"
-	"github.com/flumec/flumec/runtime/internal/journal"
+	"github.com/flumec/flumec/runtime/internal/store/journal"
 )
 
 const (

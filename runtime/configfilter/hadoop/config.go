@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/flumec/flumec/runtime/internal/hadoopconf"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopconf"
 	"github.com/flumec/flumec/runtime/value/late"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/deserializer"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/avroschema"
+	"github.com/flumec/flumec/runtime/internal/wire/avroschema"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/handler"
-	"github.com/flumec/flumec/runtime/internal/intake"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
 )
 
 const maxDepth = 255

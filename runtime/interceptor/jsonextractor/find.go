@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/jsonscan"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
 // node is a step of one or more paths.

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/jsonscan"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
 // Interceptor sets headers from fields.

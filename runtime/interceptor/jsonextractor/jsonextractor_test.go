@@ -12,7 +12,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/interceptor/jsonfilter"
-	"github.com/flumec/flumec/runtime/internal/jsonscan"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
 func extract(i *Interceptor, body string) *event.Draft {

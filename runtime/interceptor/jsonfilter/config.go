@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/jsonscan"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
 // Config describes an interceptor that drops each event whose body is not one

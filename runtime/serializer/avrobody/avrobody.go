@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/avroschema"
-	"github.com/flumec/flumec/runtime/internal/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/wire/avroschema"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/serializer/container"
 )

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/avroschema"
+	"github.com/flumec/flumec/runtime/internal/wire/avroschema"
 	"github.com/flumec/flumec/runtime/serializer"
 )
 

@@ -3,7 +3,7 @@ package avroevent
 
 import (
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/avroevent"
+	"github.com/flumec/flumec/runtime/internal/wire/avroevent"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/serializer/container"
 )

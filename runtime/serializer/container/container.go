@@ -7,8 +7,8 @@ import (
 
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/feature/codec/avro"
-	"github.com/flumec/flumec/runtime/internal/avroevent"
-	"github.com/flumec/flumec/runtime/internal/scratch"
+	"github.com/flumec/flumec/runtime/internal/budget/scratch"
+	"github.com/flumec/flumec/runtime/internal/wire/avroevent"
 )
 
 // Options holds the keys that every Avro serializer has.

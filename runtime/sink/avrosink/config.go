@@ -7,9 +7,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/feature/rpc"
 	"github.com/flumec/flumec/runtime/feature/secure"
-	"github.com/flumec/flumec/runtime/internal/avrorpc"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/rpcclient"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/rpcclient"
+	"github.com/flumec/flumec/runtime/internal/wire/avrorpc"
 	"github.com/flumec/flumec/runtime/sink"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/tlsconfig"
+	"github.com/flumec/flumec/runtime/internal/security/tlsconfig"
 	"github.com/flumec/flumec/runtime/sink/elasticsearch/hosts"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/jsonscan"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
 const maxIndexName = 255

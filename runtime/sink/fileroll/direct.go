@@ -4,7 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/localfile"
+	"github.com/flumec/flumec/runtime/internal/store/localfile"
 )
 
 const (

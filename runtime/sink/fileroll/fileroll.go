@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/inuse"
-	"github.com/flumec/flumec/runtime/internal/localfile"
+	"github.com/flumec/flumec/runtime/internal/store/inuse"
+	"github.com/flumec/flumec/runtime/internal/store/localfile"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/serializer/text"
 	"github.com/flumec/flumec/runtime/sink"

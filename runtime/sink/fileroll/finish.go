@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/inuse"
-	"github.com/flumec/flumec/runtime/internal/localfile"
+	"github.com/flumec/flumec/runtime/internal/store/inuse"
+	"github.com/flumec/flumec/runtime/internal/store/localfile"
 )
 
 // maxPending is how many syncs may run in the background before the sink waits.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/hadoopconf"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopconf"
 	"github.com/flumec/flumec/runtime/sink/hbase/internal/client"
 	"github.com/flumec/flumec/runtime/sink/hbase/quorum"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/flumec/flumec/runtime/feature/codec"
-	"github.com/flumec/flumec/runtime/internal/scratch"
+	"github.com/flumec/flumec/runtime/internal/budget/scratch"
 )
 
 // Compression costs several times as much as the rest of a flow, and no piece depends on

@@ -11,7 +11,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/feature/codec"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/sink"
 )

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/filesystem"
-	"github.com/flumec/flumec/runtime/internal/inuse"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
+	"github.com/flumec/flumec/runtime/internal/store/inuse"
 )
 
 // file is an in-use file.

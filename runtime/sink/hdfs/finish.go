@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/descriptors"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
-	"github.com/flumec/flumec/runtime/internal/inuse"
+	"github.com/flumec/flumec/runtime/internal/budget/descriptors"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
+	"github.com/flumec/flumec/runtime/internal/store/inuse"
 )
 
 const (

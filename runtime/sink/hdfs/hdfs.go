@@ -11,9 +11,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/feature/codec"
-	"github.com/flumec/flumec/runtime/internal/descriptors"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
-	"github.com/flumec/flumec/runtime/internal/inuse"
+	"github.com/flumec/flumec/runtime/internal/budget/descriptors"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
+	"github.com/flumec/flumec/runtime/internal/store/inuse"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/value/setting"

@@ -24,7 +24,7 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/feature/codec/gzip"
 	"github.com/flumec/flumec/runtime/feature/codec/lzop"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 	"github.com/flumec/flumec/runtime/serializer/text"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/sink/hdfs"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 	"github.com/flumec/flumec/runtime/sink"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/flumec/flumec/runtime/internal/filesystem"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 	"github.com/flumec/flumec/runtime/sink/hive/internal/orc"
 	"github.com/flumec/flumec/runtime/sink/hive/internal/schema"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/hadoopconf"
-	"github.com/flumec/flumec/runtime/internal/kerberos"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopconf"
+	"github.com/flumec/flumec/runtime/internal/security/kerberos"
 	"github.com/flumec/flumec/runtime/sink/hive/address"
 	"github.com/flumec/flumec/runtime/sink/hive/internal/metastore"
 )

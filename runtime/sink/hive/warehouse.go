@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
-	"github.com/flumec/flumec/runtime/internal/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 )
 
 // warehouse is the file systems that the metastore's locations lead to.

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/keystore/jks"
+	"github.com/flumec/flumec/runtime/internal/security/keystore/jks"
 )
 
 const maxRedirects = 10

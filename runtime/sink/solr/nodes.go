@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/flumec/flumec/runtime/internal/zksession"
+	"github.com/flumec/flumec/runtime/internal/net/zksession"
 )
 
 // request asks the node in use, then the others. Any node of a cluster passes a

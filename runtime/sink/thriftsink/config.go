@@ -4,8 +4,8 @@ package thriftsink
 import (
 	"github.com/flumec/flumec/runtime/feature/rpc"
 	"github.com/flumec/flumec/runtime/feature/secure"
-	"github.com/flumec/flumec/runtime/internal/rpcclient"
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/net/rpcclient"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 	"github.com/flumec/flumec/runtime/sink"
 )
 

@@ -10,11 +10,11 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/avrorpc"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/legacy"
-	"github.com/flumec/flumec/runtime/internal/tcp"
-	"github.com/flumec/flumec/runtime/internal/web"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/tcp"
+	"github.com/flumec/flumec/runtime/internal/net/web"
+	"github.com/flumec/flumec/runtime/internal/wire/avrorpc"
+	"github.com/flumec/flumec/runtime/internal/wire/legacy"
 	"github.com/flumec/flumec/runtime/source"
 )
 

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
 )
 
 var request = []byte("\x00\x00\x00\x22" + protocol.Hash + "\x00" + protocol.Hash + "\x00" +

@@ -11,11 +11,11 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/avroevent"
-	"github.com/flumec/flumec/runtime/internal/avrorpc"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/peer"
-	"github.com/flumec/flumec/runtime/internal/tcp"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/peer"
+	"github.com/flumec/flumec/runtime/internal/net/tcp"
+	"github.com/flumec/flumec/runtime/internal/wire/avroevent"
+	"github.com/flumec/flumec/runtime/internal/wire/avrorpc"
 	"github.com/flumec/flumec/runtime/source"
 )
 

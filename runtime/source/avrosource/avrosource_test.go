@@ -15,9 +15,9 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/feature/rpc/deflate"
 	"github.com/flumec/flumec/runtime/feature/secure/tlsserver"
-	"github.com/flumec/flumec/runtime/internal/avrorpc"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/wire/avrorpc"
 	"github.com/flumec/flumec/runtime/source/avrosource/ipfilter"
 )
 

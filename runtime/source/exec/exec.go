@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/unread"
+	"github.com/flumec/flumec/runtime/internal/net/unread"
 	"github.com/flumec/flumec/runtime/source"
 )
 

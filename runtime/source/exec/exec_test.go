@@ -14,7 +14,7 @@ import (
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/channel/memory"
 	"github.com/flumec/flumec/runtime/charset"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
 )
 
 func shell(command string) Config {

@@ -7,7 +7,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/unread"
+	"github.com/flumec/flumec/runtime/internal/net/unread"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/handler"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/tcp"
-	"github.com/flumec/flumec/runtime/internal/web"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/tcp"
+	"github.com/flumec/flumec/runtime/internal/net/web"
 	"github.com/flumec/flumec/runtime/source"
 )
 

@@ -18,8 +18,8 @@ import (
 	"github.com/flumec/flumec/runtime/handler/blob"
 	"github.com/flumec/flumec/runtime/handler/jsonhandler"
 	"github.com/flumec/flumec/runtime/handler/rawbody"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
 )
 
 func start(t *testing.T, h handler.Handler) *agenttest.Flow {

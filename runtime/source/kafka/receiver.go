@@ -7,9 +7,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/feature/kafka/client"
-	"github.com/flumec/flumec/runtime/internal/avroevent"
 	"github.com/flumec/flumec/runtime/internal/kafka/consumer"
 	"github.com/flumec/flumec/runtime/internal/kafka/records"
+	"github.com/flumec/flumec/runtime/internal/wire/avroevent"
 	"github.com/flumec/flumec/runtime/source"
 )
 

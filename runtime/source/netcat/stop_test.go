@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/netcat"
 )

@@ -9,8 +9,8 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/peer"
-	"github.com/flumec/flumec/runtime/internal/udp"
+	"github.com/flumec/flumec/runtime/internal/net/peer"
+	"github.com/flumec/flumec/runtime/internal/net/udp"
 	"github.com/flumec/flumec/runtime/source"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
 )
 
 func TestNothingOfADatagramIsLost(t *testing.T) {

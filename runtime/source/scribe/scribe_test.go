@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
 // request logs the bytes ff 00 in the category web.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/disk"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/disk"
-	"github.com/flumec/flumec/runtime/internal/lock"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
+	"github.com/flumec/flumec/runtime/internal/store/lock"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 	"github.com/flumec/flumec/runtime/source/internal/pace"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/javatext"
+	"github.com/flumec/flumec/runtime/internal/wire/javatext"
 )
 
 // kind is what a column's type adds to the Go type of its values.

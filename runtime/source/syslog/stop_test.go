@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
-	"github.com/flumec/flumec/runtime/internal/unread"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/unread"
 	"github.com/flumec/flumec/runtime/source/syslog/syslogtcp"
 	"github.com/flumec/flumec/runtime/source/syslog/syslogudp"
 )

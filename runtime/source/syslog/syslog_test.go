@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
 	"github.com/flumec/flumec/runtime/source/syslog/multiport"
 	"github.com/flumec/flumec/runtime/source/syslog/syslogtcp"
 	"github.com/flumec/flumec/runtime/source/syslog/syslogudp"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/gather"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 )
 
 const (

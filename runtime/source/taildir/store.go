@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/flumec/flumec/runtime/internal/disk"
-	"github.com/flumec/flumec/runtime/internal/lock"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
+	"github.com/flumec/flumec/runtime/internal/store/lock"
 )
 
 const (

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/descriptors"
-	"github.com/flumec/flumec/runtime/internal/gather"
+	"github.com/flumec/flumec/runtime/internal/budget/descriptors"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 	"github.com/flumec/flumec/runtime/source/internal/pace"

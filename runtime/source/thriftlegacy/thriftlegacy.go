@@ -5,10 +5,10 @@ import (
 	"context"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/legacy"
-	"github.com/flumec/flumec/runtime/internal/tcp"
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/tcp"
+	"github.com/flumec/flumec/runtime/internal/wire/legacy"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 	"github.com/flumec/flumec/runtime/source"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/tcp"
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/tcp"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 	"github.com/flumec/flumec/runtime/source"
 )
 

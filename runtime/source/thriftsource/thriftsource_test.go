@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/runtime/agenttest"
-	"github.com/flumec/flumec/runtime/internal/intake"
-	"github.com/flumec/flumec/runtime/internal/intake/intaketest"
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"strconv"
 
-	"github.com/flumec/flumec/runtime/internal/javatext"
-	"github.com/flumec/flumec/runtime/internal/jsonscan"
+	"github.com/flumec/flumec/runtime/internal/wire/javatext"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
 // ReadJSON is the command readJson.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/flumec/flumec/runtime/internal/keystore/jks"
+	"github.com/flumec/flumec/runtime/internal/security/keystore/jks"
 	"github.com/flumec/flumec/runtime/value/setting"
 )
 

@@ -3,7 +3,7 @@ package remote
 
 import (
 	"github.com/flumec/flumec/runtime/configfilter/hadoop"
-	"github.com/flumec/flumec/runtime/internal/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopfs"
 )
 
 // Config describes stores in HDFS. They are read when the agent starts, as

@@ -6,7 +6,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/feature/secure"
-	"github.com/flumec/flumec/runtime/internal/tlsconfig"
+	"github.com/flumec/flumec/runtime/internal/security/tlsconfig"
 )
 
 var versions = []string{"TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"}

@@ -9,8 +9,8 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/feature/rpc"
 	"github.com/flumec/flumec/runtime/feature/rpc/internal/principal"
-	"github.com/flumec/flumec/runtime/internal/kerberos"
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/security/kerberos"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
 type client struct {

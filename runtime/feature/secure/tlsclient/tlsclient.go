@@ -3,7 +3,7 @@ package tlsclient
 import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/feature/secure"
-	"github.com/flumec/flumec/runtime/internal/tlsconfig"
+	"github.com/flumec/flumec/runtime/internal/security/tlsconfig"
 )
 
 type client struct {

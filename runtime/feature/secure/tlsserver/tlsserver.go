@@ -7,7 +7,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/feature/secure"
-	"github.com/flumec/flumec/runtime/internal/tlsconfig"
+	"github.com/flumec/flumec/runtime/internal/security/tlsconfig"
 )
 
 type server struct {

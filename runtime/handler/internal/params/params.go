@@ -8,7 +8,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/handler"
-	"github.com/flumec/flumec/runtime/internal/intake"
+	"github.com/flumec/flumec/runtime/internal/net/intake"
 )
 
 // Append appends the parameters of a query or a form. The first value of a name

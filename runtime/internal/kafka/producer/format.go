@@ -10,8 +10,8 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/avroevent"
 	"github.com/flumec/flumec/runtime/internal/kafka/records"
+	"github.com/flumec/flumec/runtime/internal/wire/avroevent"
 )
 
 // Format says how an event becomes a record. Its key is the header "key".

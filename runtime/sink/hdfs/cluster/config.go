@@ -4,9 +4,9 @@ package cluster
 import (
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/dfs"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
-	"github.com/flumec/flumec/runtime/internal/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/hadoop/dfs"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/sink/hdfs"
 )

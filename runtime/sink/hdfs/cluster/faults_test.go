@@ -10,7 +10,7 @@ import (
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/escape"
-	"github.com/flumec/flumec/runtime/internal/dfs/dfstest"
+	"github.com/flumec/flumec/runtime/internal/hadoop/dfs/dfstest"
 	"github.com/flumec/flumec/runtime/serializer/text"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/sink/hdfs"

@@ -21,9 +21,9 @@ import (
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/channel/file/jceks"
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/dfs/dfstest"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
-	"github.com/flumec/flumec/runtime/internal/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/hadoop/dfs/dfstest"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 	"github.com/flumec/flumec/runtime/sink"
 )
 

@@ -14,8 +14,8 @@ import (
 	"sync"
 
 	"github.com/flumec/flumec/runtime/channel"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
-	"github.com/flumec/flumec/runtime/internal/scratch"
+	"github.com/flumec/flumec/runtime/internal/budget/scratch"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 )
 
 // Behind an encrypted channel, a spooled file has this suffix, and a frame for each write:

@@ -15,7 +15,7 @@ import (
 	"github.com/minio/minio-go/v7/pkg/encrypt"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 
-	"github.com/flumec/flumec/runtime/internal/hadoopconf"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopconf"
 )
 
 // settings are the fs.s3a keys as they apply to one bucket.

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 
 	"github.com/flumec/flumec/runtime/channel"
-	"github.com/flumec/flumec/runtime/internal/filesystem"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 )
 
 // spoolFolder holds each in-use file's bytes, under the SHA-256 of its name.

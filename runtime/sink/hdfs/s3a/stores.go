@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/flumec/flumec/runtime/internal/filesystem"
-	"github.com/flumec/flumec/runtime/internal/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopfs"
+	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 )
 
 // remoteStores reads the credential stores that are in HDFS.

@@ -12,7 +12,7 @@ import (
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/feature/codec"
-	"github.com/flumec/flumec/runtime/internal/scratch"
+	"github.com/flumec/flumec/runtime/internal/budget/scratch"
 	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/sink/hdfs"
 )

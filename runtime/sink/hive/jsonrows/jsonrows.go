@@ -8,7 +8,7 @@ import (
 	"strconv"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/jsonscan"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 	"github.com/flumec/flumec/runtime/sink/hive"
 	"github.com/flumec/flumec/runtime/sink/hive/internal/schema"
 )

@@ -3,7 +3,7 @@ package https
 
 import (
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/tlsconfig"
+	"github.com/flumec/flumec/runtime/internal/security/tlsconfig"
 )
 
 // Config describes TLS for an https URL. As in Flume, only the javax.net.ssl

@@ -8,7 +8,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/flumec/flumec/runtime/internal/peer"
+	"github.com/flumec/flumec/runtime/internal/net/peer"
 )
 
 // Filter is a list of rules.

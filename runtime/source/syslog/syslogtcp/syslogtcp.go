@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/internal/tcp"
+	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/listen"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/parse"

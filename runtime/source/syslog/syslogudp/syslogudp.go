@@ -6,7 +6,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/udp"
+	"github.com/flumec/flumec/runtime/internal/net/udp"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/listen"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/parse"

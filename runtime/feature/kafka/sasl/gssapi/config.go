@@ -9,7 +9,7 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/feature/kafka/client"
 	"github.com/flumec/flumec/runtime/feature/kafka/internal/jaas"
-	"github.com/flumec/flumec/runtime/internal/kerberos"
+	"github.com/flumec/flumec/runtime/internal/security/kerberos"
 )
 
 // Config describes a login through Kerberos. It needs a Krb5LoginModule with

@@ -17,7 +17,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/feature/kafka/internal/jaas"
-	"github.com/flumec/flumec/runtime/internal/tlsconfig"
+	"github.com/flumec/flumec/runtime/internal/security/tlsconfig"
 )
 
 // maxAnswer bounds what is read from the endpoint.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/protobuf"
+	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
-	"github.com/flumec/flumec/runtime/internal/zksession"
+	"github.com/flumec/flumec/runtime/internal/net/zksession"
 )
 
 // region is a range of the table's rows.

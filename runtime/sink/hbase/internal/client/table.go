@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/protobuf"
+	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
 const connectTimeout = 10 * time.Second

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/kerberos"
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/security/kerberos"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
 const maxReply = 16 << 20

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
 // deaf is a connection that takes any request.

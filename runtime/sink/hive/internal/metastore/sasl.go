@@ -8,8 +8,8 @@ import (
 	"net"
 	"strings"
 
-	"github.com/flumec/flumec/runtime/internal/kerberos"
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/security/kerberos"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
 // authenticate runs SASL's GSSAPI on a new connection, whose messages are framed from then on.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
 // agentInfo names this writer in SHOW LOCKS.

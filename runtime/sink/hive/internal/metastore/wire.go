@@ -3,7 +3,7 @@ package metastore
 import (
 	"encoding/binary"
 
-	"github.com/flumec/flumec/runtime/internal/thrift"
+	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
 // fields is a struct in Thrift's binary protocol, without its end.

@@ -7,7 +7,7 @@ package orc
 import (
 	"github.com/flumec/flumec/runtime/sink/hive/internal/schema"
 
-	"github.com/flumec/flumec/runtime/internal/protobuf"
+	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
 const (
