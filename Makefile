@@ -5,7 +5,7 @@ GOLANGCI_LINT_VERSION := 2.12.2
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
-.PHONY: portable build example test integration slow simulate soak fuzz race lint reference api bench dist
+.PHONY: portable build example test integration slow simulate soak fuzz race lint generate api bench dist
 
 build: ## bin/flumec
 	go build -o bin/flumec ./cmd/flumec
@@ -65,7 +65,8 @@ else
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 endif
 
-reference: ## rewrites docs/reference.md from the components
+generate: ## rewrites the compiler's views and docs/reference.md from the components
+	go generate ./compiler/internal/stock
 	go run ./cmd/flumec components --markdown > docs/reference.md
 
 api: ## rewrites api.txt from the code; a release may only add to it

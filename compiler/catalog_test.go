@@ -128,6 +128,6 @@ func TestReferenceIsCurrent(t *testing.T) {
 	}
 	page, err := os.ReadFile("../docs/reference.md")
 	if string(page) != want {
-		t.Errorf("docs/reference.md is out of date (%v); run `make reference`", err)
+		t.Errorf("docs/reference.md is out of date (%v); run `make generate`", err)
 	}
 }

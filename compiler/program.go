@@ -10,6 +10,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/gobuild"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/props"
+	"github.com/flumec/flumec/compiler/internal/stock"
 )
 
 // Program is an agent that has passed its checks.
@@ -38,7 +39,7 @@ func (p *Program) LinkMetrics(defaults ...string) {
 
 // module returns the module for an output, whose path may be empty.
 func (p *Program) module(output string) (*gobuild.Module, error) {
-	if inlet := p.agent.Inlet(); inlet != nil && inlet.Spec.Is("source/embedded") && !p.emit.StateOnly && !p.emit.Trial {
+	if stock.All[stock.EmbeddedSource](p.agent) != nil && !p.emit.StateOnly && !p.emit.Trial {
 		return nil, errors.New("this agent gets its events from a Go program; write it with flumec gen --package NAME")
 	}
 	files, err := emit.Files(p.agent, p.emit)
@@ -82,7 +83,7 @@ func (p *Program) WritePackage(name, dir string) (missing []string, err error) {
 	if !token.IsIdentifier(name) || name == "_" {
 		return nil, optionError{fmt.Errorf("%q cannot be the name of a Go package", name)}
 	}
-	if p.agent.Inlet() == nil {
+	if p.agent.Inlet == nil {
 		return nil, errors.New("this agent has no source for Put to feed; declare one of type embedded")
 	}
 	options := p.emit

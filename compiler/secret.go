@@ -16,8 +16,6 @@ import (
 func (p *Program) mustBePrivate(output string) bool {
 	inFiles := false
 	for c := range p.agent.Components() {
-		// Nobody can tell which arguments of a command are secret.
-		inFiles = inFiles || c.Spec.Is("source/exec") || c.Spec.Is("configfilter/external")
 		for s := range c.All() {
 			// A morphline is in a file of its own, which the plan does not name.
 			if m, ok := plan.As[plan.Morphline](s); ok && props.SecretsIn(m.Destination) != nil {
@@ -44,6 +42,10 @@ func (p *Program) mustBePrivate(output string) bool {
 func holdsSecret(s *plan.Setting) bool {
 	if !s.Given {
 		return false
+	}
+	// Nobody can tell which arguments of a command are secret.
+	if s.Field.Has(spec.Command) {
+		return true
 	}
 	if s.Field.Has(spec.Secret) || props.IsSecretKey(s.Key) {
 		return !isOnlyLate(s.Text)

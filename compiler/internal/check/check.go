@@ -1,10 +1,9 @@
 // Package check finds what is wrong with an agent as a whole: settings that are
-// each valid, and do not work together.
+// each valid, and do not work together. A check only reads the plan. It goes by the
+// components' traits where it can, and otherwise by the typed views of package stock.
 package check
 
 import (
-	"strings"
-
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
@@ -51,16 +50,6 @@ func Agent(a *plan.Agent, log *diag.Log) {
 	}
 }
 
-// all returns the components from a folder of the runtime, such as "source/exec".
-func (c *checker) all(folder string) (found []*plan.Component) {
-	for component := range c.agent.Components() {
-		if component.Spec.Is(folder) {
-			found = append(found, component)
-		}
-	}
-	return found
-}
-
 // isDefault returns the words that say a value is not in the file.
 func isDefault(s *plan.Setting) string {
 	if s.Given {
@@ -96,7 +85,7 @@ func (c *checker) bounds() {
 // batches checks batch sizes against the channels, as Flume does.
 func (c *checker) batches() {
 	check := func(component, channel *plan.Component) {
-		limit := channel.Get("TransactionCapacity")
+		limit := channel.Flagged(spec.BatchLimit)
 		most, bounded := plan.As[plan.Int](limit)
 		for s := range component.All() {
 			if size, ok := plan.As[plan.Int](s); ok && bounded && s.Field.Has(spec.Batch) && size > most {
@@ -124,53 +113,14 @@ func (c *checker) channels() {
 	if c.agent.Incomplete {
 		return // The missing part may be the very one.
 	}
-	emptied := map[*plan.Component]bool{}
-	for _, s := range c.agent.Sinks {
-		emptied[s.Channel] = true
-	}
 	for _, channel := range c.agent.Channels {
-		switch fed := len(c.agent.Feeders(channel)) > 0; {
-		case emptied[channel]:
-		case !fed:
+		switch {
+		case c.agent.IsDrained(channel):
+		case len(c.agent.Feeders(channel)) == 0:
 			c.log.Warnf(diag.UnusedChannel, channel.Span, "no source or sink uses %s", channel).Fix("connect it, or remove it")
-		case channel.Get("Capacity") != nil:
+		case !channel.Spec.Shared:
 			c.log.Warnf(diag.UnusedChannel, channel.Span, "no sink takes from %s, so it will fill up and stop its sources", channel).
 				Fix("give it a sink")
 		}
-	}
-}
-
-// ports finds two sources that would listen on one.
-func (c *checker) ports() {
-	type claim struct {
-		source *plan.Source
-		port   *plan.Setting
-		host   string
-	}
-	type socket struct {
-		port plan.Int
-		udp  bool
-	}
-	claims := map[socket][]claim{}
-	for _, s := range c.agent.Sources {
-		number, ok := plan.As[plan.Int](s.Get("Port"))
-		if !ok || number == 0 {
-			continue
-		}
-		mine := claim{source: s, port: s.Get("Port")}
-		for _, field := range []string{"Bind", "Host"} {
-			if host := s.Get(field); host != nil && host.Text.String() != "0.0.0.0" && host.Text.String() != "::" {
-				mine.host = host.Text.String()
-			}
-		}
-		key := socket{number, strings.Contains(strings.ToLower(s.Spec.Name()), "udp")}
-		for _, other := range claims[key] {
-			if other.host == mine.host || other.host == "" || mine.host == "" {
-				c.log.Errorf(mine.port.Span, "%s and %s both listen on port %d", other.source, s, number).
-					Fix("give each its own").Note(other.port.Span, "%s has it here", other.source)
-				break
-			}
-		}
-		claims[key] = append(claims[key], mine)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/stock"
 	"github.com/flumec/flumec/runtime/value/zone"
 )
 
@@ -26,12 +27,12 @@ var (
 )
 
 func (c *checker) hdfs() {
-	for _, sink := range c.all("sink/hdfs") {
+	for _, sink := range stock.All[stock.HDFSSink](c.agent) {
 		c.hdfsPath(sink)
-		c.hdfsTime(sink)
+		c.timeZone(sink.TimeZone)
+		c.rounding(sink.RoundUnit, sink.RoundValue)
 		c.hdfsRolling(sink)
 	}
-	c.schemaLocations()
 }
 
 // pattern returns a template's text without what only looks like an escape or a separator.
@@ -40,8 +41,8 @@ func pattern(s *plan.Setting) string {
 }
 
 // hdfsPath finds names that would have every event set aside.
-func (c *checker) hdfsPath(sink *plan.Component) {
-	path := sink.Get("Path")
+func (c *checker) hdfsPath(sink stock.HDFSSink) {
+	path := sink.Path
 	url := hdfsURL.FindStringSubmatch(pattern(path))
 	if path.Value == nil || url == nil {
 		return
@@ -57,8 +58,7 @@ func (c *checker) hdfsPath(sink *plan.Component) {
 		c.log.Errorf(path.Span, "%s must have a bucket's name, and nothing else, after s3a://", path.Name).
 			Fix("credentials belong in Hadoop's XML files or the environment")
 	}
-	for _, field := range []string{"Path", "FilePrefix", "FileSuffix", "InUsePrefix", "InUseSuffix"} {
-		s := sink.Get(field)
+	for _, s := range []*plan.Setting{sink.Path, sink.FilePrefix, sink.FileSuffix, sink.InUsePrefix, sink.InUseSuffix} {
 		text := pattern(s)
 		if s == path {
 			text = url[3]
@@ -73,13 +73,15 @@ func (c *checker) hdfsPath(sink *plan.Component) {
 	}
 }
 
-func (c *checker) hdfsTime(sink *plan.Component) {
-	if id, ok := plan.As[plan.String](sink.Get("TimeZone")); ok {
+func (c *checker) timeZone(s *plan.Setting) {
+	if id, ok := plan.As[plan.String](s); ok {
 		if _, err := zone.Load(string(id)); err != nil {
-			c.log.Warnf(diag.BadValue, sink.Get("TimeZone").Span, "%v", err)
+			c.log.Warnf(diag.BadValue, s.Span, "%v", err)
 		}
 	}
-	unit, value := sink.Get("RoundUnit"), sink.Get("RoundValue")
+}
+
+func (c *checker) rounding(unit, value *plan.Setting) {
 	word, known := plan.As[plan.String](unit)
 	units, name := []string{"second", "minute", "hour"}, strings.ToLower(string(word))
 	if n, _ := plan.As[plan.Int](value); name == "hour" && n > 24 {
@@ -89,8 +91,8 @@ func (c *checker) hdfsTime(sink *plan.Component) {
 	}
 }
 
-func (c *checker) hdfsRolling(sink *plan.Component) {
-	size, count, interval, idle := sink.Get("RollSize"), sink.Get("RollCount"), sink.Get("RollInterval"), sink.Get("IdleTimeout")
+func (c *checker) hdfsRolling(sink stock.HDFSSink) {
+	size, count, interval, idle := sink.RollSize, sink.RollCount, sink.RollInterval, sink.IdleTimeout
 	var (
 		limits, keys []string
 		at           = sink.Span
@@ -102,7 +104,8 @@ func (c *checker) hdfsRolling(sink *plan.Component) {
 	}{{count, tinyCount, "events"}, {size, tinySize, "bytes"}} {
 		if n, ok := plan.As[plan.Int](t.Setting); ok && n > 0 && n <= t.tiny {
 			limits = append(limits, t.Text.String()+" "+t.unit+isDefault(t.Setting))
-			if keys = append(keys, t.Name); t.Given {
+			keys = append(keys, t.Name)
+			if t.Given {
 				at = t.Span
 			}
 		}
@@ -119,26 +122,5 @@ func (c *checker) hdfsRolling(sink *plan.Component) {
 	if off(interval) && off(idle) {
 		c.log.Warnf(diag.UnclosedFiles, interval.Span, "%s has neither %s nor %s, so a file that gets no more events stays in use until the agent stops",
 			sink, interval.Name, idle.Name).Fix("set %s to the seconds that a file may be quiet", idle.Name)
-	}
-}
-
-// schemaLocations lets Avro serializers read the schemas that the file itself
-// names through static interceptors, as they could in Flume.
-func (c *checker) schemaLocations() {
-	var urls plan.List
-	for _, static := range c.all("interceptor/static") {
-		if url, ok := plan.As[plan.String](static.Get("Value")); ok && static.Get("Key").Text.String() == "flume.avro.schema.url" {
-			urls = append(urls, string(url))
-		}
-	}
-	for _, sink := range c.agent.Sinks {
-		for s := range sink.All() {
-			if serializer, ok := plan.As[*plan.Component](s); ok && urls != nil && serializer.Spec.Is("serializer/avrobody") {
-				allowed := serializer.Get("SchemaLocations")
-				if list, ok := plan.As[plan.List](allowed); ok || !allowed.Given {
-					allowed.Value = slices.Concat(list, urls)
-				}
-			}
-		}
 	}
 }

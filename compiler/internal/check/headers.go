@@ -6,6 +6,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
+	"github.com/flumec/flumec/compiler/internal/stock"
 )
 
 // sets reports whether a component, or one nested in it, may set a header.
@@ -63,15 +64,9 @@ func (c *checker) headers() {
 }
 
 func (c *checker) timestamp(sink *plan.Sink, s *plan.Setting) {
-	var clock *plan.Setting
-	for other := range sink.All() {
-		if other.Field.Name == s.Field.Clock {
-			clock = other
-		}
-	}
-	local, _ := plan.As[plan.Bool](clock)
+	clock := sink.ClockOf(s)
 	sources, all := c.lacking(sink, "timestamp")
-	if len(sources) == 0 || clock != nil && (bool(local) || clock.Text.IsLate()) {
+	if len(sources) == 0 || clock != nil && (clock.IsTrue() || clock.Text.IsLate()) {
 		return
 	}
 	d := c.log.Warnf(diag.MissingHeader, s.Span, "%s needs the header \"timestamp\", and nothing sets it for the events of %s", s.Name, sources[0]).
@@ -87,10 +82,12 @@ func (c *checker) timestamp(sink *plan.Sink, s *plan.Setting) {
 // selectors finds multiplexing that discards events.
 func (c *checker) selectors() {
 	for _, s := range c.agent.Sources {
-		if s.Selector == nil || !s.Selector.Spec.Is("selector/multiplexing") {
+		selector, ok := stock.As[stock.Multiplexing](s.Selector)
+		if !ok {
 			continue
 		}
-		header, hasDefault := s.Selector.Get("Header"), s.Selector.Get("Default").Given
+		header, hasDefault := selector.Header, selector.Default.Given
+		hasMapping := len(selector.Mapping.Items)+len(selector.Optional.Items) > 0
 		name, known := plan.As[plan.String](header)
 		fix := "add an interceptor that sets it"
 		if !header.Given {
@@ -103,7 +100,7 @@ func (c *checker) selectors() {
 		case known && !maySet(s, string(name)):
 			c.log.Warnf(diag.MissingHeader, header.Span, "nothing sets the header %q for %s, so its events all go to the default", name, s).
 				Fix("%s", fix)
-		case !hasDefault && !hasMapping(s.Selector):
+		case !hasDefault && !hasMapping:
 			c.log.Errorf(s.Selector.Span, "%s has no mapping and no default, so its events are all discarded", s).
 				Fix("set %smapping.VALUE or %[1]sdefault", s.Selector.Prefix)
 		case !hasDefault:
@@ -111,14 +108,4 @@ func (c *checker) selectors() {
 				Fix("set %sdefault to keep them", s.Selector.Prefix)
 		}
 	}
-}
-
-// hasMapping reports whether a multiplexing selector names channels for any value.
-func hasMapping(selector *plan.Component) bool {
-	for s := range selector.All() {
-		if s.Field.Name == "Channels" {
-			return true
-		}
-	}
-	return false
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/stock"
 	"github.com/flumec/flumec/runtime/interceptor/jsonextractor"
 )
 
@@ -14,54 +15,55 @@ func (c *checker) builtIns() {
 		for n, i := range s.Interceptors {
 			before := *s
 			before.Interceptors = s.Interceptors[:n]
-			switch {
-			case i.Spec.Is("interceptor/jsonextractor"):
-				c.jsonPaths(i)
-			case i.Spec.Is("interceptor/headerextractor"):
-				if name, ok := plan.As[plan.String](i.Get("Header")); ok {
-					c.readsHeader(i, i.Get("Header"), string(name), &before)
+			if extractor, ok := stock.As[stock.JSONExtractor](i); ok {
+				c.jsonPaths(extractor)
+			}
+			if extractor, ok := stock.As[stock.HeaderExtractor](i); ok {
+				if name, known := plan.As[plan.String](extractor.Header); known {
+					c.readsHeader(i, extractor.Header, string(name), &before)
 				}
-			case i.Spec.Is("interceptor/template"):
-				c.templates(i, &before)
+			}
+			if interceptor, ok := stock.As[stock.TemplateInterceptor](i); ok {
+				c.templates(interceptor, &before)
 			}
 		}
 	}
 }
 
-func (c *checker) jsonPaths(extractor *plan.Component) {
-	headers, _ := plan.As[plan.Elements](extractor.Get("Headers"))
+func (c *checker) jsonPaths(extractor stock.JSONExtractor) {
+	headers := extractor.Headers.Items
 	if len(headers) == 0 {
 		c.log.Errorf(extractor.Span, "%s names no field to extract", extractor).
 			Fix("set %sheaders.NAME = PATH, as in headers.table = a.table", extractor.Prefix)
 	}
 	for _, h := range headers {
-		if path, ok := plan.As[plan.String](h.Get("Path")); ok {
+		if path, ok := plan.As[plan.String](h.Path); ok {
 			if _, err := jsonextractor.ParsePath(string(path)); err != nil {
-				c.log.Errorf(h.Get("Path").Span, "the path in %s %v", h.Get("Path").Name, err)
+				c.log.Errorf(h.Path.Span, "the path in %s %v", h.Path.Name, err)
 			}
 		}
-		if unit, pattern := h.Get("Unit"), h.Get("Pattern"); unit.Given && pattern.Given {
+		if unit, pattern := h.Unit, h.Pattern; unit.Given && pattern.Given {
 			c.log.Errorf(unit.Span, "a time has either a unit or a pattern").Note(pattern.Span, "the pattern is here")
 		}
 	}
 }
 
-func (c *checker) templates(i *plan.Component, before *plan.Source) {
+func (c *checker) templates(i stock.TemplateInterceptor, before *plan.Source) {
 	given := false
 	for s := range i.All() {
 		given = given || s.Given && s.Field.Clock != ""
 		if template, ok := plan.As[plan.Template](s); ok {
 			headers := slices.Clone(template.Headers())
-			if template.NeedsTimestamp() && i.Get("UseLocalTimeStamp").Value == plan.Bool(false) {
+			if template.NeedsTimestamp() && i.UseLocalTimeStamp.Value == plan.Bool(false) {
 				headers = append(headers, "timestamp")
 			}
 			for _, header := range headers {
-				c.readsHeader(i, s, header, before)
+				c.readsHeader(i.Component, s, header, before)
 			}
 		}
 	}
 	if !given {
-		c.log.Errorf(i.Span, "%s has no template", i).Fix("set %sheaders.NAME, bodyPrefix or bodySuffix", i.Prefix)
+		c.log.Errorf(i.Span, "%s has no template", i).Fix("set %sheaders.NAME, bodyPrefix or bodySuffix", i.Component.Prefix)
 	}
 }
 

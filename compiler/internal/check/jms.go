@@ -2,36 +2,37 @@ package check
 
 import (
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/stock"
 	"github.com/flumec/flumec/runtime/source/jms/provider"
 )
 
 // jms checks that each such source can reach its broker with no Java.
 func (c *checker) jms() {
-	for _, source := range c.all("source/jms") {
-		factory, given := plan.As[plan.String](source.Get("Factory"))
+	for _, source := range stock.All[stock.JMSSource](c.agent) {
+		factory, given := plan.As[plan.String](source.Factory)
 		known, needTLS := provider.Factory(string(factory))
 		if given && !known {
-			c.log.Errorf(source.Get("Factory").Span, "%s needs that vendor's Java client, and %s reads only ActiveMQ and Artemis", factory, source).
+			c.log.Errorf(source.Factory.Span, "%s needs that vendor's Java client, and %s reads only ActiveMQ and Artemis", factory, source).
 				Fix("keep this source in a Flume agent that sends on with an avro sink, or bridge the destination to one of those brokers")
 			continue
 		}
-		if url, ok := plan.As[plan.String](source.Get("ProviderURL")); ok {
+		if url, ok := plan.As[plan.String](source.ProviderURL); ok {
 			if _, err := provider.Brokers(string(url), needTLS); err != nil {
-				c.log.Errorf(source.Get("ProviderURL").Span, "%v", err)
+				c.log.Errorf(source.ProviderURL.Span, "%v", err)
 			}
 		}
-		if name, ok := plan.As[plan.String](source.Get("Destination")); ok {
-			locator, _ := plan.As[plan.String](source.Get("Locator"))
+		if name, ok := plan.As[plan.String](source.Destination); ok {
+			locator, _ := plan.As[plan.String](source.Locator)
 			if _, err := provider.Destination(string(name), string(locator)); err != nil {
-				c.log.Errorf(source.Get("Destination").Span, "%v", err)
+				c.log.Errorf(source.Destination.Span, "%v", err)
 			}
 		}
-		if durable, _ := plan.As[plan.Bool](source.Get("Durable")); durable {
-			at := source.Get("Durable").Span
-			if kind, _ := plan.As[plan.String](source.Get("Type")); kind == "queue" {
+		if source.Durable.IsTrue() {
+			at := source.Durable.Span
+			if kind, _ := plan.As[plan.String](source.Type); kind == "queue" {
 				c.log.Errorf(at, "only a topic has durable subscriptions").Fix("remove this line, since a queue keeps its messages anyway")
-			} else if !source.Get("ClientID").Given {
-				c.log.Errorf(at, "a durable subscription belongs to a client, and %s has no clientId", source).Fix("set %s", source.Get("ClientID").Key)
+			} else if !source.ClientID.Given {
+				c.log.Errorf(at, "a durable subscription belongs to a client, and %s has no clientId", source).Fix("set %s", source.ClientID.Key)
 			}
 		}
 	}

@@ -6,27 +6,56 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/spec"
+	"github.com/flumec/flumec/compiler/internal/stock"
 	"github.com/flumec/flumec/runtime/feature/kafka/client"
 )
 
-func (c *checker) kafka() {
-	for _, component := range slices.Concat(c.all("source/kafka"), c.all("channel/kafka"), c.all("sink/kafka")) {
-		c.kafkaBrokers(component)
-		c.kafkaTopics(component)
-		c.kafkaProducer(component)
-		c.kafkaAssignors(component)
+// kafkaClient is what the Kafka source, channel and sink have in common. A setting
+// that one of them lacks is nil.
+type kafkaClient struct {
+	*plan.Component
+	servers, zooKeeper *plan.Setting
+	topics, pattern    *plan.Setting
+}
+
+func asKafkaClient(c *plan.Component) (kafkaClient, bool) {
+	if source, ok := stock.As[stock.KafkaSource](c); ok {
+		return kafkaClient{Component: c, servers: source.Servers, zooKeeper: source.ZooKeeper, topics: source.Topics, pattern: source.Pattern}, true
 	}
-	for _, source := range c.all("source/kafka") {
+	if channel, ok := stock.As[stock.KafkaChannel](c); ok {
+		return kafkaClient{Component: c, servers: channel.Servers, zooKeeper: channel.ZooKeeper, topics: channel.Topic}, true
+	}
+	if sink, ok := stock.As[stock.KafkaSink](c); ok {
+		return kafkaClient{Component: c, servers: sink.Servers, topics: sink.Topic}, true
+	}
+	return kafkaClient{}, false
+}
+
+func (c *checker) kafka() {
+	for component := range c.agent.Components() {
+		if k, ok := asKafkaClient(component); ok {
+			c.kafkaBrokers(k)
+			c.kafkaTopics(k)
+		}
+	}
+	for _, source := range stock.All[stock.KafkaSource](c.agent) {
+		c.kafkaAssignors(source.Component, source.Consumer)
 		c.kafkaOldKeys(source)
 	}
-	for _, channel := range c.all("channel/kafka") {
+	for _, channel := range stock.All[stock.KafkaChannel](c.agent) {
+		c.kafkaAcks(channel.Component, channel.Acks, channel.Producer)
+		c.kafkaAssignors(channel.Component, channel.Consumer)
 		c.kafkaChannelSecurity(channel)
+	}
+	for _, sink := range stock.All[stock.KafkaSink](c.agent) {
+		c.kafkaAcks(sink.Component, sink.Acks, sink.Producer)
 	}
 	c.kafkaLoops()
 }
 
-func (c *checker) kafkaBrokers(component *plan.Component) {
-	servers, zooKeeper := component.Get("Servers"), component.Get("ZooKeeper")
+func (c *checker) kafkaBrokers(component kafkaClient) {
+	servers, zooKeeper := component.servers, component.zooKeeper
 	if zooKeeper != nil && !servers.Given && !zooKeeper.Given {
 		c.log.Errorf(component.Span, "%s has no way to find a broker", component).
 			Fix("set %skafka.bootstrap.servers = host:9092", component.Prefix)
@@ -42,33 +71,36 @@ func (c *checker) kafkaBrokers(component *plan.Component) {
 	}
 }
 
-// kafkaTopicNames returns the topics that a component names, as far as they are known now.
-func kafkaTopicNames(component *plan.Component) (*plan.Setting, []string) {
-	if topics := component.Get("Topics"); topics != nil {
-		names, _ := plan.As[plan.List](topics)
-		if component.Get("Pattern").Given {
-			names = nil
+// topicNames returns the topics that a component names, as far as they are known now.
+func (k kafkaClient) topicNames() []string {
+	if k.pattern != nil && k.pattern.Given {
+		return nil
+	}
+	switch value := k.topics.Value.(type) {
+	case plan.List:
+		return value
+	case plan.String:
+		return []string{string(value)}
+	case plan.Template:
+		name := k.topics.Text.String()
+		if !k.topics.Text.IsLate() && !strings.Contains(name, "%") {
+			return []string{name}
 		}
-		return topics, names
 	}
-	topic := component.Get("Topic")
-	_, escapes := plan.As[plan.Template](topic)
-	if name := topic.Text.String(); topic.Value != nil && !topic.Text.IsLate() && (!escapes || !strings.Contains(name, "%")) {
-		return topic, []string{name}
-	}
-	return topic, nil
+	return nil
 }
 
-func (c *checker) kafkaTopics(component *plan.Component) {
-	topics, names := kafkaTopicNames(component)
-	for _, name := range names {
+func (c *checker) kafkaTopics(component kafkaClient) {
+	topics, pattern := component.topics, component.pattern
+	for _, name := range component.topicNames() {
 		if err := client.CheckTopic(name); err != nil {
-			if d := c.log.Errorf(topics.Span, "%v", err); topics.Field.Name == "Topics" && strings.Contains(name, " ") {
+			d := c.log.Errorf(topics.Span, "%v", err)
+			if topics.Field.Type == spec.List && strings.Contains(name, " ") {
 				d.Fix("put commas between topics")
 			}
 		}
 	}
-	switch pattern := component.Get("Pattern"); {
+	switch {
 	case pattern == nil:
 	case !pattern.Given && !topics.Given:
 		c.log.Errorf(component.Span, "%s names no topic", component).Fix("set %skafka.topics, or kafka.topics.regex", component.Prefix)
@@ -78,19 +110,18 @@ func (c *checker) kafkaTopics(component *plan.Component) {
 	}
 }
 
-func (c *checker) kafkaProducer(component *plan.Component) {
-	acks := component.Get("Acks")
+func (c *checker) kafkaAcks(component *plan.Component, acks *plan.Setting, producer stock.ClientProducer) {
 	level, _ := plan.As[plan.String](acks)
 	if level != "0" && level != "1" {
 		return
 	}
-	if idempotent, _ := plan.As[plan.Bool](component.Get("Producer.Idempotent")); idempotent {
+	if producer.Idempotent.IsTrue() {
 		c.log.Errorf(acks.Span, "enable.idempotence needs %s = all", acks.Name)
 		return
 	}
 	// With a memory channel the user has chosen speed already.
-	durable := component.Spec.Is("channel/kafka") || slices.ContainsFunc(c.agent.Sinks, func(s *plan.Sink) bool {
-		return s.Component == component && s.Channel != nil && (s.Channel.Spec.Is("channel/file") || s.Channel.Spec.Is("channel/kafka"))
+	durable := component.Spec.Kind == spec.Channel || slices.ContainsFunc(c.agent.Sinks, func(s *plan.Sink) bool {
+		return s.Component == component && s.Channel != nil && s.Channel.Spec.Volatile == ""
 	})
 	switch {
 	case level == "0":
@@ -102,8 +133,8 @@ func (c *checker) kafkaProducer(component *plan.Component) {
 	}
 }
 
-func (c *checker) kafkaAssignors(component *plan.Component) {
-	strategy := component.Get("Consumer.Assignors")
+func (c *checker) kafkaAssignors(component *plan.Component, consumer stock.ClientConsumer) {
+	strategy := consumer.Assignors
 	classes, _ := plan.As[plan.List](strategy)
 	for _, class := range classes {
 		if name := class[strings.LastIndexByte(class, '.')+1:]; name != "RangeAssignor" && name != "RoundRobinAssignor" {
@@ -114,10 +145,10 @@ func (c *checker) kafkaAssignors(component *plan.Component) {
 }
 
 // kafkaOldKeys reports the keys that Flume 1.6 gave to its client, and later versions pass over.
-func (c *checker) kafkaOldKeys(source *plan.Component) {
-	asOf16 := !source.Get("Servers").Given || client.Before(source.Get("Flume").Text.String(), 7)
-	for old, current := range map[string]string{"OldGroup": "Group", "OldReset": "Reset"} {
-		switch old, current := source.Get(old), source.Get(current); {
+func (c *checker) kafkaOldKeys(source stock.KafkaSource) {
+	asOf16 := !source.Servers.Given || client.Before(source.Flume.Text.String(), 7)
+	for old, current := range map[*plan.Setting]*plan.Setting{source.OldGroup: source.Group, source.OldReset: source.Reset} {
+		switch {
 		case !old.Given:
 		case current.Given:
 			c.log.Warnf(diag.NoEffect, old.Span, "%s has no effect, since %s is set", old.Name, current.Name)
@@ -132,15 +163,14 @@ func (c *checker) kafkaOldKeys(source *plan.Component) {
 }
 
 // kafkaChannelSecurity finds a channel that secures one of its sides and uses the other in the clear.
-func (c *checker) kafkaChannelSecurity(channel *plan.Component) {
-	consumed := slices.ContainsFunc(c.agent.Sinks, func(s *plan.Sink) bool { return s.Channel == channel })
-	producer, consumer := channel.Get("Producer.Connection.Protocol"), channel.Get("Consumer.Connection.Protocol")
+func (c *checker) kafkaChannelSecurity(channel stock.KafkaChannel) {
+	producer, consumer := channel.Producer.Connection.Protocol, channel.Consumer.Connection.Protocol
 	check := func(used bool, side, other *plan.Setting) {
 		if protocol, _ := plan.As[plan.String](other); used && !side.Given && protocol != "" && protocol != "PLAINTEXT" {
 			c.log.Warnf(diag.NoEffect, other.Span, "%s secures only one side of %s, and the other connects as PLAINTEXT", other.Name, channel).
 				Fix("set %s too, with the same stores and credentials", side.Key)
 		}
 	}
-	check(len(c.agent.Feeders(channel)) > 0, producer, consumer)
-	check(consumed, consumer, producer)
+	check(len(c.agent.Feeders(channel.Component)) > 0, producer, consumer)
+	check(c.agent.IsDrained(channel.Component), consumer, producer)
 }

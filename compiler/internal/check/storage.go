@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/stock"
 )
 
 // storage checks the channels on disk.
@@ -15,19 +16,22 @@ func (c *checker) storage() {
 	}
 	claims := map[string]claim{}
 	for _, channel := range c.agent.Channels {
-		if channel.Get("Storage") == nil {
+		storage, ok := stock.Within[stock.FileStorage](channel.Record)
+		if !ok {
 			continue
 		}
-		c.encryption(channel)
-		if overflow, ok := plan.As[plan.Int](channel.Get("OverflowCapacity")); ok && overflow == 0 {
-			if memory, ok := plan.As[plan.Int](channel.Get("MemoryCapacity")); ok && memory == 0 {
+		if !storage.KeyProvider.Given {
+			c.encryption(channel)
+		}
+		if spillable, ok := stock.As[stock.SpillableChannel](channel); ok && spillable.OverflowCapacity.Value == plan.Int(0) {
+			if spillable.MemoryCapacity.Value == plan.Int(0) {
 				c.log.Errorf(channel.Span, "%s can hold nothing: memoryCapacity and overflowCapacity are both 0", channel).Fix("raise one")
 			}
 			continue
 		}
-		for _, s := range []*plan.Setting{channel.Get("Storage.CheckpointDir"), channel.Get("Storage.DataDirs")} {
+		for _, s := range []*plan.Setting{storage.CheckpointDir, storage.DataDirs} {
 			dirs, isList := plan.As[plan.List](s)
-			if !s.Given && channel.Spec.Is("channel/jdbc") {
+			if !s.Given && stock.Is[stock.JDBCChannel](channel) {
 				continue // Its default holds its name.
 			}
 			if !s.Given {
@@ -50,9 +54,6 @@ func (c *checker) storage() {
 
 // encryption makes sure that a file which asks for it never gets a channel in clear.
 func (c *checker) encryption(channel *plan.Component) {
-	if channel.Get("Storage.KeyProvider").Given {
-		return
-	}
 	for _, unused := range channel.Unused {
 		if strings.HasPrefix(strings.ToLower(unused.Name), "encryption") {
 			c.log.Errorf(unused.Span, "%s asks for encryption, but has no encryption.keyProvider", channel).

@@ -29,6 +29,6 @@ func (e *emitter) embed(info jen.Code) {
 		jen.Return(jen.Qual(embeddedPackage, "Start").Call(info, jen.Id("wire"), jen.Id("options"))),
 	)
 	f.Line()
-	e.add(jen.Empty(), jen.Return(jen.Id(e.variables[e.agent.Inlet().Component])))
+	e.add(jen.Empty(), jen.Return(jen.Id(e.variables[e.agent.Inlet.Component])))
 	f.Func().Id("wire").Params(jen.Id("a").Op("*").Qual(agentPackage, "Agent")).Op("*").Qual(agentPackage, "Source").Block(e.body...)
 }

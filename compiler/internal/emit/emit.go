@@ -99,7 +99,7 @@ func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
 		if err := file.Render(&text); err != nil {
 			return nil, fmt.Errorf("generating %s: %w", name, err)
 		}
-		files[name] = text.Bytes()
+		files[name] = groupImports(text.Bytes())
 	}
 	return files, nil
 }

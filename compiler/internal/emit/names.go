@@ -78,7 +78,10 @@ func (n *names) variable(name, more string) string {
 
 // family returns a new identifier that may be followed by anything.
 func (n *names) family(words string) string {
-	base := identifier(words + " pattern")
+	base := identifier(words)
+	if !strings.HasSuffix(base, "Pattern") && !strings.HasSuffix(base, "Regex") {
+		base = identifier(words + " pattern")
+	}
 	if !token.IsIdentifier(base) {
 		base = "pattern"
 	}

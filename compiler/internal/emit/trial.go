@@ -2,6 +2,7 @@ package emit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -10,20 +11,6 @@ import (
 )
 
 const trialPackage = spec.Runtime + "agent/trial"
-
-// destination is a type in package trial, and the settings that it shares with a component.
-type destination struct {
-	name   string
-	fields []string
-}
-
-var destinations = map[string]destination{
-	spec.Runtime + "sink/hdfs":          {"Files", []string{"Path", "FilePrefix", "UseLocalTimeStamp", "TimeZone", "Round", "RoundUnit", "RoundValue"}},
-	spec.Runtime + "sink/fileroll":      {"Folder", []string{"Directory"}},
-	spec.Runtime + "sink/kafka":         {"Kafka", []string{"Topic", "AllowTopicOverride", "TopicHeader"}},
-	spec.Runtime + "sink/elasticsearch": {"Index", []string{"IndexName"}},
-	spec.Runtime + "channel/kafka":      {"KafkaChannel", []string{"Topic"}},
-}
 
 // isEnd reports whether c could touch the world, and so has no place in a trial.
 func isEnd(c *plan.Component) bool {
@@ -39,7 +26,7 @@ func (e *emitter) traced(c *plan.Component) jen.Code {
 func (e *emitter) trialEnds() {
 	e.add(jen.Empty(), jen.Id("t").Dot("Source").Call(jen.Id(e.variables[e.agent.Sources[0].Component])))
 	for _, c := range e.agent.Channels {
-		if _, known := destinations[c.Spec.Path]; known {
+		if c.Spec.Destination != nil {
 			e.add(jen.Id("t").Dot("Channel").Call(jen.Lit(c.Name), e.destination(c)))
 		}
 	}
@@ -48,16 +35,41 @@ func (e *emitter) trialEnds() {
 	}
 }
 
+// destination returns a trial.Destination, which has a field for each role of the directive.
 func (e *emitter) destination(c *plan.Component) jen.Code {
-	d, known := destinations[c.Spec.Path]
-	if !known {
+	d := c.Spec.Destination
+	if d == nil {
 		return jen.Nil()
 	}
-	shared := &plan.Record{}
-	for _, name := range d.fields {
-		shared.Settings = append(shared.Settings, c.Get(name))
+	lines := []jen.Code{field("Noun", jen.Lit(d.Noun))}
+	add := func(name string, s *plan.Setting) {
+		if s != nil && s.Value != nil {
+			lines = append(lines, field(name, e.trialValue(s, c.Name)))
+		}
 	}
-	return jen.Qual(trialPackage, d.name).Add(fields(e.lines(shared, c.Name)...))
+	for _, part := range d.Parts {
+		s := c.Get(part.Field)
+		switch {
+		case part.Role != spec.RoleName:
+			add(strings.ToUpper(string(part.Role[:1]))+string(part.Role[1:]), s)
+		case s.Field.Type == spec.Template:
+			add("Name", s)
+			add("LocalClock", c.ClockOf(s))
+		default:
+			add("PlainName", s)
+		}
+	}
+	return jen.Op("&").Qual(trialPackage, "Destination").Add(fields(lines...))
+}
+
+// trialValue returns a setting as a basic type, since a trial does not link its component.
+func (e *emitter) trialValue(s *plan.Setting, owner string) jen.Code {
+	basicField := *s.Field
+	basicField.Named = nil
+	basicField.Pointer = false
+	basic := *s
+	basic.Field = &basicField
+	return e.value(&basic, owner)
 }
 
 // trial writes the main function of a trial.

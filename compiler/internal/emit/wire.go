@@ -7,6 +7,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
+	"github.com/flumec/flumec/compiler/internal/stock"
 )
 
 // wire writes the body of the function that reads like the topology.
@@ -15,7 +16,8 @@ func (e *emitter) wire() {
 
 	// Only now is it known which config filters the code uses.
 	topology := e.body
-	if e.body = nil; e.options.Trial || e.needsZone() && e.options.Package == "" {
+	e.body = nil
+	if e.options.Trial || e.needsZone() && e.options.Package == "" {
 		e.add(jen.Id("a").Dot("UseZone").Call(jen.Qual(spec.Runtime+"value/zone", "Default")))
 	}
 	if e.options.Metrics {
@@ -43,7 +45,7 @@ func (e *emitter) topology() {
 	}
 	for _, c := range e.agent.Channels {
 		// As in Flume, a channel that nothing uses is left out.
-		if len(e.agent.Feeders(c)) > 0 || slices.ContainsFunc(e.agent.Sinks, func(s *plan.Sink) bool { return s.Channel == c }) {
+		if len(e.agent.Feeders(c)) > 0 || e.agent.IsDrained(c) {
 			e.begin("Channel", c)
 			name := e.declare(c, jen.Id("a").Dot("Channel").Call(jen.Lit(c.Name), e.construct(c)).Add(e.at(c)))
 			if !e.isWired(c) {
@@ -54,7 +56,8 @@ func (e *emitter) topology() {
 	for _, s := range e.agent.Sources {
 		e.source(s)
 	}
-	if e.sinks(); e.options.Trial {
+	e.sinks()
+	if e.options.Trial {
 		e.trialEnds()
 	}
 }
@@ -67,13 +70,13 @@ func (e *emitter) omits(c *plan.Component) bool {
 	if !e.options.StateOnly || c.Spec.Kind == spec.ConfigFilter {
 		return false
 	}
-	return c.Spec.Kind != spec.Channel || c.Get("Storage") == nil
+	return !c.Spec.Stores
 }
 
 // isWired reports whether the code will mention a channel again.
 func (e *emitter) isWired(c *plan.Component) bool {
-	in := func(r plan.Route) bool { return slices.Contains(r.Required, c) || slices.Contains(r.Optional, c) }
-	return slices.ContainsFunc(e.agent.Sinks, func(s *plan.Sink) bool { return s.Channel == c }) ||
+	in := func(r plan.Route) bool { return r.Has(c) }
+	return e.agent.IsDrained(c) ||
 		slices.ContainsFunc(e.agent.Feeders(c), func(s *plan.Source) bool { return slices.ContainsFunc(s.Routes(), in) })
 }
 
@@ -140,7 +143,8 @@ func (e *emitter) source(s *plan.Source) {
 	case len(s.Cases) == 0:
 		steps = append(steps, jen.Return(let("onward", route(*s.Route))))
 	default:
-		header := s.Selector.Get("Header")
+		selector, _ := stock.As[stock.Multiplexing](s.Selector)
+		header := selector.Header
 		name := e.value(header, s.Name)
 		if header.Text.IsLate() {
 			name = let("header", name)

@@ -12,6 +12,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/props"
 	"github.com/flumec/flumec/compiler/internal/spec"
+	"github.com/flumec/flumec/compiler/internal/stock"
 )
 
 // Agent is the description. Its JSON form is a format that programs read.
@@ -100,10 +101,12 @@ func routes(s *plan.Source, v *values) (all []Route) {
 	if s.Route == nil {
 		return []Route{{When: "as " + TypeName(s.Selector.Spec) + " chooses", Required: names(s.Channels)}}
 	}
+	selector, _ := stock.As[stock.Multiplexing](s.Selector)
 	rest := ""
 	for _, c := range s.Cases {
-		when := v.show(s.Selector.Get("Header")) + " = " + c.Value
-		all, rest = append(all, Route{when, names(c.Route.Required), names(c.Route.Optional)}), "otherwise"
+		when := v.show(selector.Header) + " = " + c.Value
+		all = append(all, Route{when, names(c.Route.Required), names(c.Route.Optional)})
+		rest = "otherwise"
 	}
 	return append(all, Route{rest, names(s.Route.Required), names(s.Route.Optional)})
 }

@@ -71,7 +71,9 @@ func isTestOnly(need *modfile.Require) bool {
 func withoutTestOnly(sums []byte, mod *modfile.File) (kept []byte) {
 	for line := range bytes.Lines(sums) {
 		path, _, _ := strings.Cut(string(line), " ")
-		excludes := func(need *modfile.Require) bool { return isTestOnly(need) && strings.HasPrefix(path+"/", need.Mod.Path+"/") }
+		excludes := func(need *modfile.Require) bool {
+			return isTestOnly(need) && strings.HasPrefix(path+"/", need.Mod.Path+"/")
+		}
 		if !slices.ContainsFunc(mod.Require, excludes) {
 			kept = append(kept, line...)
 		}

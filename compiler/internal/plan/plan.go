@@ -27,6 +27,10 @@ type Agent struct {
 	Sources  []*Source
 	Sinks    []*Sink
 	Groups   []*Group
+
+	// Inlet is the source that takes the events of a program which embeds the
+	// agent: the one of type embedded, or else the first. It is nil if there is none.
+	Inlet *Source
 }
 
 // Component is one use of a type of component.
@@ -52,6 +56,34 @@ func (c *Component) String() string {
 		return fmt.Sprintf("the %s %s", c.Spec.Name(), c.Spec.Kind)
 	}
 	return fmt.Sprintf("%s %q", c.Spec.Kind, c.Name)
+}
+
+// ClockOf returns the switch that gives a template the local time in place of the
+// header's, or nil. The template may belong to a nested component.
+func (c *Component) ClockOf(template *Setting) *Setting {
+	if slices.Contains(c.own(), template) {
+		return c.Get(template.Field.Clock)
+	}
+	for s := range c.All() {
+		if nested := s.Nested(); nested != nil && slices.Contains(nested.own(), template) {
+			return nested.Get(template.Field.Clock)
+		}
+	}
+	return nil
+}
+
+// own returns the settings without those of nested components.
+func (r *Record) own() (settings []*Setting) {
+	for _, s := range r.Settings {
+		settings = append(settings, s)
+		if s.Nested() != nil {
+			continue
+		}
+		for _, inner := range s.records() {
+			settings = append(settings, inner.own()...)
+		}
+	}
+	return settings
 }
 
 // Source is a source, and the way from it to its channels.
@@ -80,9 +112,19 @@ func (s *Source) Routes() (all []Route) {
 	return append(all, *s.Route)
 }
 
+// IsOptional reports whether any route has a channel as an optional one.
+func (s *Source) IsOptional(channel *Component) bool {
+	return slices.ContainsFunc(s.Routes(), func(r Route) bool { return slices.Contains(r.Optional, channel) })
+}
+
 // Route is the channels that an event goes to.
 type Route struct {
 	Required, Optional []*Component
+}
+
+// Has reports whether the route leads to a channel.
+func (r Route) Has(channel *Component) bool {
+	return slices.Contains(r.Required, channel) || slices.Contains(r.Optional, channel)
 }
 
 // Case is the route for one value of a header.
@@ -108,9 +150,11 @@ type Group struct {
 // Components yields every component that has a place of its own in the file.
 // Those nested in settings are reached through All.
 func (a *Agent) Components() iter.Seq[*Component] {
-	all := append(append([]*Component(nil), a.Filters...), a.Channels...)
+	all := slices.Concat(a.Filters, a.Channels)
 	for _, s := range a.Sources {
-		all = append(append(append(all, s.Component), s.Interceptors...), s.Selector)
+		all = append(all, s.Component)
+		all = append(all, s.Interceptors...)
+		all = append(all, s.Selector)
 	}
 	for _, s := range a.Sinks {
 		all = append(all, s.Component)
@@ -137,14 +181,19 @@ func (a *Agent) Feeders(channel *Component) (sources []*Source) {
 	return sources
 }
 
+// IsDrained reports whether a sink takes from a channel.
+func (a *Agent) IsDrained(channel *Component) bool {
+	return slices.ContainsFunc(a.Sinks, func(s *Sink) bool { return s.Channel == channel })
+}
+
 // Record is the settings of a struct's fields, in order.
 type Record struct {
 	Struct   *spec.Struct
 	Settings []*Setting
 }
 
-// Get returns the setting of a field, such as "BatchSize", or "TLS.Keystore"
-// within a struct or a nested component. It returns nil if there is none.
+// Get returns the setting at a path that a tag or a directive has given, such as
+// "Storage.DataDirs", or nil. Code that knows a component uses package stock instead.
 func (r *Record) Get(path string) *Setting {
 	name, rest, deeper := strings.Cut(path, ".")
 	for _, s := range r.Settings {
@@ -156,6 +205,16 @@ func (r *Record) Get(path string) *Setting {
 		}
 		if inner := s.records(); len(inner) == 1 {
 			return inner[0].Get(rest)
+		}
+	}
+	return nil
+}
+
+// Flagged returns the first setting that has a flag, or nil.
+func (r *Record) Flagged(flag spec.Flag) *Setting {
+	for s := range r.All() {
+		if s.Field.Has(flag) {
+			return s
 		}
 	}
 	return nil
@@ -178,17 +237,4 @@ func (r *Record) walk(yield func(*Setting) bool) bool {
 		}
 	}
 	return true
-}
-
-// Inlet returns the source that takes the events of a program which embeds the
-// agent: the one of type embedded, or else the first. It is nil if there is none.
-func (a *Agent) Inlet() (inlet *Source) {
-	for _, s := range a.Sources {
-		if s.Spec.Is("source/embedded") {
-			return s
-		} else if inlet == nil {
-			inlet = s
-		}
-	}
-	return inlet
 }

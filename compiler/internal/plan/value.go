@@ -40,6 +40,15 @@ func As[T Value](s *Setting) (value T, ok bool) {
 	return value, ok
 }
 
+// IsTrue reports whether a setting is known to be true. It may be nil.
+func (s *Setting) IsTrue() bool { return s != nil && s.Value == Bool(true) }
+
+// Nested returns the component that a setting has chosen, or nil.
+func (s *Setting) Nested() *Component {
+	component, _ := s.Value.(*Component)
+	return component
+}
+
 func (s *Setting) records() []*Record {
 	switch v := s.Value.(type) {
 	case *Record:

@@ -91,7 +91,7 @@ func describe(f *spec.Field, names []string) key {
 	if len(f.OneOf) > 0 {
 		k.text += " One of " + strings.Join(f.OneOf, ", ") + "."
 	}
-	if f.Bounded[0] && f.Bounded[1] {
+	if f.HasRange {
 		k.text += fmt.Sprintf(" From %d to %d.", f.Min, f.Max)
 	}
 	if f.Type == spec.Nested && f.Fixed == "" {
@@ -154,7 +154,7 @@ var markdown = strings.NewReplacer("|", `\|`, "*", `\*`, "<", `\<`, "$", `\$`)
 // Markdown returns the page on all components and warnings.
 func Markdown(catalog *spec.Catalog) (string, error) {
 	var out strings.Builder
-	out.WriteString("<!-- Written by `make reference` from each component's Config. -->\n\n# Reference\n\n" +
+	out.WriteString("<!-- Written by `make generate` from each component's Config. -->\n\n# Reference\n\n" +
 		"Every type and key, as `flumec components TYPE` prints them. An alias may be in any case.\n")
 	writeStatus(&out, catalog)
 	kind := ""

@@ -58,7 +58,11 @@ func (c conversion) advise() {
 	}
 	// The check of a JDBC URL has advice of its own. A value that also picks a component is read twice.
 	text := c.Text.String()
-	if f.Pick == nil && !strings.HasPrefix(strings.ToLower(text), "jdbc:") && strings.Contains(text, "://") && props.SecretsIn(text) != nil {
+	isJDBC := strings.HasPrefix(strings.ToLower(text), "jdbc:")
+	if isJDBC && props.SecretsIn(text) != nil {
+		v.ValueSpan.Hide()
+	}
+	if f.Pick == nil && !isJDBC && strings.Contains(text, "://") && props.SecretsIn(text) != nil {
 		c.log.Warnf(diag.LiteralSecret, c.Span, "%s holds a password, which will be in the binary", c.Name).Fix("write ${env:NAME} in its place")
 	}
 	isPattern := f.Type == spec.Matcher || f.Type == spec.Searcher || f.Type == spec.FilePattern

@@ -98,6 +98,7 @@ func (r *resolver) agent(name string) *plan.Agent {
 	case len(b.declared[sources])+len(b.declared[sinks]) == 0:
 		b.log.Errorf(b.plan.Span, "agent %q declares neither a source nor a sink", name).Fix("list them in %s.sources and %[1]s.sinks", name)
 	}
+	derive(b.plan)
 	return b.plan
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
+	"github.com/flumec/flumec/compiler/internal/stock"
 	"github.com/flumec/flumec/runtime/selector"
 )
 
@@ -16,11 +17,13 @@ func (b *builder) member(k *keys, verb, list string, w word) bool {
 		return true
 	}
 	d := b.log.Errorf(w.span, "%s %s %s %q, which agent %q does not declare", k, verb, nouns[list], w.name, b.plan.Name)
-	if d.Fix("declare it, or name only %s that are listed", list); len(names) == 1 {
+	d.Fix("declare it, or name only %s that are listed", list)
+	if len(names) == 1 {
 		d.Fix("the only %s is %q", nouns[list], names[0])
 	}
 	if len(b.settings[list][w.name]) > 0 {
-		if d.Fix("add it to %s.%s", b.plan.Name, list); k.noun != spec.Sink {
+		d.Fix("add it to %s.%s", b.plan.Name, list)
+		if k.noun != spec.Sink {
 			d.Hint += ", or remove it here"
 		}
 	} else {
@@ -59,7 +62,8 @@ func (b *builder) source(k *keys) {
 		}
 	}
 
-	if s.Selector = k.nested(spec.Selector, "selector.type", "selector.", "replicating"); s.Selector != nil {
+	s.Selector = k.nested(spec.Selector, "selector.type", "selector.", "replicating")
+	if s.Selector != nil {
 		b.routes(k, s, namesOf(listed))
 	}
 	if s.Component != nil {
@@ -87,27 +91,31 @@ func (b *builder) routes(k *keys, s *plan.Source, listed []string) {
 		return picked
 	}
 
-	switch sel := s.Selector; {
-	case sel.Spec.Is("selector/replicating"):
-		optional := pick(sel.Get("Optional"))
+	if replicating, ok := stock.As[stock.Replicating](s.Selector); ok {
+		optional := pick(replicating.Optional)
 		s.Route = &plan.Route{Required: without(s.Channels, optional), Optional: optional}
-	case sel.Spec.Is("selector/multiplexing"):
-		s.Route = &plan.Route{Required: pick(sel.Get("Default"))}
-		mappings, _ := plan.As[plan.Elements](sel.Get("Mapping"))
-		for _, m := range mappings {
-			s.Cases = append(s.Cases, plan.Case{Value: m.Get("Value").Text.String(), Route: plan.Route{Required: pick(m.Get("Channels"))}})
+		return
+	}
+	multiplexing, ok := stock.As[stock.Multiplexing](s.Selector)
+	if !ok {
+		if len(listed) > selector.MaxChannels {
+			b.log.Errorf(s.Selector.Span, "this selector chooses among at most %d channels, and %s has %d", selector.MaxChannels, k, len(listed))
 		}
-		copies, _ := plan.As[plan.Elements](sel.Get("Optional"))
-		for _, m := range copies {
-			value := m.Get("Value").Text.String()
-			i := slices.IndexFunc(s.Cases, func(c plan.Case) bool { return c.Value == value })
-			if i < 0 {
-				i, s.Cases = len(s.Cases), append(s.Cases, plan.Case{Value: value, Route: *s.Route})
-			}
-			s.Cases[i].Route.Optional = without(pick(m.Get("Channels")), s.Cases[i].Route.Required)
+		return
+	}
+	s.Route = &plan.Route{Required: pick(multiplexing.Default)}
+	for _, m := range multiplexing.Mapping.Items {
+		s.Cases = append(s.Cases, plan.Case{Value: m.Value.Text.String(), Route: plan.Route{Required: pick(m.Channels)}})
+	}
+	for _, m := range multiplexing.Optional.Items {
+		value := m.Value.Text.String()
+		i := slices.IndexFunc(s.Cases, func(c plan.Case) bool { return c.Value == value })
+		if i < 0 {
+			// A value with only optional channels also goes to the default ones.
+			i = len(s.Cases)
+			s.Cases = append(s.Cases, plan.Case{Value: value, Route: *s.Route})
 		}
-	case len(listed) > selector.MaxChannels:
-		b.log.Errorf(sel.Span, "this selector chooses among at most %d channels, and %s has %d", selector.MaxChannels, k, len(listed))
+		s.Cases[i].Route.Optional = without(pick(m.Channels), s.Cases[i].Route.Required)
 	}
 }
 
@@ -152,16 +160,17 @@ func (b *builder) group(k *keys) {
 		return
 	}
 	k.choices = append(k.choices, choice{typeKey, spec.Processor, "processor.", false})
-	if g.Processor = k.component(spec.Processor, "", typeKey, "processor."); g.Processor == nil {
+	g.Processor = k.component(spec.Processor, "", typeKey, "processor.")
+	if g.Processor == nil {
 		return
 	}
-	if g.Processor.Spec.Is("processor/loadbalance") && len(listed) == 1 {
+	if stock.Is[stock.LoadBalance](g.Processor) && len(listed) == 1 {
 		b.log.Errorf(g.Processor.Span, "load_balance needs two sinks or more, and %s has one", k).Fix("add a sink, or remove the group")
 	}
-	priorities, _ := plan.As[plan.Elements](g.Processor.Get("Priorities"))
+	failover, _ := stock.As[stock.Failover](g.Processor)
 	names := namesOf(listed)
-	for _, p := range priorities {
-		if name := p.Get("Sink"); len(names) > 0 && !slices.Contains(names, name.Text.String()) {
+	for _, p := range failover.Priorities.Items {
+		if name := p.Sink; len(names) > 0 && !slices.Contains(names, name.Text.String()) {
 			d := b.log.Warnf(diag.NoEffect, name.Span, "%s has no sink %q, so this priority is not used", k, name.Text.String())
 			b.suggest(d, name.Text.String(), names)
 		}

@@ -2,7 +2,6 @@ package spec
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -12,8 +11,6 @@ import (
 	"slices"
 	"strings"
 )
-
-const directive = "//flumec:"
 
 // Catalog is the components that a configuration may name.
 type Catalog struct {
@@ -54,7 +51,7 @@ func (c *Catalog) Add(importPath, shownAs string, fsys fs.FS) error {
 			return nil
 		}
 		source, err := fs.ReadFile(fsys, name)
-		if err != nil || !bytes.Contains(source, []byte(directive+"component")) {
+		if err != nil || !bytes.Contains(source, []byte(directivePrefix+"component")) {
 			return err
 		}
 		file, err := parser.ParseFile(c.fset, path.Join(shownAs, name), source, parser.ParseComments|parser.SkipObjectResolution)
@@ -62,56 +59,12 @@ func (c *Catalog) Add(importPath, shownAs string, fsys fs.FS) error {
 			return err
 		}
 		component := &Component{Path: path.Join(importPath, path.Dir(name)), PackageName: file.Name.Name, catalog: c}
-		if err := component.readDoc(file); err != nil {
-			return fmt.Errorf("%s: %w", path.Join(shownAs, name), err)
+		if err := component.readDirectives(c.fset, file); err != nil {
+			return err
 		}
 		c.Components = append(c.Components, component)
 		return nil
 	})
-}
-
-func (c *Component) readDoc(file *ast.File) error {
-	var doc *ast.CommentGroup
-	for _, d := range typeDecls(file) {
-		if d.spec.Name.Name == "Config" {
-			doc = d.doc
-		}
-	}
-	if doc == nil {
-		return errors.New("the directives belong in the doc comment of a type called Config")
-	}
-	c.Doc = oneLine(doc)
-	for _, comment := range doc.List {
-		text, ok := strings.CutPrefix(comment.Text, directive)
-		if !ok {
-			continue
-		}
-		text, why, _ := strings.Cut(text, " -- ")
-		verb, rest, _ := strings.Cut(text, " ")
-		switch args, action := strings.Fields(rest), Action(verb); {
-		case verb == "component" && len(args) > 0:
-			c.Kind, c.Names = args[0], append(c.Names, args[1:]...)
-		case verb == "sets":
-			c.Sets = append(c.Sets, args...)
-		case verb == "zone":
-			c.Zone = true
-		case (action == Ignore || action == Warn || action == Refuse) && why != "":
-			c.Rules = append(c.Rules, Rule{action, args, why})
-		default:
-			return fmt.Errorf("bad directive %q", comment.Text)
-		}
-	}
-	if c.IsPlugin() {
-		// A plug-in goes by its import path alone, and so never hides a stock type.
-		c.Names = []string{c.Path}
-		if c.Kind == Channel || c.Kind == Processor {
-			return fmt.Errorf("a plug-in cannot be a %s", c.Kind)
-		}
-	}
-	if c.Kind == "" || len(c.Names) == 0 {
-		return errors.New("Config needs //flumec:component KIND NAME")
-	}
-	return nil
 }
 
 func oneLine(doc *ast.CommentGroup) string { return strings.Join(strings.Fields(doc.Text()), " ") }
@@ -133,14 +86,21 @@ func (c *Catalog) OfKind(kind string) []*Component {
 
 // Config returns the component's fields.
 func (c *Component) Config() (*Struct, error) {
-	if c.config == nil {
-		config, err := c.catalog.readStruct(c.Path, "Config", 0)
-		if err != nil {
-			return nil, err
-		}
-		c.config = config
+	if c.config != nil {
+		return c.config, nil
 	}
-	return c.config, nil
+	config, err := c.catalog.readStruct(c.Path, "Config", 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := config.checkReferences(config, nil); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Path, err)
+	}
+	if err := c.Traits.check(config); err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Path, err)
+	}
+	c.config = config
+	return config, nil
 }
 
 // goPackage is the type declarations of a package.

@@ -5,11 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
-	"math"
 	"path"
-	"reflect"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -48,34 +44,51 @@ func (c *Catalog) readStruct(importPath, name string, depth int) (*Struct, error
 			names = []*ast.Ident{{Name: embedded}}
 		}
 		for _, ident := range names {
-			if !ident.IsExported() {
-				continue
+			f, err := c.readField(ident, node, decl.file, importPath, depth)
+			if err != nil {
+				return nil, fmt.Errorf("%s: field %s: %w", c.fset.Position(node.Pos()), ident.Name, err)
 			}
-			f := &Field{Name: ident.Name, Doc: oneLine(node.Doc)}
-			switch err := c.readField(f, node, decl.file, importPath, depth); {
-			case node.Tag == nil && (err != nil || f.Type != Inline):
-			case err != nil:
-				return nil, fmt.Errorf("%s: field %s: %w", c.fset.Position(node.Pos()), f.Name, err)
-			default:
+			if f != nil {
 				s.Fields = append(s.Fields, f)
 			}
 		}
 	}
-	return s, s.checkReferences()
+	return s, nil
 }
 
-func (c *Catalog) readField(f *Field, node *ast.Field, file *ast.File, importPath string, depth int) error {
-	var tag reflect.StructTag
-	if node.Tag != nil {
-		text, _ := strconv.Unquote(node.Tag.Value) // It has been parsed as a literal.
-		tag = reflect.StructTag(text)
+// readField returns nil for a field that the configuration leaves alone.
+func (c *Catalog) readField(name *ast.Ident, node *ast.Field, file *ast.File, importPath string, depth int) (*Field, error) {
+	tags, err := parseTags(node.Tag)
+	if err != nil {
+		return nil, tagError{err}
 	}
-	if f.Kind = tag.Get("kind"); f.Kind != "" {
+	if !name.IsExported() {
+		if len(tags) > 0 {
+			return nil, tagError{errors.New("it has tags, so its name must begin with a capital letter")}
+		}
+		return nil, nil
+	}
+
+	f := &Field{Name: name.Name, Doc: oneLine(node.Doc), Kind: tags["kind"]}
+	if f.Kind != "" {
 		f.Type = Nested
-	} else if err := c.readType(f, node.Type, file, importPath, depth); err != nil {
-		return err
+	} else {
+		err = c.readType(f, node.Type, file, importPath, depth)
 	}
-	return f.readTags(tag)
+
+	// With no tags, a field counts only if it is a struct of settings.
+	_, hasBadTagsInside := errors.AsType[tagError](err)
+	isStruct := err == nil && f.Type == Inline
+	if len(tags) == 0 && !isStruct && !hasBadTagsInside {
+		return nil, nil
+	}
+	if err == nil {
+		err = f.setTags(tags)
+	}
+	if err != nil {
+		return nil, tagError{err}
+	}
+	return f, nil
 }
 
 // qualified returns the package and the name of a named type.
@@ -144,60 +157,4 @@ func (c *Catalog) readType(f *Field, expr ast.Expr, file *ast.File, here string,
 	f.Type = Inline
 	f.Struct, err = c.readStruct(importPath, name, depth+1)
 	return err
-}
-
-func (f *Field) readTags(tag reflect.StructTag) (err error) {
-	f.Keys, f.OneOf, f.None = strings.Fields(tag.Get("key")), strings.Fields(tag.Get("oneof")), strings.Fields(tag.Get("none"))
-	f.Default, f.Unit, f.Sep, f.Fixed = tag.Get("default"), tag.Get("unit"), tag.Get("sep"), tag.Get("type")
-	f.AtMost, f.When, f.Of, f.Clock = tag.Get("atmost"), tag.Get("when"), tag.Get("of"), tag.Get("clock")
-	f.NoCase = tag.Get("nocase")
-	if prefix, ok := tag.Lookup("prefix"); ok {
-		f.Prefix = &prefix
-	}
-	if pick := tag.Get("pick"); pick != "" {
-		if f.Pick, err = regexp.Compile(pick); err != nil || f.Pick.NumSubexp() == 0 {
-			return errors.Join(errors.New("pick needs a pattern with a group"), err)
-		}
-	}
-	for word := range strings.FieldsSeq(tag.Get("flags")) {
-		if !slices.Contains(allFlags, Flag(word)) {
-			return fmt.Errorf("unknown flag %q", word)
-		}
-		f.Flags = append(f.Flags, Flag(word))
-	}
-
-	f.Min, f.Max = math.MinInt64, math.MaxInt64
-	if f.Type == Int { // Java's int, which fits Go's on any machine
-		f.Min, f.Max = math.MinInt32, math.MaxInt32
-	}
-	for i, bound := range []*int64{&f.Min, &f.Max} {
-		var text string
-		if text, f.Bounded[i] = tag.Lookup([]string{"min", "max"}[i]); f.Bounded[i] {
-			if *bound, err = strconv.ParseInt(text, 10, 64); err != nil {
-				return err
-			}
-		}
-	}
-
-	switch {
-	case len(f.Keys) == 0 && f.Type != Inline && !f.Has(ElementName) && !f.Has(ElementValue) && !f.Has(FlumeVersion):
-		return errors.New("it needs the tag key")
-	case f.Type == Duration && f.TimeUnit() == 0:
-		return errors.New("a duration needs a unit of ms, s or min")
-	case f.Type == Replacement && f.Of == "":
-		return errors.New("a replacement needs the tag of")
-	}
-	return nil
-}
-
-// checkReferences makes sure that a tag which names a field of the same struct has one.
-func (s *Struct) checkReferences() error {
-	for i, f := range s.Fields {
-		for _, name := range []string{f.AtMost, f.Of} {
-			if name != "" && !slices.ContainsFunc(s.Fields[:i], func(other *Field) bool { return other.Name == name }) {
-				return fmt.Errorf("%s.%s: field %s refers to %s, which is no earlier field", s.Path, s.Name, f.Name, name)
-			}
-		}
-	}
-	return nil
 }

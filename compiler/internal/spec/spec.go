@@ -33,9 +33,8 @@ type Component struct {
 	Path        string   // the package's import path
 	PackageName string
 	Doc         string
-	Sets        []string // headers that it may set; "*" is any
-	Zone        bool
 	Rules       []Rule
+	Traits
 
 	catalog *Catalog
 	config  *Struct
@@ -43,9 +42,6 @@ type Component struct {
 
 // Name returns the name to show.
 func (c *Component) Name() string { return c.Names[0] }
-
-// Is reports whether c is the stock component in a folder of the runtime, such as "source/exec".
-func (c *Component) Is(folder string) bool { return c.Path == Runtime+folder }
 
 // IsPlugin reports whether c is a user's.
 func (c *Component) IsPlugin() bool { return !strings.HasPrefix(c.Path, Runtime) }
@@ -100,6 +96,40 @@ type Struct struct {
 	Fields []*Field
 }
 
+// Field returns the field at a path, such as "BatchSize" or "Storage.DataDirs", or nil.
+func (s *Struct) Field(path string) *Field {
+	name, rest, isDeeper := strings.Cut(path, ".")
+	for _, f := range s.Fields {
+		switch {
+		case f.Name != name:
+		case !isDeeper:
+			return f
+		case f.Type == Inline:
+			return f.Struct.Field(rest)
+		}
+	}
+	return nil
+}
+
+// fieldPaths returns every path for which Field has a result.
+func (s *Struct) fieldPaths() (paths []string) {
+	for _, f := range s.Fields {
+		paths = append(paths, f.paths()...)
+	}
+	return paths
+}
+
+// paths returns the field's name, and the paths of the fields inside it.
+func (f *Field) paths() []string {
+	paths := []string{f.Name}
+	if f.Type == Inline {
+		for _, inner := range f.Struct.fieldPaths() {
+			paths = append(paths, f.Name+"."+inner)
+		}
+	}
+	return paths
+}
+
 // Type is how a field's value is read.
 type Type uint8
 
@@ -137,6 +167,9 @@ const (
 	Required     Flag = "required"
 	Secret       Flag = "secret"
 	Batch        Flag = "batch"
+	BatchLimit   Flag = "batch-limit"
+	Command      Flag = "command"
+	Preserves    Flag = "preserves"
 	State        Flag = "state"
 	Identity     Flag = "identity"
 	Place        Flag = "place"
@@ -156,8 +189,8 @@ const (
 )
 
 var allFlags = []Flag{
-	Required, Secret, Batch, State, Identity, Place, Path, Header, Early, Shell, Quoted, Fallback, Whole, DotAll, Simple, Skips,
-	ElementName, ElementValue, FlumeVersion,
+	Required, Secret, Batch, BatchLimit, Command, Preserves, State, Identity, Place, Path, Header, Early, Shell, Quoted,
+	Fallback, Whole, DotAll, Simple, Skips, ElementName, ElementValue, FlumeVersion,
 }
 
 // Field is one field of a struct, and the key that it is read from.
@@ -173,7 +206,7 @@ type Field struct {
 	Default  string   // empty if there is none
 	Unit     string
 	Min, Max int64
-	Bounded  [2]bool // whether the tags gave Min and Max
+	HasRange bool // whether the tags gave both Min and Max
 	AtMost   string
 	OneOf    []string
 	Sep      string

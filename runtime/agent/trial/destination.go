@@ -12,18 +12,27 @@ import (
 )
 
 // Destination is the settings with which a component names the place of an event.
-// Their fields are those of the component's Config.
-type Destination interface {
-	bind() (namer, error)
-}
+// The component's directive "destination" says which of its fields they come from.
+type Destination struct {
+	Noun string // such as "topic"
 
-var (
-	_ Destination = Files{}
-	_ Destination = Folder{}
-	_ Destination = Kafka{}
-	_ Destination = KafkaChannel{}
-	_ Destination = Index{}
-)
+	// The name is a template, or else plain text.
+	Name      escape.Template
+	PlainName string
+	// File, if set, makes the name a folder.
+	File escape.Template
+
+	// These say how times are written.
+	LocalClock bool
+	Zone       string
+	Round      bool
+	Unit       string
+	Every      int
+
+	// With Override, an event's header replaces the name.
+	Header   string
+	Override bool
+}
 
 // namer names the place of an event.
 type namer func(*event.Event) (string, error)
@@ -51,73 +60,36 @@ func withoutPassword(text string) string {
 	return before + "://" + rest[:colon] + ":(hidden)" + rest[at:]
 }
 
-func expand(kind string, t escape.Template, options escape.Options) namer {
-	x := t.Bind(options)
-	return func(e *event.Event) (string, error) {
-		text, err := x.Append(nil, e)
-		return kind + string(text), err
-	}
-}
+var roundUnits = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour}
 
-// Files is the hdfs sink.
-type Files struct {
-	Path, FilePrefix         escape.Template
-	UseLocalTimeStamp, Round bool
-	TimeZone, RoundUnit      string
-	RoundValue               int
-}
+// namer returns nil if d is nil.
+func (d *Destination) namer() namer {
+	if d == nil {
+		return nil
+	}
+	isFolder := d.File.Prefix != "" || !d.File.IsConstant()
+	options := escape.Options{UseLocalClock: d.LocalClock, SafePath: isFolder, RoundValue: d.Every}
+	if d.Zone != "" {
+		options.Zone = zone.LoadOrGMT(d.Zone, slog.Default())
+	}
+	if d.Round {
+		options.RoundUnit = roundUnits[strings.ToLower(d.Unit)]
+	}
+	template := d.Name
+	if d.PlainName != "" {
+		template = escape.Text(d.PlainName)
+	}
+	name, file := template.Bind(options), d.File.Bind(options)
 
-func (f Files) bind() (namer, error) {
-	options := escape.Options{UseLocalClock: f.UseLocalTimeStamp, SafePath: true, RoundValue: f.RoundValue}
-	if f.TimeZone != "" {
-		options.Zone = zone.LoadOrGMT(f.TimeZone, slog.Default())
-	}
-	if f.Round {
-		options.RoundUnit = map[string]time.Duration{"second": time.Second, "minute": time.Minute, "hour": time.Hour}[strings.ToLower(f.RoundUnit)]
-	}
-	path, prefix := expand("path ", f.Path, options), expand("", f.FilePrefix, options)
 	return func(e *event.Event) (string, error) {
-		dir, err := path(e)
-		if err != nil {
-			return "", err
+		if chosen, ok := e.Header(d.Header); ok && d.Override {
+			return fmt.Sprintf("%s %s, from the header %s", d.Noun, chosen, d.Header), nil
 		}
-		name, err := prefix(e)
-		return strings.TrimSuffix(dir, "/") + "/" + name, err
-	}, nil
-}
-
-// Folder is the file_roll sink.
-type Folder struct{ Directory string }
-
-func (f Folder) bind() (namer, error) {
-	return expand("folder ", escape.Text(f.Directory), escape.Options{}), nil
-}
-
-// Kafka is the Kafka sink.
-type Kafka struct {
-	Topic              escape.Template
-	AllowTopicOverride bool
-	TopicHeader        string
-}
-
-func (k Kafka) bind() (namer, error) {
-	topic := expand("topic ", k.Topic, escape.Options{})
-	return func(e *event.Event) (string, error) {
-		if name, ok := e.Header(k.TopicHeader); ok && k.AllowTopicOverride {
-			return fmt.Sprintf("topic %s, from the header %s", name, k.TopicHeader), nil
+		place, err := name.Append([]byte(d.Noun+" "), e)
+		if err != nil || !isFolder {
+			return string(place), err
 		}
-		return topic(e)
-	}, nil
+		fileName, err := file.Append(nil, e)
+		return strings.TrimSuffix(string(place), "/") + "/" + string(fileName), err
+	}
 }
-
-// KafkaChannel is the Kafka channel.
-type KafkaChannel struct{ Topic string }
-
-func (k KafkaChannel) bind() (namer, error) {
-	return expand("topic ", escape.Text(k.Topic), escape.Options{}), nil
-}
-
-// Index is the Elasticsearch sink, without the date that it may add.
-type Index struct{ IndexName escape.Template }
-
-func (i Index) bind() (namer, error) { return expand("indexName ", i.IndexName, escape.Options{}), nil }

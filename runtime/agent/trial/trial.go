@@ -6,7 +6,6 @@ package trial
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -27,7 +26,6 @@ type Trial struct {
 	channels map[string]namer
 	sinks    []sink
 	last     string // the interceptor that ran last
-	errs     []error
 }
 
 type sink struct {
@@ -56,7 +54,7 @@ func Main(wire func(*agent.Agent, *Trial)) {
 
 	a, t := agent.New(agent.Info{}, agent.Options{Properties: properties}), &Trial{channels: map[string]namer{}}
 	wire(a, t)
-	err := errors.Join(append(t.errs, a.Err())...)
+	err := a.Err()
 	if err == nil {
 		err = t.run(in, os.Stdin, os.Stdout)
 	}
@@ -86,22 +84,11 @@ func (i traced) Intercept(e *event.Draft) bool {
 }
 
 // Channel says where a channel keeps its events.
-func (t *Trial) Channel(name string, d Destination) { t.channels[name] = t.bind("channel "+name, d) }
+func (t *Trial) Channel(name string, d *Destination) { t.channels[name] = d.namer() }
 
 // Sink adds a sink. Its destination may be nil.
-func (t *Trial) Sink(name, channel string, d Destination) {
-	t.sinks = append(t.sinks, sink{name, channel, t.bind("sink "+name, d)})
-}
-
-func (t *Trial) bind(owner string, d Destination) namer {
-	if d == nil {
-		return nil
-	}
-	n, err := d.bind()
-	if err != nil {
-		t.errs = append(t.errs, fmt.Errorf("%s: %w", owner, err))
-	}
-	return n
+func (t *Trial) Sink(name, channel string, d *Destination) {
+	t.sinks = append(t.sinks, sink{name, channel, d.namer()})
 }
 
 func (t *Trial) run(in input, r io.Reader, w io.Writer) error {

@@ -18,13 +18,15 @@ import (
 // takes over the backlog of a Flume file channel in the same folders.
 //
 //flumec:component channel file org.apache.flume.channel.file.FileChannel
+//flumec:stores
+//flumec:loses if Storage.FsyncPerTransaction=false -- a power cut loses what came since the last sync
 //flumec:ignore checkpointInterval checkpointOnClose useDualCheckpoints compressBackupCheckpoint -- Each commit updates the checkpoint, which has two slots and a copy.
 //flumec:ignore use-fast-replay use-log-replay-v1 write-timeout checkpoint-timeout -- A start replays no log.
 type Config struct {
 	// The most events that the channel holds.
 	Capacity int `key:"capacity" default:"1000000" min:"1" flags:"fallback"`
 	// The most events in one put or take.
-	TransactionCapacity int `key:"transactionCapacity" default:"10000" min:"1" atmost:"Capacity" flags:"fallback"`
+	TransactionCapacity int `key:"transactionCapacity" default:"10000" min:"1" atmost:"Capacity" flags:"batch-limit fallback"`
 	// How long a sender that gets an answer waits for room before it is refused.
 	KeepAlive time.Duration `key:"keep-alive" default:"3" unit:"s" min:"0"`
 	Storage   Storage

@@ -9,6 +9,8 @@ import "github.com/flumec/flumec/runtime/channel/file"
 // Flume's Derby database, whose events it cannot read.
 //
 //flumec:component channel jdbc org.apache.flume.channel.jdbc.JdbcChannel
+//flumec:stores
+//flumec:loses if Storage.FsyncPerTransaction=false -- a power cut loses what came since the last sync
 //flumec:ignore db.type db.username db.password driver.class connection.properties.file create.schema create.index create.foreignkey -- There is no database.
 //flumec:ignore transaction.isolation maximum.connections sysprop.* org.apache.flume.channel.jdbc.* -- There is no database.
 type Config struct {

@@ -11,6 +11,10 @@ import "github.com/flumec/flumec/runtime/feature/kafka/client"
 // sinks or both. The header key becomes the record's key, and the other way round.
 //
 //flumec:component channel org.apache.flume.channel.kafka.KafkaChannel
+//flumec:shared
+//flumec:destination topic Topic
+//flumec:loses if Acks=0 -- it does not wait for the broker, so any fault loses events
+//flumec:loses if Acks=1 -- the death of a broker loses what its replicas have not copied
 //flumec:ignore generateKeytabFor -- Cloudera Manager reads it
 //flumec:ignore capacity transactionCapacity keep-alive -- the topic is never full, as in Flume
 //flumec:ignore kafka.pollTimeout pollTimeout timeout kafka.consumer.timeout.ms -- a record wakes the sink, so nothing polls

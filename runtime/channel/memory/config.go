@@ -10,11 +10,12 @@ import "time"
 // holds is lost in a crash unless the source can read it again.
 //
 //flumec:component channel memory org.apache.flume.channel.MemoryChannel org.apache.flume.channel.PseudoTxnMemoryChannel
+//flumec:volatile -- a crash loses what is in memory; a stop saves it in the state folder, which must outlive the process
 type Config struct {
 	// The most events that the channel holds.
 	Capacity int `key:"capacity" default:"100" min:"1" flags:"fallback"`
 	// The most events in one put or take.
-	TransactionCapacity int `key:"transactionCapacity" default:"100" min:"1" atmost:"Capacity" flags:"fallback"`
+	TransactionCapacity int `key:"transactionCapacity" default:"100" min:"1" atmost:"Capacity" flags:"batch-limit fallback"`
 	// How long a sender that gets an answer waits for room before it is refused.
 	KeepAlive time.Duration `key:"keep-alive" default:"3" unit:"s" min:"0" flags:"fallback"`
 	// The most bytes of events, or 0 for no limit. Bodies count in steps of 100, as

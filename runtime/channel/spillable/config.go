@@ -11,6 +11,9 @@ import (
 // keeps one order across both. A clean stop writes to disk what it cannot deliver.
 //
 //flumec:component channel spillablememory org.apache.flume.channel.SpillableMemoryChannel
+//flumec:stores
+//flumec:volatile -- a crash loses the part that is in memory
+//flumec:loses if Storage.FsyncPerTransaction=false -- a power cut loses what came since the last sync
 //flumec:ignore checkpointInterval checkpointOnClose useDualCheckpoints compressBackupCheckpoint -- Each commit updates the checkpoint, which has two slots and a copy.
 //flumec:ignore use-fast-replay use-log-replay-v1 write-timeout checkpoint-timeout -- A start replays no log.
 //flumec:ignore avgEventSize -- Bodies are counted in steps of 100 bytes.
@@ -21,7 +24,7 @@ type Config struct {
 	// The most events on disk. With 0 this is a memory channel.
 	OverflowCapacity int `key:"overflowCapacity" default:"100000000" min:"0" flags:"fallback"`
 	// The most events in one put or take.
-	TransactionCapacity int `key:"transactionCapacity" default:"10000" min:"1" flags:"fallback"`
+	TransactionCapacity int `key:"transactionCapacity" default:"10000" min:"1" flags:"batch-limit fallback"`
 	// How long a put waits for memory before events go to disk.
 	OverflowTimeout time.Duration `key:"overflowTimeout" default:"3" unit:"s" min:"0" flags:"fallback"`
 	// How much of the memory must be free before puts wait for it again.

@@ -26,7 +26,7 @@ const (
 //flumec:component configfilter external org.apache.flume.configfilter.ExternalProcessConfigFilter
 type Config struct {
 	// The command, split at blanks. There is no shell.
-	Command []string `key:"command" flags:"required"`
+	Command []string `key:"command" flags:"command required"`
 	// The charset of its output.
 	Charset charset.Charset `key:"charset" default:"UTF-8"`
 }

@@ -18,7 +18,7 @@ type Config struct {
 	// Whether to use the address, or else the full name.
 	UseIP bool `key:"useIP" default:"true"`
 	// Whether an event that has the header keeps its value.
-	PreserveExisting bool `key:"preserveExisting" default:"false"`
+	PreserveExisting bool `key:"preserveExisting" default:"false" flags:"preserves"`
 }
 
 // Interceptor sets the host.

@@ -11,7 +11,7 @@ type Config struct {
 	// One key for each header to set.
 	Headers []Header `key:"headers.*"`
 	// Whether an event that has a header keeps its value.
-	PreserveExisting bool `key:"preserveExisting" default:"false"`
+	PreserveExisting bool `key:"preserveExisting" default:"false" flags:"preserves"`
 }
 
 // Header says where one header comes from.

@@ -13,6 +13,7 @@ import (
 // valid JSON value. Flume has no such type.
 //
 //flumec:component interceptor json_filter
+//flumec:loses -- it drops events by rule
 type Config struct {
 	// Whether to drop arrays, strings, numbers, true, false and null too.
 	ObjectsOnly bool `key:"objectsOnly" default:"false"`

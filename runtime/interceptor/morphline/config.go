@@ -15,6 +15,7 @@ import (
 //
 //flumec:component interceptor org.apache.flume.sink.solr.morphline.MorphlineInterceptor$Builder morphline
 //flumec:sets *
+//flumec:loses -- it drops the events that its morphline does not pass on
 //flumec:ignore isIgnoringRecoverableExceptions recoverableExceptionClasses -- no error of these commands goes away on a retry
 type Config struct {
 	File morphline.File

@@ -12,6 +12,7 @@ import (
 // pattern is found, or only the others.
 //
 //flumec:component interceptor regex_filter org.apache.flume.interceptor.RegexFilteringInterceptor$Builder
+//flumec:loses -- it drops events by rule
 type Config struct {
 	// The pattern, which may match anywhere in the body.
 	Regex regex.Matcher `key:"regex" default:".*"`

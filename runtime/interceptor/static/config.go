@@ -12,7 +12,7 @@ type Config struct {
 	// Its value.
 	Value string `key:"value" default:"value"`
 	// Whether an event that has the header keeps its value.
-	PreserveExisting bool `key:"preserveExisting" default:"true"`
+	PreserveExisting bool `key:"preserveExisting" default:"true" flags:"preserves"`
 }
 
 // Interceptor sets one header.

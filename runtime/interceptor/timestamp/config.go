@@ -11,7 +11,7 @@ type Config struct {
 	// The header to set.
 	HeaderName string `key:"headerName" default:"timestamp" flags:"header"`
 	// Whether an event that has the header keeps its value.
-	PreserveExisting bool `key:"preserveExisting" default:"false"`
+	PreserveExisting bool `key:"preserveExisting" default:"false" flags:"preserves"`
 }
 
 // Interceptor sets the time.

@@ -18,7 +18,7 @@ type Config struct {
 	// What goes before the UUID.
 	Prefix string `key:"prefix"`
 	// Whether an event that has the header keeps its value.
-	PreserveExisting bool `key:"preserveExisting" default:"true"`
+	PreserveExisting bool `key:"preserveExisting" default:"true" flags:"preserves"`
 }
 
 // Interceptor sets an id.

@@ -11,6 +11,7 @@ import (
 // bulk HTTP API of Elasticsearch 7.5 or later, or of OpenSearch.
 //
 //flumec:component sink elasticsearch org.apache.flume.sink.elasticsearch.ElasticSearchSink
+//flumec:destination indexName IndexName
 //flumec:ignore clusterName -- Only the transport protocol names the cluster.
 //flumec:warn indexType -- Elasticsearch has had no document types since version 8.
 //flumec:warn ttl -- documents no longer expire one by one; have a lifecycle policy delete old indexes.

@@ -11,6 +11,8 @@ import (
 // new file at fixed intervals. Behind a durable channel it syncs before it commits.
 //
 //flumec:component sink file_roll org.apache.flume.sink.RollingFileSink
+//flumec:local
+//flumec:destination folder Directory
 type Config struct {
 	// The folder, which is made if need be. It takes no escapes.
 	Directory string `key:"sink.directory" flags:"required identity place path"`

@@ -22,6 +22,8 @@ import (
 //
 //flumec:component sink hdfs org.apache.flume.sink.hdfs.HDFSEventSink
 //flumec:zone
+//flumec:local if Path=file:*
+//flumec:destination path Path file=FilePrefix zone=TimeZone round=Round unit=RoundUnit every=RoundValue
 //flumec:ignore hdfs.threadsPoolSize hdfs.rollTimerPoolSize -- There are no pools to size.
 //flumec:ignore hdfs.minBlockReplicas -- A file never rolls for want of replicas.
 //flumec:ignore hdfs.closeTries hdfs.retryInterval -- Closing and renaming are tried until they succeed.

@@ -10,6 +10,9 @@ import (
 // becomes the record's key, and chooses the partition as Java's client does.
 //
 //flumec:component sink org.apache.flume.sink.kafka.KafkaSink
+//flumec:destination topic Topic header=TopicHeader override=AllowTopicOverride
+//flumec:loses if Acks=0 -- it does not wait for the broker, so any fault loses events
+//flumec:loses if Acks=1 -- the death of a broker loses what its replicas have not copied
 //flumec:ignore generateKeytabFor -- Cloudera Manager reads it
 //flumec:warn kafka.flumeBatchSize -- Flume never reads it either; write flumeBatchSize
 //flumec:warn serializer.class key.serializer.class -- keys and values are written as they are

@@ -4,6 +4,7 @@ package null
 // Config describes a sink that discards events, and logs how many.
 //
 //flumec:component sink null org.apache.flume.sink.NullSink
+//flumec:loses -- it discards every event
 type Config struct {
 	// The most events in one take.
 	BatchSize int `key:"batchSize" default:"100" min:"1" flags:"batch"`

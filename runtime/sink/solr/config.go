@@ -12,6 +12,7 @@ import (
 // loadSolr commands send documents to Solr or SolrCloud.
 //
 //flumec:component sink morphline_solr org.apache.flume.sink.solr.morphline.MorphlineSolrSink org.apache.flume.sink.solr.morphline.MorphlineSink
+//flumec:loses -- it drops the events that its morphline does not load
 //flumec:ignore batchDurationMillis -- The sink never waits to fill a batch.
 //flumec:ignore recoverableExceptionClasses isIgnoringRecoverableExceptions -- An outage is always retried, and drops nothing.
 //flumec:refuse kerberos* -- there is no Kerberos for Solr; log in with username and password.

@@ -13,6 +13,7 @@ import (
 //
 //flumec:component source avro org.apache.flume.source.AvroSource
 //flumec:sets *
+//flumec:listens tcp Port Bind
 //flumec:ignore threads -- a connection needs no thread
 //flumec:refuse kerberos=true -- only the thrift source has Kerberos
 type Config struct {

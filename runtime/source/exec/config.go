@@ -12,10 +12,11 @@ import (
 // agent is down is lost, so follow files with TAILDIR.
 //
 //flumec:component source exec org.apache.flume.source.ExecSource
+//flumec:loses -- what the command would print while the agent is down is never read
 //flumec:ignore batchTimeout -- Lines are put as soon as they are read.
 type Config struct {
 	// The command. Without a shell it is split at blanks, and quotes mean nothing.
-	Command string `key:"command" flags:"required shell identity"`
+	Command string `key:"command" flags:"command required shell identity"`
 	// A shell and its flags, such as /bin/sh -c, that gets the command as one argument.
 	Shell []string `key:"shell"`
 	// Whether to run the command again when it exits.

@@ -13,6 +13,7 @@ import (
 //
 //flumec:component source http org.apache.flume.source.http.HTTPSource
 //flumec:sets *
+//flumec:listens tcp Port Bind
 //flumec:ignore QueuedThreadPool.* -- a connection needs no thread
 //flumec:ignore HttpConfiguration.sendServerVersion HttpConfiguration.sendXPoweredBy -- the source never names itself
 //flumec:warn HttpConfiguration.* ServerConnector.* -- of Jetty's settings, only idleTimeout and requestHeaderSize apply

@@ -8,6 +8,8 @@ import "github.com/flumec/flumec/runtime/charset"
 //
 //flumec:component source jms org.apache.flume.source.jms.JMSSource
 //flumec:sets *
+//flumec:rereads if Type=queue
+//flumec:rereads if Durable=true
 //flumec:ignore connectionFactory -- There is no JNDI: providerURL names the broker.
 //flumec:ignore pollTimeout errorThreshold backoffSleepIncrement maxBackoffSleep -- The broker pushes messages, and every failure renews the connection.
 //flumec:warn converter.charset -- Flume never read it either; the key that works is converter.converter.charset.

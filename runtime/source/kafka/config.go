@@ -13,6 +13,8 @@ import (
 //
 //flumec:component source org.apache.flume.source.kafka.KafkaSource
 //flumec:sets timestamp partition offset key
+//flumec:rereads
+//flumec:loses -- records are lost if retention deletes them before they are delivered
 //flumec:ignore generateKeytabFor -- Cloudera Manager reads it
 //flumec:ignore backoffSleepIncrement maxBackoffSleep kafka.consumer.timeout.ms -- the broker answers as soon as it has records
 //flumec:ignore kafka.consumer.bootstrap.servers -- Flume overrides it

@@ -5,6 +5,8 @@ package netcatudp
 // each line of a datagram.
 //
 //flumec:component source netcatudp org.apache.flume.source.NetcatUdpSource
+//flumec:listens udp Port Bind
+//flumec:loses -- datagrams are lost while the agent is down or its channel is full
 //flumec:warn remoteAddressHeader -- Flume's guide has this key, but Flume reads remoteAddress
 type Config struct {
 	// The address to listen on. The default is all of them.

@@ -6,6 +6,7 @@ package scribe
 //
 //flumec:component source org.apache.flume.source.scribe.ScribeSource
 //flumec:sets category
+//flumec:listens tcp Port
 //flumec:ignore workerThreads -- a connection needs no thread
 type Config struct {
 	// The port to listen on.

@@ -19,6 +19,7 @@ import (
 //flumec:component source org.keedio.flume.source.SQLSource sql
 //flumec:sets timestamp
 //flumec:zone
+//flumec:rereads
 //flumec:refuse hibernate.connection.ssl* hibernate.connection.useSSL hibernate.connection.requireSSL hibernate.connection.encrypt -- write it as a parameter of the URL
 //flumec:ignore hibernate.dialect hibernate.connection.driver_class -- the URL chooses the driver
 //flumec:ignore hibernate.c3p0.* hibernate.connection.provider_class hibernate.connection.pool_size -- one connection is enough

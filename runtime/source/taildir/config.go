@@ -17,6 +17,8 @@ import (
 //
 //flumec:component source TAILDIR org.apache.flume.source.taildir.TaildirSource
 //flumec:sets byteoffset
+//flumec:rereads
+//flumec:loses -- lines are lost if their file is deleted, compressed or truncated before they are read or, after a crash, delivered
 type Config struct {
 	// The names of the groups of files to follow.
 	Groups []Group `key:"filegroups" flags:"required"`

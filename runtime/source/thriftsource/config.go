@@ -11,6 +11,7 @@ import (
 //
 //flumec:component source thrift org.apache.flume.source.ThriftSource
 //flumec:sets *
+//flumec:listens tcp Port Bind
 //flumec:ignore threads -- a connection needs no thread
 //flumec:ignore protocol -- each request is answered in its own protocol
 //flumec:refuse ipFilter=true -- only the avro source has a filter

@@ -79,9 +79,8 @@ func TestASilentPeerTimesOutAndDoesNotHoldUpAStop(t *testing.T) {
 		if timeout < time.Hour {
 			f.WaitLog("no answer within 20ms")
 		}
-		if f.Abort(); f.Channel.Len() != 1 {
-			t.Errorf("%d events are left, want 1", f.Channel.Len())
-		}
+		f.Abort()
+		f.WaitLog(`saved for the next start" channel=c1 events=1 `)
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 //
 //flumec:component source multiport_syslogtcp org.apache.flume.source.MultiportSyslogTCPSource
 //flumec:sets Facility Severity Priority Version timestamp host flume.syslog.status
+//flumec:listens tcp Ports Host
+//flumec:loses -- senders get no answer, so a crash loses what is in the socket, and a stop what they write once it has closed
 //flumec:ignore readBufferBytes readBufferSize numProcessors -- buffers and threads follow the load
 //flumec:warn bind -- as in Flume, the address to listen on is called host, and without it the source listens on all
 type Config struct {

@@ -12,6 +12,8 @@ import (
 //flumec:component source syslogtcp org.apache.flume.source.SyslogTcpSource
 //flumec:sets Facility Severity priority version timestamp host flume.syslog.status
 //flumec:zone
+//flumec:listens tcp Port Host
+//flumec:loses -- senders get no answer, so a crash loses what is in the socket, and a stop what they write once it has closed
 //flumec:warn bind -- as in Flume, the address to listen on is called host, and without it the source listens on all
 type Config struct {
 	// The address to listen on. The default is all of them.

@@ -9,6 +9,8 @@ import "github.com/flumec/flumec/runtime/source/syslog"
 //flumec:component source syslogudp org.apache.flume.source.SyslogUDPSource
 //flumec:sets Facility Severity priority version timestamp host flume.syslog.status
 //flumec:zone
+//flumec:listens udp Port Host
+//flumec:loses -- datagrams are lost while the agent is down or its channel is full
 //flumec:warn bind -- as in Flume, the address to listen on is called host, and without it the source listens on all
 type Config struct {
 	// The address to listen on. The default is all of them.
