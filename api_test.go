@@ -40,6 +40,27 @@ var promised = map[string][]string{
 	"runtime/source":       nil,
 }
 
+// plumbing is exported for the agent and for generated code, and is not promised.
+var plumbing = map[string][]string{
+	"runtime/agenttest":    {"Metric"},
+	"runtime/component":    {"Env.Metrics", "Env.Trouble", "Metric", "Rejecter", "SetAside"},
+	"runtime/deserializer": {"Guard"},
+	"runtime/escape": {
+		"Expander.Header", "Expander.Host", "Expander.Late", "Expander.Millis", "Expander.Seconds", "Expander.Time",
+		"Template.Late", "Template.Rest", "Template.Timed", "Template.Times",
+	},
+	"runtime/event":      {"Batch.Charge", "Batch.Footprint", "Draft.Discard", "Draft.Parsed", "Draft.ResetHeaders", "Pool"},
+	"runtime/serializer": {"Fetcher", "Guard"},
+	"runtime/sink":       {"Batch.Uniform", "Env.Metrics", "Env.Trouble"},
+}
+
+// isPlumbing looks at a line such as "method Batch.Charge(...)".
+func isPlumbing(folder, line string) bool {
+	name := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '(' })[1]
+	owner, _, _ := strings.Cut(name, ".")
+	return slices.Contains(plumbing[folder], name) || slices.Contains(plumbing[folder], owner)
+}
+
 func TestAPIIsAsRecorded(t *testing.T) {
 	var now []string
 	for _, folder := range slices.Sorted(maps.Keys(promised)) {
@@ -50,7 +71,9 @@ func TestAPIIsAsRecorded(t *testing.T) {
 		}
 		for _, name := range names {
 			for _, line := range describe(pkg.Scope().Lookup(name)) {
-				now = append(now, folder+": "+line+"\n")
+				if !isPlumbing(folder, line) {
+					now = append(now, folder+": "+line+"\n")
+				}
 			}
 		}
 	}
