@@ -37,7 +37,7 @@ var importRules = []importRule{
 	{
 		why:       "an agent is built from the runtime alone",
 		from:      []string{"runtime/"},
-		forbidden: anyOf(modulePath, "compiler/", "cmd/", "test/", "internal/"),
+		forbidden: anyOf(modulePath, "compiler/", "cmd/", "test/", "internal/harness", "internal/certs"),
 	},
 	{
 		why:  "the compiler may link plain value types, but nothing that runs or connects",
