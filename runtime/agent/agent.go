@@ -1,6 +1,3 @@
-// Package agent runs the components that generated code wires together. It owns
-// every goroutine's lifetime, all waiting, retries, transactions and the common
-// counters, so that components need not.
 package agent
 
 import (
@@ -82,20 +79,21 @@ type Agent struct {
 
 	tickets atomic.Uint64 // of the puts that wait for room
 
-	// Stopping has three steps. Ending reading stops the sources. Closing quit
-	// stops the sinks after their transaction. Ending patience interrupts the sinks,
-	// and has what the sources still put overflow to the disk.
+	// A stop has three steps, in this order. When reading ends, the sources stop. When
+	// quit closes, the sinks stop after their transaction. When hardStop ends, the sinks
+	// are interrupted, and what the sources still put overflows to the disk.
 	reading     context.Context
 	stopReading context.CancelFunc
 	quit        chan struct{}
-	patience    context.Context
-	giveUp      context.CancelFunc
+	hardStop    context.Context
+	forceStop   context.CancelFunc
+	// stopDeadline is when hardStop will end, if known. It is set before quit closes.
+	stopDeadline time.Time
+
 	sourcesDone sync.WaitGroup
 	restorers   sync.WaitGroup
 	overflowing atomic.Bool // A put has overflowed, or could have.
 	closed      atomic.Bool // The channels take no more.
-	// stopDeadline is when patience will end, if known. It is set before quit closes.
-	stopDeadline time.Time
 }
 
 // New returns an agent with no components.
@@ -104,8 +102,8 @@ func New(info Info, options Options) *Agent {
 	options.SetAsideLimit = cmp.Or(options.SetAsideLimit, DefaultSetAsideLimit)
 	a := &Agent{info: info, options: options, values: late.NewValues(options.Properties), quit: make(chan struct{})}
 	a.clock = gather.Clock{Origin: time.Now(), Delay: options.MaxDelay}
-	a.patience, a.giveUp = context.WithCancel(context.Background())
-	a.reading, a.stopReading = context.WithCancel(a.patience)
+	a.hardStop, a.forceStop = context.WithCancel(context.Background())
+	a.reading, a.stopReading = context.WithCancel(a.hardStop)
 	return a
 }
 
@@ -131,12 +129,16 @@ func (a *Agent) UseZone(find func(userTimezone string) (*time.Location, error)) 
 	if err != nil {
 		a.options.Log.Warn("using "+zone.String(), "why", err.Error())
 	}
-	time.Local, a.zone = zone, zone
+	time.Local = zone
+	a.zone = zone
 }
 
 // Components returns the environments of the channels, sinks and sources, which
 // hold their counters and their health.
 func (a *Agent) Components() []*component.Env { return a.envs }
+
+// isStopping reports whether a stop has begun.
+func (a *Agent) isStopping() bool { return a.reading.Err() != nil }
 
 func (a *Agent) newEnv(kind component.Kind, name string) *component.Env {
 	env := component.NewEnv(kind, name, a.options.Log, a.options.Properties)

@@ -14,8 +14,8 @@ import (
 	"github.com/flumec/flumec/runtime/internal/store/disk"
 )
 
-// rejects is the events that one component has set aside.
-type rejects struct {
+// asideStore is the events that one component has set aside.
+type asideStore struct {
 	mu      sync.Mutex
 	store   *aside.Store  // nil until the first
 	count   *atomic.Int64 // nil for a channel that sets none aside
@@ -23,26 +23,26 @@ type rejects struct {
 	lossErr error
 }
 
-func (k *keeper) countRejects() { k.rejects.count = k.env.Counter("EventSetAsideCount") }
+func (s *storage) countSetAside() { s.aside.count = s.env.Counter("EventSetAsideCount") }
 
-func (k *keeper) asideIn(stateDir string) *aside.Store {
-	_, cipher := k.house()
-	return &aside.Store{FS: disk.OS{}, Dir: filepath.Join(stateDir, aside.Folder), Cipher: cipher, Limit: k.agent.options.SetAsideLimit}
+func (s *storage) asideStoreIn(stateDir string) *aside.Store {
+	_, cipher := s.channelFolder()
+	return &aside.Store{FS: disk.OS{}, Dir: filepath.Join(stateDir, aside.Folder), Cipher: cipher, Limit: s.agent.options.SetAsideLimit}
 }
 
-// putAside stores events that can never be delivered.
-func (k *keeper) putAside(entries []aside.Entry) error {
+// setAside stores events that can never be delivered.
+func (s *storage) setAside(entries []aside.Entry) error {
 	if len(entries) == 0 {
 		return nil
 	}
-	r := &k.rejects
+	r := &s.aside
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	reason := entries[0].Reason
-	dir, err := k.dir(true)
+	dir, err := s.dir(true)
 	if err == nil {
 		if r.store == nil {
-			r.store = k.asideIn(dir)
+			r.store = s.asideStoreIn(dir)
 		}
 		err = r.store.Add(entries)
 	}
@@ -54,20 +54,20 @@ func (k *keeper) putAside(entries []aside.Entry) error {
 		return fmt.Errorf("cannot set aside an event (%s): %w", reason, err)
 	}
 	r.count.Add(int64(len(entries)))
-	k.env.Warn("set aside events that can never be delivered; see `flumec channel rejected`",
+	s.env.Warn("set aside events that can never be delivered; see `flumec channel rejected`",
 		slog.Int("events", len(entries)), slog.String("reason", reason), slog.String("dir", r.store.Dir))
 	return nil
 }
 
-// putAsideOrLose is the last try of a stopping agent, for which the store's limit is lifted.
-func (k *keeper) putAsideOrLose(entries []aside.Entry) {
-	r := &k.rejects
+// setAsideOrLose is the last try of a stopping agent, for which the store's limit is lifted.
+func (s *storage) setAsideOrLose(entries []aside.Entry) {
+	r := &s.aside
 	r.mu.Lock()
 	if r.store != nil {
 		r.store.Limit = math.MaxInt64
 	}
 	r.mu.Unlock()
-	if err := k.putAside(entries); err != nil {
+	if err := s.setAside(entries); err != nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.lost += len(entries)
@@ -75,9 +75,9 @@ func (k *keeper) putAsideOrLose(entries []aside.Entry) {
 	}
 }
 
-// loss fails if putAsideOrLose has lost events.
-func (k *keeper) loss() error {
-	r := &k.rejects
+// loss fails if setAsideOrLose has lost events.
+func (s *storage) loss() error {
+	r := &s.aside
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.lost == 0 {
@@ -87,10 +87,10 @@ func (k *keeper) loss() error {
 }
 
 // setAsideAll is a component.SetAside.
-func (k *keeper) setAsideAll(reason error, events []event.Event) error {
+func (s *storage) setAsideAll(reason error, events []event.Event) error {
 	entries := make([]aside.Entry, len(events))
 	for i, e := range events {
 		entries[i] = aside.Entry{Event: e, Reason: reason.Error()}
 	}
-	return k.putAside(entries)
+	return s.setAside(entries)
 }

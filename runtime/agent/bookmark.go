@@ -33,37 +33,51 @@ type storedBookmark struct {
 }
 
 // loadBookmark returns the component's bookmark. It has no data if there is none.
-func (k *keeper) loadBookmark() (b storedBookmark) {
-	dir, err := k.dir(false)
+func (s *storage) loadBookmark() (b storedBookmark) {
+	dir, err := s.dir(false)
 	if err != nil {
 		return storedBookmark{}
 	}
 	data, err := os.ReadFile(filepath.Join(dir, state.BookmarkName))
-	if err != nil || json.Unmarshal(data, &b) != nil || b.Version != bookmarkVersion || b.Type != k.typeName {
+	if err == nil {
+		err = json.Unmarshal(data, &b)
+	}
+	if err != nil || b.Version != bookmarkVersion || b.Type != s.typeName {
 		return storedBookmark{}
 	}
 	return b
 }
 
 // storeBookmark replaces the component's bookmark, or removes it if there is no data.
-func (k *keeper) storeBookmark(data []byte, needs []string) {
+func (s *storage) storeBookmark(data []byte, needs []string) {
 	var err error
 	if len(data) > 0 {
-		err = k.writeBookmark(storedBookmark{Version: bookmarkVersion, Type: k.typeName, Needs: needs, Data: data})
-	} else if dir, missing := k.dir(false); missing == nil {
-		err = os.Remove(filepath.Join(dir, state.BookmarkName))
+		err = s.writeBookmark(storedBookmark{Version: bookmarkVersion, Type: s.typeName, Needs: needs, Data: data})
+	} else {
+		err = s.removeBookmark()
 	}
-	if err != nil && (len(data) > 0 || !errors.Is(err, fs.ErrNotExist)) {
-		k.env.Log.Warn("cannot store where to go on, so some events may be delivered again", component.Err(err))
+	if err != nil {
+		s.env.Log.Warn("cannot store where to go on, so some events may be delivered again", component.Err(err))
 	}
 }
 
-func (k *keeper) writeBookmark(b storedBookmark) error {
+func (s *storage) removeBookmark() error {
+	dir, err := s.dir(false)
+	if err == nil {
+		err = os.Remove(filepath.Join(dir, state.BookmarkName))
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (s *storage) writeBookmark(b storedBookmark) error {
 	data, err := json.Marshal(b)
 	if err != nil {
 		return err
 	}
-	dir, err := k.dir(true)
+	dir, err := s.dir(true)
 	if err != nil {
 		return err
 	}
@@ -76,7 +90,7 @@ func (s *Source) resume() {
 	if s.rereader == nil {
 		return
 	}
-	b := s.keeper.loadBookmark()
+	b := s.storage.loadBookmark()
 	if len(b.Data) == 0 {
 		return
 	}
@@ -92,7 +106,7 @@ func (s *Source) resume() {
 		}
 	}
 	s.mark = resumeMark
-	s.reach(resumeMark)
+	s.markReached(resumeMark)
 	s.resumed = true
 	s.rereader.Resume(b.Data, resumeMark)
 }
@@ -102,21 +116,21 @@ func (s *Source) resume() {
 // other would never lapse, and might one day match a position that an operator has set.
 func (a *Agent) forgetBookmarks() {
 	for _, s := range a.sources {
-		if s.keeper.listed && len(s.inherited) == 0 {
-			s.keeper.storeBookmark(nil, nil)
+		if s.storage.declared && len(s.inherited) == 0 {
+			s.storage.storeBookmark(nil, nil)
 		}
 	}
 	for _, c := range a.channels {
-		c.keeper.storeBookmark(nil, nil)
+		c.storage.storeBookmark(nil, nil)
 	}
 }
 
-// reach records that an event of a put has been delivered or stored, so that reading
+// markReached records that an event of a put has been delivered or stored, so that reading
 // the put again would repeat it.
-func (s *Source) reach(mark source.Mark) { raise(&s.reached, uint64(mark)) }
+func (s *Source) markReached(mark source.Mark) { raiseTo(&s.reached, uint64(mark)) }
 
-// raise sets a number to a value, unless it is higher already.
-func raise(number *atomic.Uint64, value uint64) {
+// raiseTo sets a number to a value, unless it is higher already.
+func raiseTo(number *atomic.Uint64, value uint64) {
 	for {
 		old := number.Load()
 		if value <= old || number.CompareAndSwap(old, value) {
@@ -131,8 +145,8 @@ func (s *Source) readsAgain() bool {
 	return s.rereader != nil || isReplay
 }
 
-func (s *Source) channelsAreWhole() bool {
-	return !slices.ContainsFunc(s.targets, func(t *target) bool { return !t.optional && !t.channel.remains.whole })
+func (s *Source) channelsAreOnDisk() bool {
+	return !slices.ContainsFunc(s.targets, func(t *target) bool { return !t.optional && !t.channel.atStop.allOnDisk })
 }
 
 // bookmark asks where the source will go on. The channels have closed.
@@ -141,7 +155,7 @@ func (s *Source) bookmark() (b source.Bookmark) {
 		return source.Bookmark{Mark: source.Everything}
 	}
 	safe := s.safeMark()
-	if !s.channelsAreWhole() {
+	if !s.channelsAreOnDisk() {
 		return source.Bookmark{Mark: safe}
 	}
 	err := guard(s.env, func() error {
@@ -157,7 +171,7 @@ func (s *Source) bookmark() (b source.Bookmark) {
 
 // keepBookmark follows the saving of the events up to a bookmark.
 func (s *Source) keepBookmark(b source.Bookmark) {
-	if s.channelsAreWhole() {
+	if s.channelsAreOnDisk() {
 		s.savedUpTo = b.Mark
 	} else {
 		b.Data = nil
@@ -176,12 +190,12 @@ func (s *Source) keepBookmark(b source.Bookmark) {
 		}
 		needs = append(needs, names...)
 	}
-	s.keeper.storeBookmark(b.Data, needs)
+	s.storage.storeBookmark(b.Data, needs)
 }
 
 func (c *Channel) resume() {
 	if bookmarker, ok := c.queue.(channel.Bookmarker); ok {
-		if b := c.keeper.loadBookmark(); len(b.Data) > 0 {
+		if b := c.storage.loadBookmark(); len(b.Data) > 0 {
 			bookmarker.Resume(b.Data)
 		}
 	}
@@ -189,6 +203,6 @@ func (c *Channel) resume() {
 
 func (c *Channel) keepBookmark() {
 	if bookmarker, ok := c.queue.(channel.Bookmarker); ok {
-		c.keeper.storeBookmark(bookmarker.Bookmark(), nil)
+		c.storage.storeBookmark(bookmarker.Bookmark(), nil)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,30 +17,30 @@ import (
 // Channel is a channel of an agent, with the wake-ups that go with it.
 type Channel struct {
 	agent    *Agent
-	keeper   *keeper
+	storage  *storage
 	queue    channel.Channel
-	housed   channel.Housed   // or nil
+	onDisk   channel.OnDisk   // or nil
 	gatherer channel.Gatherer // or nil
 	limits   channel.Limits
 	env      *component.Env
 	index    int // Room is reserved in this order.
 	sinks    []*Sink
 
-	takers   []nudge   // of the runners of its sinks
-	watchers []nudge   // of the sources that put here
-	changed  broadcast // for those who wait for progress
-	gate     gate
-	line     line      // of those who wait for room
-	syncers  []*syncer // of its sinks
+	sinkWakeups   []wakeup  // of the runners of its sinks
+	sourceWakeups []wakeup  // of the sources for which it is required
+	changed       broadcast // for those who wait for progress
+	gate          gate
+	waiters       waitQueue // of the puts that wait for room
+	syncers       []*syncer // of its sinks
 
 	held    atomic.Int64  // events that its sinks hold back
 	lastEnd atomic.Uint64 // the position past the last put, if it is durable
 
-	restorer  restorer
-	restoring atomic.Bool // The restorer has events to put, so nobody else may.
-	overflow  saver       // takes what finds no room after the stop deadline
-	remains   remains
-	remaining atomic.Int64 // remains.saved, for any goroutine
+	restorer    restorer
+	restoring   atomic.Bool // The restorer has events to put, so nobody else may.
+	overflow    saver       // takes what finds no room after the stop deadline
+	atStop      stopResult
+	savedAtStop atomic.Int64 // atStop.saved, for any goroutine
 
 	refusing atomic.Bool // It has held up a source at some time.
 
@@ -51,38 +50,55 @@ type Channel struct {
 // Channel adds a channel.
 func (a *Agent) Channel(name string, queue channel.Channel) *Channel {
 	env := a.newEnv(component.Channel, name)
-	c := &Channel{agent: a, keeper: a.newKeeper(env), queue: queue, limits: queue.Limits(), env: env, index: len(a.channels)}
-	c.keeper.listed = true
+	c := &Channel{agent: a, storage: a.newStorage(env), queue: queue, limits: queue.Limits(), env: env, index: len(a.channels)}
+	c.storage.declared = true
 	c.restorer.channel = c
 	c.gate.channel = c
 	c.gate.pace.Clock = a.clock
 	c.gatherer, _ = queue.(channel.Gatherer)
-	c.overflow = saver{keeper: c.keeper, begin: saved.Store.Append}
-	c.putAttempts, c.puts = env.Counter("EventPutAttemptCount"), env.Counter("EventPutSuccessCount")
-	c.takeAttempts, c.takes = env.Counter("EventTakeAttemptCount"), env.Counter("EventTakeSuccessCount")
-	env.Gauge("ChannelSize", func() int64 { return int64(c.size()) })
-	env.Gauge("ChannelCapacity", func() int64 { return int64(c.limits.Capacity) })
-	if aged, ok := queue.(channel.Aged); ok {
-		env.Gauge("OldestEventAgeMillis", func() int64 {
-			if oldest := aged.Oldest(); !oldest.IsZero() {
-				return max(time.Since(oldest).Milliseconds(), 0)
-			}
-			return 0
-		})
-	}
+	c.overflow = saver{storage: c.storage, begin: saved.Store.Append}
+	c.addMetrics()
+
 	if named, ok := queue.(channel.Named); ok {
 		named.SetName(name)
 	}
-	if housed, ok := queue.(channel.Housed); ok {
-		if err := housed.Locate(a.options.Properties); err != nil {
-			a.errs = append(a.errs, fmt.Errorf("channel %s: %w", name, err))
-		} else {
-			c.housed = housed
-			c.keeper.consider(c)
-		}
+	if onDisk, ok := queue.(channel.OnDisk); ok {
+		c.locate(onDisk)
 	}
 	a.channels = append(a.channels, c)
 	return c
+}
+
+func (c *Channel) addMetrics() {
+	c.putAttempts = c.env.Counter("EventPutAttemptCount")
+	c.puts = c.env.Counter("EventPutSuccessCount")
+	c.takeAttempts = c.env.Counter("EventTakeAttemptCount")
+	c.takes = c.env.Counter("EventTakeSuccessCount")
+	c.env.Gauge("ChannelSize", func() int64 { return int64(c.size()) })
+	c.env.Gauge("ChannelCapacity", func() int64 { return int64(c.limits.Capacity) })
+
+	aged, ok := c.queue.(channel.Aged)
+	if !ok {
+		return
+	}
+	c.env.Gauge("OldestEventAgeMillis", func() int64 {
+		oldest := aged.Oldest()
+		if oldest.IsZero() {
+			return 0
+		}
+		return max(time.Since(oldest).Milliseconds(), 0)
+	})
+}
+
+// locate finds the channel's folders. The state of its sources and sinks lies there too.
+func (c *Channel) locate(onDisk channel.OnDisk) {
+	err := onDisk.Locate(c.agent.options.Properties)
+	if err != nil {
+		c.agent.errs = append(c.agent.errs, fmt.Errorf("channel %s: %w", c.env.Name, err))
+		return
+	}
+	c.onDisk = onDisk
+	c.storage.useFolderOf(c)
 }
 
 func (c *Channel) open() error {
@@ -95,29 +111,31 @@ func (c *Channel) open() error {
 }
 
 func (c *Channel) wakeSinks() {
-	for _, n := range c.takers {
-		n.send()
+	for _, w := range c.sinkWakeups {
+		w.send()
 	}
 }
 
 func (c *Channel) wakeSources() {
 	c.changed.raise()
-	c.line.wakeFirst()
-	for _, n := range c.watchers {
-		n.send()
+	c.waiters.wakeFirst()
+	for _, w := range c.sourceWakeups {
+		w.send()
 	}
 }
 
+// commit forgets events that were delivered or set aside.
 func (c *Channel) commit(leases []channel.Lease) {
 	if len(leases) == 0 {
 		return
 	}
 	for _, l := range leases {
+		// An event that was restored, or read from the disk, has no source in this run.
 		if l.Origin.Source > 0 {
-			c.agent.sources[l.Origin.Source-1].reach(source.Mark(l.Origin.Mark))
+			c.agent.sources[l.Origin.Source-1].markReached(source.Mark(l.Origin.Mark))
 		}
 	}
-	c.takes.Add(int64(count(leases)))
+	c.takes.Add(int64(countEvents(leases)))
 	c.queue.Commit(leases)
 	c.wakeSources()
 }
@@ -132,7 +150,7 @@ func (c *Channel) rollback(leases []channel.Lease) {
 // size returns how many events the channel has, with those that a stop has saved.
 func (c *Channel) size() int {
 	// In this order, an event that is being restored is never missed.
-	saved := int(c.restorer.left.Load() + c.remaining.Load())
+	saved := int(c.restorer.left.Load() + c.savedAtStop.Load())
 	return saved + c.queue.Len()
 }
 
@@ -140,13 +158,14 @@ func (c *Channel) size() int {
 func (c *Channel) inMemory() int {
 	if mixed, ok := c.queue.(channel.Mixed); ok {
 		return mixed.InMemory()
-	} else if c.limits.Durable {
+	}
+	if c.limits.Durable {
 		return 0
 	}
 	return c.size()
 }
 
-func count(leases []channel.Lease) (events int) {
+func countEvents(leases []channel.Lease) (events int) {
 	for _, l := range leases {
 		events += len(l.Events)
 	}
@@ -159,10 +178,11 @@ func (c *Channel) reportFull(cause error, required bool) {
 		c.refusing.Store(true)
 	}
 	c.env.Warn("full, so its sources wait or refuse",
-		slog.String("reason", cause.Error()), slog.Int("events", c.size()), slog.String("sinks", c.blame()))
+		slog.String("reason", cause.Error()), slog.Int("events", c.size()), slog.String("sinks", c.describeSinks()))
 }
 
-func (c *Channel) blame() string {
+// describeSinks says why events are not leaving, as far as that is known.
+func (c *Channel) describeSinks() string {
 	if len(c.sinks) == 0 {
 		return "none takes from this channel"
 	}
@@ -175,41 +195,4 @@ func (c *Channel) blame() string {
 		states[i] = fmt.Sprintf("%s: %v", s.env.Name, trouble)
 	}
 	return strings.Join(states, "; ")
-}
-
-// nudge wakes one goroutine. Sends that it has not yet seen merge.
-type nudge chan struct{}
-
-func newNudge() nudge { return make(nudge, 1) }
-
-func (n nudge) send() {
-	select {
-	case n <- struct{}{}:
-	default:
-	}
-}
-
-// broadcast wakes any number of goroutines. To miss nothing, call next, then check
-// the condition, then wait.
-type broadcast struct {
-	mu      sync.Mutex
-	waiting chan struct{}
-}
-
-func (s *broadcast) next() <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiting == nil {
-		s.waiting = make(chan struct{})
-	}
-	return s.waiting
-}
-
-func (s *broadcast) raise() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.waiting != nil {
-		close(s.waiting)
-		s.waiting = nil
-	}
 }

@@ -63,7 +63,8 @@ func (g *governor) observe() {
 		return
 	}
 	used, _ := cores.Used()
-	if single := g.judge(now, used); single != g.single.Load() {
+	single := g.judge(now, used)
+	if single != g.single.Load() {
 		g.choose(single)
 	}
 }
@@ -75,15 +76,19 @@ func (g *governor) judge(now time.Time, used time.Duration) (single bool) {
 	g.used = used
 
 	single = g.single.Load()
-	suits, patience := share >= idleShare, returnAfter
+	suits, switchAfter := share >= idleShare, returnAfter
 	if single {
-		suits, patience = share <= busyShare, spreadAfter
+		suits, switchAfter = share <= busyShare, spreadAfter
 	}
-	if !suits && now.Sub(g.since) < patience {
+	if suits {
+		g.since = now
+		return single
+	}
+	if now.Sub(g.since) < switchAfter {
 		return single
 	}
 	g.since = now
-	return single == suits
+	return !single
 }
 
 // yield lets a sink that shares the core write a batch while that is in the cache.

@@ -35,7 +35,8 @@ func (g *gate) count(put channel.Lease) {
 // filling reports whether so much waits that sources may soon have to.
 func (g *gate) filling() bool {
 	c := g.channel
-	return g.bytes.Load() >= maxGathered || c.limits.Capacity > 0 && g.events.Load() >= int64(c.limits.Capacity/4)
+	isQuarterFull := c.limits.Capacity > 0 && g.events.Load() >= int64(c.limits.Capacity/4)
+	return isQuarterFull || g.bytes.Load() >= maxGathered
 }
 
 // admit follows a source's puts. It opens the gate, or sees that it opens in time.
@@ -88,31 +89,33 @@ func (g *gate) openLocked(now time.Time) {
 	// A put is counted after it is in the channel, so none is missed by what follows.
 	g.events.Store(0)
 	g.bytes.Store(0)
-	g.channel.release()
+	g.channel.publish()
 }
 
-// release has the channel store what it has been given, and its sinks take it.
-func (c *Channel) release() {
+// publish has the channel store what it has been given, and its sinks take it.
+func (c *Channel) publish() {
 	if c.gatherer != nil {
 		c.gatherer.Release()
 	}
 	c.wakeSinks()
 }
 
-// letGo follows a whole batch, not each transaction, so that a sink wakes to as much
+// releasePuts follows a whole batch, not each transaction, so that a sink wakes to as much
 // work as there is. It reports whether some sink may now have any.
-func (s *Source) letGo(awaited bool) (woke bool) {
+func (s *Source) releasePuts(senderWaits bool) (woke bool) {
 	// A source that can read again has done its waiting where the events lie.
-	hurried := s.rereader != nil || s.agent.reading.Err() != nil
+	hurried := s.rereader != nil || s.agent.isStopping()
 	for _, t := range s.targets {
 		c := t.channel
 		// With no keep-alive, a sender is refused if gathered events are in its way.
-		if hurried || awaited && (c.limits.Durable || c.limits.KeepAlive == 0) {
+		delaysSender := senderWaits && (c.limits.Durable || c.limits.KeepAlive == 0)
+		if hurried || delaysSender {
 			c.gate.open()
 			woke = true
-		} else if c.gate.admit() {
-			woke = true
+			continue
 		}
+		opened := c.gate.admit()
+		woke = woke || opened
 	}
 	return woke
 }

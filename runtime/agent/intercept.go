@@ -26,7 +26,8 @@ type pass struct {
 // intercept returns the events that go on, their route if they all have the
 // same, and those to set aside. It leaves the route of each in s.routes.
 func (s *Source) intercept(b *event.Batch, events []event.Event) ([]event.Event, *Route, []aside.Entry) {
-	s.draft, s.routes = event.NewDraft(b), s.routes[:0]
+	s.draft = event.NewDraft(b)
+	s.routes = s.routes[:0]
 	p := pass{events: events}
 	for p.next < len(events) {
 		s.advance(&p)
@@ -72,9 +73,12 @@ func (s *Source) advance(p *pass) {
 			p.unmatched++
 			d.Discard()
 		default:
-			p.mixed = p.mixed || p.last != nil && route != p.last
+			if p.last != nil && route != p.last {
+				p.mixed = true
+			}
+			p.last = route
 			d.Finish(&p.events[len(s.routes)])
-			p.last, s.routes = route, append(s.routes, route)
+			s.routes = append(s.routes, route)
 		}
 	}
 }
@@ -99,7 +103,9 @@ func (s *Source) Among(sel selector.Selector, channels ...*Channel) func(*event.
 		if route == nil {
 			route = s.Route()
 			for i, c := range channels {
-				if required := choice.Required>>i&1 != 0; required || choice.Optional>>i&1 != 0 {
+				required := choice.Required>>i&1 != 0
+				optional := choice.Optional>>i&1 != 0
+				if required || optional {
 					route.add([]*Channel{c}, !required)
 				}
 			}

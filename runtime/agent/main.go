@@ -108,7 +108,8 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 	flags.UintVar(&c.readyFD, "ready-fd", 0, "write a line to this file `descriptor` once started")
 	flags.TextVar(&c.logLevel, "log-level", slog.LevelInfo, "the least `level` to log: debug, info, warn or error")
 	flags.Func("log-format", "the log's `format`: text or json", func(format string) error {
-		if c.logJSON = format == "json"; !c.logJSON && format != "text" {
+		c.logJSON = format == "json"
+		if !c.logJSON && format != "text" {
 			return errors.New("must be text or json")
 		}
 		return nil

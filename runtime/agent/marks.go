@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxPending bounds a ledger. Past it, marks merge and become safe together.
+	// maxPending bounds a list of pending puts. Past it, marks merge and become safe together.
 	maxPending = 4096
 	// neverSafe is the end of a put that has overflowed, and so has no position.
 	neverSafe = math.MaxUint64
@@ -20,41 +20,47 @@ const (
 	storeTimeout = 30 * time.Second
 )
 
-// ledger lists a source's puts in one channel that are not known to be safe,
+// pendingPuts lists a source's puts in one channel that are not known to be safe,
 // oldest first.
-type ledger []pending
+type pendingPuts []pending
 
 type pending struct {
 	mark source.Mark
 	end  uint64 // the channel's position after the put
 }
 
-func (l *ledger) add(mark source.Mark, end uint64, c *Channel) {
+func (l *pendingPuts) add(mark source.Mark, end uint64, c *Channel) {
+	// Asking the channel takes its lock, so that is done only in place of growing the list.
 	if len(*l) == cap(*l) {
-		l.settle(c)
+		l.dropSafe(c)
 	}
 	if len(*l) >= maxPending {
-		// Halve the detail: each pair keeps its first mark and its last position.
-		for i := range len(*l) / 2 {
-			(*l)[i] = pending{(*l)[2*i].mark, (*l)[2*i+1].end}
-		}
-		*l = (*l)[:len(*l)/2]
+		*l = l.mergePairs()
 	}
-	*l = append(*l, pending{mark, end})
+	*l = append(*l, pending{mark: mark, end: end})
 }
 
-// settle forgets the puts that have become safe.
-func (l *ledger) settle(c *Channel) {
+// mergePairs halves the detail. A pair keeps its first mark and its last position,
+// so neither put seems safe before both are.
+func (l pendingPuts) mergePairs() pendingPuts {
+	for i := range len(l) / 2 {
+		l[i] = pending{mark: l[2*i].mark, end: l[2*i+1].end}
+	}
+	return l[:len(l)/2]
+}
+
+// dropSafe forgets the puts that have become safe.
+func (l *pendingPuts) dropSafe(c *Channel) {
 	*l = slices.Delete(*l, 0, l.below(c.safe()))
 }
 
 // below returns how many of the puts end at or before a position.
-func (l ledger) below(position uint64) int {
+func (l pendingPuts) below(position uint64) int {
 	return sort.Search(len(l), func(i int) bool { return l[i].end > position })
 }
 
 // endOf returns a position that the put with this mark, and all before it, lie below.
-func (l ledger) endOf(m source.Mark) uint64 {
+func (l pendingPuts) endOf(m source.Mark) uint64 {
 	if n := sort.Search(len(l), func(i int) bool { return l[i].mark > m }); n > 0 {
 		return l[n-1].end
 	}
@@ -69,6 +75,7 @@ func (s *Source) lastMark() source.Mark {
 
 // safeMark is Safe without asking for a sync.
 func (s *Source) safeMark() source.Mark {
+	// The events that the last stop saved come before every put of this run.
 	for _, r := range s.inherited {
 		if !r.finished.Load() {
 			return 0
@@ -78,9 +85,9 @@ func (s *Source) safeMark() source.Mark {
 	defer s.mu.Unlock()
 	safe := s.mark
 	for _, t := range s.targets {
-		t.unsafe.settle(t.channel)
-		if len(t.unsafe) > 0 {
-			safe = min(safe, t.unsafe[0].mark-1)
+		t.pending.dropSafe(t.channel)
+		if len(t.pending) > 0 {
+			safe = min(safe, t.pending[0].mark-1)
 		}
 	}
 	return safe
@@ -107,8 +114,8 @@ func (o output) Delivered() source.Mark {
 	delivered := o.mark
 	for _, t := range o.targets {
 		_, position := t.channel.queue.Progress()
-		if n := t.unsafe.below(position); n < len(t.unsafe) {
-			delivered = min(delivered, t.unsafe[n].mark-1)
+		if n := t.pending.below(position); n < len(t.pending) {
+			delivered = min(delivered, t.pending[n].mark-1)
 		}
 	}
 	return delivered
@@ -119,8 +126,8 @@ func (o output) Sync() {
 		if t.optional {
 			continue
 		}
-		for _, y := range t.channel.syncers {
-			y.sync()
+		for _, syncer := range t.channel.syncers {
+			syncer.sync()
 		}
 	}
 }
@@ -134,7 +141,7 @@ func (o output) WaitStored(ctx context.Context, m source.Mark) error {
 		}
 		t.channel.gate.open()
 		o.mu.Lock()
-		end := t.unsafe.endOf(m)
+		end := t.pending.endOf(m)
 		o.mu.Unlock()
 		if end == neverSafe {
 			// Some of the events have overflowed, and others may be in the channel.
@@ -153,7 +160,7 @@ func (o output) WaitStored(ctx context.Context, m source.Mark) error {
 func (s *Source) waitStored(ctx context.Context, c *Channel, end uint64) error {
 	timer := time.NewTimer(storeTimeout)
 	defer timer.Stop()
-	deadline := s.agent.patience.Done()
+	deadline := s.agent.hardStop.Done()
 	for {
 		changed := c.changed.next()
 		if stored, _ := c.queue.Progress(); stored >= end {

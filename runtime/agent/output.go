@@ -13,8 +13,8 @@ import (
 	"github.com/flumec/flumec/runtime/source"
 )
 
-// maxPut bounds a transaction of Put where the channels would allow more.
-const maxPut = 10000
+// maxPutSize bounds a transaction of Put where the channels would allow more.
+const maxPutSize = 10000
 
 // output is a Source as its component sees it. It is a source.Tracker.
 type output struct{ *Source }
@@ -28,26 +28,28 @@ func (o output) Put(ctx context.Context, b *event.Batch) (source.Receipt, error)
 	}
 	defer func() {
 		o.agent.governor.observe()
-		if o.letGo(false) {
+		sinksHaveWork := o.releasePuts(false)
+		if sinksHaveWork {
 			o.agent.governor.yield()
 		}
 	}()
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
 
-	size := o.maxPut
+	size := o.putSize
 	if len(b.Events) > size {
-		size = o.backlogPut
+		size = o.backlogPutSize
 	}
 	from := loan{batch: b}
 	var receipt source.Receipt
 	for receipt.Events < len(b.Events) {
-		events := b.Events[receipt.Events:min(receipt.Events+size, len(b.Events))]
+		end := min(receipt.Events+size, len(b.Events))
+		events := b.Events[receipt.Events:end]
 		mark, err := o.transact(ctx, &from, events, false)
 		if err != nil {
 			return receipt, err
 		}
-		receipt = source.Receipt{Events: receipt.Events + len(events), Mark: mark}
+		receipt = source.Receipt{Events: end, Mark: mark}
 	}
 	o.batchesAccepted.Add(1)
 	return receipt, nil
@@ -59,7 +61,7 @@ func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) 
 		return o.lastMark(), nil
 	}
 	defer o.agent.governor.observe()
-	defer o.letGo(true)
+	defer o.releasePuts(true)
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
 	mark, err := o.transact(ctx, &loan{batch: b}, b.Events, true)
@@ -72,11 +74,12 @@ func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) 
 }
 
 // transact puts events in all of their required channels or in none, and then
-// in the optional ones. An impatient caller waits no longer than keep-alive.
-func (s *Source) transact(ctx context.Context, from *loan, events []event.Event, impatient bool) (source.Mark, error) {
+// in the optional ones. If a sender waits for an answer, the wait for room is no longer than keep-alive.
+func (s *Source) transact(ctx context.Context, from *loan, events []event.Event, senderWaits bool) (source.Mark, error) {
 	if s.agent.closed.Load() {
 		return 0, errStopping
 	}
+	// With up to four channels, a put allocates nothing.
 	var space [4]share
 	shares, rejected := s.divide(space[:0], from, events)
 	defer func() {
@@ -98,59 +101,69 @@ func (s *Source) transact(ctx context.Context, from *loan, events []event.Event,
 		sh.channel.putAttempts.Add(int64(len(sh.Events)))
 		required = append(required, claim{share: sh})
 	}
-	if err := s.prepare(ctx, required, rejected, impatient); err != nil {
+	if err := s.prepare(ctx, required, rejected, senderWaits); err != nil {
 		return 0, err
 	}
 
-	s.mu.Lock()
-	s.mark++
-	mark := s.mark
-	for i := range required {
-		c := &required[i]
-		c.unsafe.add(mark, s.put(c, mark), c.channel)
-	}
-	s.mu.Unlock()
+	mark := s.putRequired(required)
 	s.accepted.Add(int64(len(events)))
 	if len(rejected) > 0 {
-		s.reach(mark)
+		// Reading this put again would set those events aside twice.
+		s.markReached(mark)
 	}
 	if len(required) == 0 {
+		// The put is safe already, and no channel will say so.
 		s.progress.send()
 	}
 
 	for _, sh := range shares {
 		if sh.optional {
-			s.putOptional(ctx, sh, mark, impatient)
+			s.putOptional(ctx, sh, mark, senderWaits)
 		}
 	}
 	return mark, nil
 }
 
+// putRequired gives the next mark to claims that have room. The mutex keeps the marks
+// in the order of the channels' positions.
+func (s *Source) putRequired(claims []claim) source.Mark {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.mark++
+	for i := range claims {
+		c := &claims[i]
+		end := s.put(c, s.mark)
+		c.pending.add(s.mark, end, c.channel)
+	}
+	return s.mark
+}
+
 // prepare claims room, and stores the events that an interceptor rejected. Those
 // come last, or a batch that is refused and sent again would leave them twice. A
 // source that can wait does so until they can be stored.
-func (s *Source) prepare(ctx context.Context, claims []claim, rejected []aside.Entry, impatient bool) error {
+func (s *Source) prepare(ctx context.Context, claims []claim, rejected []aside.Entry, senderWaits bool) error {
 	for failures := 0; ; failures++ {
-		if err := s.reserve(ctx, claims, impatient); err != nil {
+		if err := s.reserve(ctx, claims, senderWaits); err != nil {
 			return err
 		}
-		err := s.keeper.putAside(rejected)
+		err := s.storage.setAside(rejected)
 		if err == nil {
 			if failures > 0 {
 				s.env.Working()
 			}
 			return nil
 		}
-		if !impatient && ctx.Err() == nil && s.agent.patience.Err() != nil {
+		isLastChance := !senderWaits && ctx.Err() == nil && s.agent.hardStop.Err() != nil
+		if isLastChance {
 			// The events cannot come again, and there is no time left to wait.
-			s.keeper.putAsideOrLose(rejected)
+			s.storage.setAsideOrLose(rejected)
 			return nil
 		}
 
 		for i := range claims {
 			claims[i].cancel()
 		}
-		if impatient {
+		if senderWaits {
 			s.env.Warn("refused a batch", component.Err(err))
 			return err
 		}
@@ -165,7 +178,8 @@ func (s *Source) prepare(ctx context.Context, claims []claim, rejected []aside.E
 func (s *Source) pause(ctx context.Context, failures int) bool {
 	sleep, wake := context.WithCancel(ctx)
 	defer wake()
-	defer context.AfterFunc(s.agent.patience, wake)()
+	stopWatching := context.AfterFunc(s.agent.hardStop, wake)
+	defer stopWatching()
 	component.Sleep(sleep, component.RetryDelay(failures))
 	return ctx.Err() == nil
 }
@@ -176,21 +190,22 @@ func (s *Source) put(c *claim, mark source.Mark) (end uint64) {
 	c.Origin = channel.Origin{Source: s.number, Mark: uint64(mark)}
 	ch.puts.Add(int64(len(c.Events)))
 	if c.overflows {
-		ch.overflow.add(c.Events, s.rereader == nil || c.optional)
+		isUnique := s.rereader == nil || c.optional
+		ch.overflow.add(c.Events, isUnique)
 		return neverSafe
 	}
 	end = ch.queue.Put(c.room, c.Lease)
 	ch.gate.count(c.Lease)
 	if ch.limits.Durable {
-		s.reach(mark)
-		raise(&ch.lastEnd, end)
+		s.markReached(mark)
+		raiseTo(&ch.lastEnd, end)
 	}
 	return end
 }
 
 // putOptional gives a full channel its keep-alive once. After that it drops the
 // channel's copies without waiting, until there is room again.
-func (s *Source) putOptional(ctx context.Context, sh share, mark source.Mark, impatient bool) {
+func (s *Source) putOptional(ctx context.Context, sh share, mark source.Mark, senderWaits bool) {
 	c := sh.channel
 	c.putAttempts.Add(int64(len(sh.Events)))
 	for rest := sh.Lease; len(rest.Events) > 0; {
@@ -204,13 +219,7 @@ func (s *Source) putOptional(ctx context.Context, sh share, mark source.Mark, im
 			rest = channel.Lease{}
 		}
 
-		var err error
-		if sh.dropping.Load() {
-			err = part.try(nil)
-		} else if err = s.reserve(context.WithoutCancel(ctx), claims[:], true); errors.Is(err, errStopping) && !impatient {
-			// It is the stop that has cut the wait short, and that costs no event.
-			err = s.reserve(context.WithoutCancel(ctx), claims[:], false)
-		}
+		err := s.reserveOptional(ctx, claims[:], senderWaits)
 		sh.dropping.Store(err != nil)
 		if err != nil {
 			s.optionalDrops.Add(int64(left))
@@ -219,4 +228,19 @@ func (s *Source) putOptional(ctx context.Context, sh share, mark source.Mark, im
 		}
 		s.put(part, mark)
 	}
+}
+
+// reserveOptional claims room for one share in an optional channel.
+func (s *Source) reserveOptional(ctx context.Context, claims []claim, senderWaits bool) error {
+	if claims[0].dropping.Load() {
+		return claims[0].try(nil)
+	}
+	// The required channels have the events, so the put can no longer be called off.
+	ctx = context.WithoutCancel(ctx)
+	err := s.reserve(ctx, claims, true)
+	if errors.Is(err, errStopping) && !senderWaits {
+		// It is the stop that has cut the wait short, and that costs no event.
+		return s.reserve(ctx, claims, false)
+	}
+	return err
 }

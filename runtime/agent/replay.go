@@ -20,7 +20,7 @@ const replayCheck = 2 * time.Second
 // for that: a sink's in its channel, and a source's through its interceptors. A
 // file goes when its events are safe, or a stop has saved them.
 type replay struct {
-	*keeper
+	*storage
 	through  *Source // whose way to the channels it uses
 	underway []replayed
 }
@@ -32,36 +32,36 @@ type replayed struct {
 
 // addReplays adds a replay for each component that can set events aside.
 func (a *Agent) addReplays() {
-	add := func(k *keeper) (*replay, *Source) {
+	add := func(st *storage) (*replay, *Source) {
 		// Its own environment keeps the replay out of the component's counters.
-		env := component.NewEnv(k.env.Kind, k.env.Name, a.options.Log, a.options.Properties)
-		r := &replay{keeper: k}
+		env := component.NewEnv(st.env.Kind, st.env.Name, a.options.Log, a.options.Properties)
+		r := &replay{storage: st}
 		return r, a.addSource(env, r)
 	}
-	addFor := func(k *keeper, c *Channel) {
-		r, own := add(k)
+	addFor := func(st *storage, c *Channel) {
+		r, own := add(st)
 		r.through = own
 		own.SendAll(own.Route(c))
 	}
 	for _, s := range a.sources {
 		rejecter, rejects := s.impl.(component.Rejecter)
 		if rejects {
-			rejecter.UseSetAside(s.keeper.setAsideAll)
+			rejecter.UseSetAside(s.storage.setAsideAll)
 		}
 		if (rejects || s.choose != nil) && !a.options.NoSources {
-			r, _ := add(s.keeper)
+			r, _ := add(s.storage)
 			r.through = s
 		}
 	}
 	for _, c := range a.channels {
 		if rejecter, ok := c.queue.(component.Rejecter); ok {
-			c.keeper.countRejects()
-			rejecter.UseSetAside(c.keeper.setAsideAll)
-			addFor(c.keeper, c)
+			c.storage.countSetAside()
+			rejecter.UseSetAside(c.storage.setAsideAll)
+			addFor(c.storage, c)
 		}
 	}
 	for _, s := range a.sinks {
-		addFor(s.keeper, s.channel)
+		addFor(s.storage, s.channel)
 	}
 }
 
@@ -69,7 +69,9 @@ func (r *replay) Open(*component.Env, source.Output) error { return nil }
 
 func (r *replay) Run(ctx context.Context) error {
 	for {
-		if err := errors.Join(r.Close(), r.check(ctx)); err != nil && ctx.Err() == nil {
+		removeErr := r.removeSafe()
+		err := errors.Join(removeErr, r.check(ctx))
+		if err != nil && ctx.Err() == nil {
 			r.env.Warn("cannot replay set-aside events", component.Err(err))
 		}
 		if !component.Sleep(ctx, r.agent.clock.Until(replayCheck)) {
@@ -83,7 +85,7 @@ func (r *replay) check(ctx context.Context) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	store := r.asideIn(dir)
+	store := r.asideStoreIn(dir)
 	paths, unread := store.Replays()
 	for _, path := range paths {
 		if ctx.Err() != nil {
@@ -112,9 +114,15 @@ func (r *replay) check(ctx context.Context) error {
 	return unread
 }
 
-// Close removes the files whose events have another home.
-func (r *replay) Close() error {
-	for len(r.underway) > 0 && r.underway[0].mark <= max(output{r.through}.Safe(), r.through.savedUpTo) {
+func (r *replay) Close() error { return r.removeSafe() }
+
+// removeSafe removes the files whose events have another home.
+func (r *replay) removeSafe() error {
+	if len(r.underway) == 0 {
+		return nil // Asking what is safe would cause a sync.
+	}
+	safe := max(output{r.through}.Safe(), r.through.savedUpTo)
+	for len(r.underway) > 0 && r.underway[0].mark <= safe {
 		if err := os.Remove(r.underway[0].path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

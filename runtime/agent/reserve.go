@@ -13,11 +13,11 @@ import (
 const (
 	// A source that has waited this long for room says so.
 	reportAfter = time.Second
-	// firstPlaceTime is how long a put keeps its place in one channel's line while
+	// firstQueueTime is how long a put keeps its place in one channel's queue while
 	// another channel has no room for it. That holds up the first channel's other
 	// sources, so it is short. It doubles each time, so that the put gets through in
 	// the end if both channels are delivering.
-	firstPlaceTime = 100 * time.Millisecond
+	firstQueueTime = 100 * time.Millisecond
 )
 
 var (
@@ -40,8 +40,8 @@ func (c *claim) try(w *waiter) (err error) {
 	switch {
 	case ch.restoring.Load():
 		return errRestoring
-	case !ch.line.admits(w, len(c.Events)):
-		return errNotFirst
+	case !ch.waiters.admits(w, len(c.Events)):
+		return errEarlierWaiters
 	}
 	c.room, err = ch.queue.Reserve(c.Lease, int(ch.held.Load()))
 	return err
@@ -50,11 +50,11 @@ func (c *claim) try(w *waiter) (err error) {
 func (c *claim) cancel() {
 	if !c.overflows {
 		c.channel.queue.Cancel(c.room)
-		c.channel.line.wakeFirst()
+		c.channel.waiters.wakeFirst()
 	}
 }
 
-// passable returns how many events may pass the claim while it waits; see line.
+// passable returns how many events may pass the claim while it waits; see waitQueue.
 func (c *claim) passable() int {
 	events := len(c.Events)
 	if capacity := c.channel.limits.Capacity; capacity > 0 {
@@ -69,7 +69,8 @@ func (c *claim) passable() int {
 func tryAll(claims []claim, first int, w *waiter) (refused int, cause error) {
 	for n := range claims {
 		i := (first + n) % len(claims)
-		if cause = claims[i].try(w); cause == nil {
+		cause = claims[i].try(w)
+		if cause == nil {
 			continue
 		}
 		for earlier := range n {
@@ -80,85 +81,91 @@ func tryAll(claims []claim, first int, w *waiter) (refused int, cause error) {
 	return 0, nil
 }
 
-// reserve claims room in every channel, and waits its turn for it. An impatient
-// caller waits no longer than keep-alive. For any other, the claims that have no room
-// when the stop deadline has passed overflow.
-func (s *Source) reserve(ctx context.Context, claims []claim, impatient bool) error {
+// reserve claims room in every channel, and waits its turn for it. If a sender waits for
+// an answer, that is for no longer than keep-alive. Otherwise the claims that have no
+// room when the stop deadline has passed overflow.
+func (s *Source) reserve(ctx context.Context, claims []claim, senderWaits bool) error {
 	err := errDeadline
 	if !s.agent.overflowing.Load() {
 		refused, cause := tryAll(claims, 0, nil)
 		if cause == nil {
 			return nil
 		}
-		err = s.awaitRoom(ctx, claims, refused, impatient)
+		err = s.awaitRoom(ctx, claims, refused, senderWaits)
 	}
 	if !errors.Is(err, errDeadline) {
 		return err
 	}
-	if impatient || ctx.Err() != nil {
+	if senderWaits || ctx.Err() != nil {
 		return errStopping
 	}
 	// From now on nothing may get into a channel ahead of what has overflowed.
 	s.agent.overflowing.Store(true)
 	for i := range claims {
 		c := &claims[i]
-		c.overflows = c.channel.overflow.used() || c.try(nil) != nil
+		if c.channel.overflow.used() {
+			c.overflows = true
+			continue
+		}
+		refusal := c.try(nil)
+		c.overflows = refusal != nil
 	}
 	return nil
 }
 
-func (s *Source) awaitRoom(ctx context.Context, claims []claim, refused int, impatient bool) error {
+// awaitRoom queues at the channel of claims[refused], and at any other that then refuses.
+func (s *Source) awaitRoom(ctx context.Context, claims []claim, refused int, senderWaits bool) error {
 	s.Hurry()
-	w := &waiter{ticket: s.agent.tickets.Add(1), wake: newNudge()}
+	w := &waiter{ticket: s.agent.tickets.Add(1), wake: newWakeup()}
 	leaveAllBut := func(keep int) {
 		for i := range claims {
 			if i != keep {
-				claims[i].channel.line.leave(w)
+				claims[i].channel.waiters.leave(w)
 			}
 		}
 	}
 	defer leaveAllBut(-1)
 
 	wait := reportAfter
-	if impatient {
+	if senderWaits {
 		wait = claims[refused].channel.limits.KeepAlive
 	}
 	overdue := time.NewTimer(wait)
 	defer overdue.Stop()
-	var givePlacesUp <-chan time.Time
-	placeTime := firstPlaceTime
+	var leaveQueues <-chan time.Time
+	queueTime := firstQueueTime
 
 	for {
 		full := claims[refused].channel
 		// What other sources have gathered there is in the way.
 		full.gate.open()
-		full.line.join(w, claims[refused].passable())
+		full.waiters.join(w, claims[refused].passable())
 		next, cause := tryAll(claims, refused, w)
 		if cause == nil {
 			return nil
 		}
 		if next != refused {
 			refused = next
-			if givePlacesUp == nil {
-				givePlacesUp = time.After(placeTime)
+			if leaveQueues == nil {
+				leaveQueues = time.After(queueTime)
 			}
 			continue
 		}
 		select {
 		case <-w.wake:
-		case <-givePlacesUp:
+		case <-leaveQueues:
 			leaveAllBut(refused)
-			givePlacesUp = nil
-			placeTime *= 2
+			leaveQueues = nil
+			queueTime *= 2
 		case <-overdue.C:
 			full.reportFull(cause, !claims[refused].optional)
-			if impatient {
+			if senderWaits {
 				return fmt.Errorf("%w: %s: %w", source.ErrFull, full.env.Name, cause)
 			}
 			overdue.Reset(10 * reportAfter)
 		case <-ctx.Done():
 			return errStopping
-		case <-s.agent.patience.Done():
+		case <-s.agent.hardStop.Done():
 			return errDeadline
 		}
 	}

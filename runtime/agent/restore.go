@@ -35,19 +35,19 @@ type restored struct {
 	end  uint64 // the channel's position after its events; neverSafe until all are put
 }
 
-func (k *keeper) savedIn(stateDir string) saved.Store {
-	_, cipher := k.house()
+func (s *storage) savedStoreIn(stateDir string) saved.Store {
+	_, cipher := s.channelFolder()
 	return saved.Store{FS: disk.OS{}, Dir: filepath.Join(stateDir, saved.Folder), Cipher: cipher}
 }
 
 // findSaved looks for saved events, and keeps others out until they are back.
 func (c *Channel) findSaved() error {
-	dir, err := c.keeper.dir(false)
+	dir, err := c.storage.dir(false)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	r := &c.restorer
-	r.store = c.keeper.savedIn(dir)
+	r.store = c.storage.savedStoreIn(dir)
 	r.unread, err = r.store.Files()
 	if err != nil || len(r.unread) == 0 {
 		return err
@@ -64,27 +64,41 @@ func (c *Channel) findSaved() error {
 // run returns when it has finished, or ctx has ended.
 func (r *restorer) run(ctx context.Context) {
 	c := r.channel
-	for len(r.rest.Events) > 0 || len(r.unread) > 0 || len(r.underway) > 0 {
+	for !r.allPut() || len(r.underway) > 0 {
 		changed := c.changed.next()
 		r.removeSafe()
-		switch {
-		case ctx.Err() != nil:
+		if ctx.Err() != nil {
 			return
-		case len(r.rest.Events) == 0 && len(r.unread) > 0:
-			r.readNext()
-		case len(r.rest.Events) > 0 && r.putSome():
-		case len(r.underway) > 0:
+		}
+		advanced := r.advance()
+		if r.allPut() && c.restoring.Load() {
+			c.restoring.Store(false)
+			c.wakeSources()
+		}
+		if !advanced && len(r.underway) > 0 {
 			select {
 			case <-changed:
 			case <-ctx.Done():
 			}
 		}
-		if len(r.rest.Events) == 0 && len(r.unread) == 0 && c.restoring.Swap(false) {
-			c.wakeSources()
-		}
 	}
 	r.finished.Store(true)
 	c.wakeSources()
+}
+
+// allPut reports whether every saved event is back in the channel.
+func (r *restorer) allPut() bool { return len(r.rest.Events) == 0 && len(r.unread) == 0 }
+
+// advance puts some events or reads a file. It reports false if it can do neither.
+func (r *restorer) advance() bool {
+	switch {
+	case len(r.rest.Events) > 0:
+		return r.putSome()
+	case len(r.unread) > 0:
+		r.readNext()
+		return true
+	}
+	return false
 }
 
 func (r *restorer) readNext() {
@@ -118,7 +132,7 @@ func (r *restorer) readNext() {
 func (r *restorer) putSome() bool {
 	c := r.channel
 	part, rest := r.rest, channel.Lease{}
-	if size := min(c.limits.TransactionCapacity, maxPut); len(part.Events) > size {
+	if size := min(c.limits.TransactionCapacity, maxPutSize); len(part.Events) > size {
 		// The batch has no pool, so its references need no counting.
 		part, rest = part.Split(size)
 	}
@@ -132,7 +146,7 @@ func (r *restorer) putSome() bool {
 	if len(rest.Events) == 0 {
 		r.underway[len(r.underway)-1].end = end
 	}
-	c.release()
+	c.publish()
 	return true
 }
 

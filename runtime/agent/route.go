@@ -22,7 +22,7 @@ type target struct {
 	optional bool
 	batches  event.Pool // for its share of a batch that takes several routes
 
-	unsafe   ledger      // guarded by the source's mutex
+	pending  pendingPuts // guarded by the source's mutex
 	dropping atomic.Bool // An optional channel stayed full, so nobody waits for it.
 }
 
@@ -51,11 +51,11 @@ func (s *Source) target(c *Channel, optional bool) *target {
 	t := &target{channel: c, optional: optional}
 	s.targets = append(s.targets, t)
 	slices.SortFunc(s.targets, byChannel)
-	s.maxPut = min(s.maxPut, max(c.limits.TransactionCapacity, 1))
-	s.backlogPut = s.maxPut
-	s.keeper.consider(c)
+	s.putSize = min(s.putSize, max(c.limits.TransactionCapacity, 1))
+	s.backlogPutSize = s.putSize
+	s.storage.useFolderOf(c)
 	if !optional {
-		c.watchers = append(c.watchers, s.progress)
+		c.sourceWakeups = append(c.sourceWakeups, s.progress)
 	}
 	return t
 }
@@ -69,7 +69,7 @@ func (s *Source) shareChannels() {
 		c := t.channel
 		shared := slices.ContainsFunc(s.agent.sources, func(other *Source) bool { return other != s && other.feeds(c) })
 		if shared && c.limits.Capacity > 1 {
-			s.backlogPut = min(s.backlogPut, c.limits.Capacity/2)
+			s.backlogPutSize = min(s.backlogPutSize, c.limits.Capacity/2)
 		}
 	}
 }
@@ -116,22 +116,30 @@ func (s *Source) divide(shares []share, from *loan, events []event.Event) ([]sha
 func (s *Source) scatter(shares []share, events []event.Event) []share {
 	for _, t := range s.targets {
 		var b *event.Batch
-		for start, end := 0, 0; start < len(events); start = end {
-			route := s.routes[start]
-			for end++; end < len(events) && s.routes[end] == route; {
-				end++
-			}
-			if slices.Contains(route.targets, t) {
+		for start := 0; start < len(events); {
+			end := s.endOfRun(start)
+			if slices.Contains(s.routes[start].targets, t) {
 				if b == nil {
 					b = t.batches.Get()
 				}
 				b.AddCopies(events[start:end])
 			}
+			start = end
 		}
 		if b != nil {
-			shares = append(shares, share{t, s.lend(&loan{batch: b}, b.Events, len(b.Events))})
+			lease := s.lend(&loan{batch: b}, b.Events, len(b.Events))
+			shares = append(shares, share{t, lease})
 			b.Release()
 		}
 	}
 	return shares
+}
+
+// endOfRun returns the index of the first event after start that has another route.
+func (s *Source) endOfRun(start int) int {
+	end := start + 1
+	for end < len(s.routes) && s.routes[end] == s.routes[start] {
+		end++
+	}
+	return end
 }

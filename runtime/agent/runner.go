@@ -14,145 +14,169 @@ const stoppingRetry = 250 * time.Millisecond
 
 // runner is the goroutine of a sink group, or of a sink that is in none.
 type runner struct {
-	agent      *Agent
-	sinks      []*Sink
-	processor  processor.Processor
-	tried      []bool
-	delivering *Sink // the last one that did
-	work       nudge
-	done       chan struct{}
+	agent     *Agent
+	sinks     []*Sink
+	processor processor.Processor
+	work      wakeup // The channels may have events.
+	done      chan struct{}
+
+	tried    []bool    // the sinks of the present round
+	failures int       // rounds in a row in which no sink delivered
+	retryAt  time.Time // Until then, new events are no reason to try.
 }
 
 // Group has one goroutine serve several sinks, as p chooses among them.
 func (a *Agent) Group(p processor.Processor, sinks ...*Sink) {
-	r := &runner{agent: a, sinks: sinks, processor: p, tried: make([]bool, len(sinks)), work: newNudge(), done: make(chan struct{})}
+	r := &runner{agent: a, sinks: sinks, processor: p, tried: make([]bool, len(sinks)), work: newWakeup(), done: make(chan struct{})}
 	names := make([]string, len(sinks))
 	for i, s := range sinks {
-		names[i], s.grouped, s.hasPeers = s.env.Name, true, len(sinks) > 1
-		if !slices.Contains(s.channel.takers, r.work) {
-			s.channel.takers = append(s.channel.takers, r.work)
+		names[i] = s.env.Name
+		s.grouped = true
+		s.hasPeers = len(sinks) > 1
+		if !slices.Contains(s.channel.sinkWakeups, r.work) {
+			s.channel.sinkWakeups = append(s.channel.sinkWakeups, r.work)
 		}
 	}
 	p.Begin(names)
 	a.runners = append(a.runners, r)
 }
 
-// alone is the processor of a sink that is in no group.
-type alone struct{ processor.Rests }
+// soleSink is the processor of a sink that is in no group.
+type soleSink struct{ processor.Rests }
 
-func (alone) Begin([]string)        {}
-func (alone) Delivered(int)         {}
-func (alone) Failed(int, time.Time) {}
-func (alone) Spreads() bool         { return false }
+func (soleSink) Begin([]string)        {}
+func (soleSink) Delivered(int)         {}
+func (soleSink) Failed(int, time.Time) {}
+func (soleSink) Spreads() bool         { return false }
 
-func (alone) Next(_ time.Time, tried []bool) int { return slices.Index(tried, false) }
+func (soleSink) Next(_ time.Time, tried []bool) int { return slices.Index(tried, false) }
 
 func (r *runner) run(ctx context.Context) {
 	defer close(r.done)
 	defer r.closeSinks(ctx)
 
-	var (
-		timer    = time.NewTimer(time.Hour)
-		stopping = r.agent.reading.Done()
-		failures int
-		retryAt  time.Time // Until then, new events are no reason to try.
-	)
+	timer := time.NewTimer(time.Hour)
 	defer timer.Stop()
-	for {
-		select {
-		case <-r.agent.quit:
-			return
-		default:
+	stopBegins := r.agent.reading.Done()
+	for !r.mustQuit() {
+		if !time.Now().Before(r.retryAt) {
+			moreWaits := r.deliver(ctx)
+			if moreWaits {
+				continue
+			}
 		}
 
 		now := time.Now()
-		if !now.Before(retryAt) {
-			r.attend(ctx, now)
-			delivered, failed := r.round(ctx, now)
-			if delivered {
-				failures = 0
-				// Asking an emptied channel again would take what its gate is gathering.
-				if !r.exhausted() {
-					continue
-				}
-			}
-			now = time.Now()
-			if failed && !delivered {
-				failures++
-				delay := component.RetryDelay(failures)
-				if stopping == nil {
-					delay = min(delay, stoppingRetry)
-				}
-				retryAt = now.Add(delay)
-			}
-		}
-
-		wakeAt, work := r.attend(ctx, now), r.work
-		if now.Before(retryAt) {
-			wakeAt, work = earlier(wakeAt, retryAt), nil
-		} else if due := r.processor.Due(now); !due.IsZero() {
-			if stopping == nil {
-				due = earlier(due, now.Add(stoppingRetry))
-			}
-			wakeAt = earlier(wakeAt, due)
-		}
-		if timer.Stop(); !wakeAt.IsZero() {
+		wakeAt := earlier(r.runDueWork(ctx, now), r.nextTry(now))
+		timer.Stop()
+		if !wakeAt.IsZero() {
 			timer.Reset(wakeAt.Sub(now))
+		}
+		work := r.work
+		if now.Before(r.retryAt) {
+			work = nil
 		}
 		select {
 		case <-work:
 		case <-timer.C:
-		case <-stopping:
-			stopping, retryAt = nil, time.Time{}
+		case <-stopBegins:
+			// A stop has little time, so it cuts a pause short, once.
+			stopBegins = nil
+			r.retryAt = time.Time{}
 		case <-r.agent.quit:
 		}
 	}
 }
 
-func (r *runner) attend(ctx context.Context, now time.Time) (next time.Time) {
+func (r *runner) mustQuit() bool {
+	select {
+	case <-r.agent.quit:
+		return true
+	default:
+		return false
+	}
+}
+
+// deliver runs one round, and plans the retry if that fails. It reports whether the
+// channels may have more.
+func (r *runner) deliver(ctx context.Context) (moreWaits bool) {
+	now := time.Now()
+	r.runDueWork(ctx, now)
+	delivering, failed := r.round(ctx, now)
+	if delivering != nil {
+		r.failures = 0
+		// Asking an emptied channel again would take what its gate is gathering.
+		hasOtherChannel := slices.ContainsFunc(r.sinks, func(s *Sink) bool { return s.channel != delivering.channel })
+		return !delivering.exhausted || hasOtherChannel
+	}
+	if failed {
+		r.failures++
+		delay := component.RetryDelay(r.failures)
+		if r.agent.isStopping() {
+			delay = min(delay, stoppingRetry)
+		}
+		r.retryAt = time.Now().Add(delay)
+	} else {
+		r.retryAt = time.Time{}
+	}
+	return false
+}
+
+// nextTry returns when to run a round even if no event comes, or zero for never.
+func (r *runner) nextTry(now time.Time) time.Time {
+	if now.Before(r.retryAt) {
+		return r.retryAt
+	}
+	if r.failures > 0 && !r.retryAt.IsZero() {
+		return now // The pause has run out since the last round.
+	}
+	penaltyEnds := r.processor.Due(now)
+	if !penaltyEnds.IsZero() && r.agent.isStopping() {
+		return earlier(penaltyEnds, now.Add(stoppingRetry))
+	}
+	return penaltyEnds
+}
+
+func (r *runner) runDueWork(ctx context.Context, now time.Time) (next time.Time) {
 	for _, s := range r.sinks {
-		next = earlier(next, s.attend(ctx, now))
+		next = earlier(next, s.runDueWork(ctx, now))
 	}
 	return next
 }
 
-// round tries the sinks that the processor names, until one delivers.
-func (r *runner) round(ctx context.Context, now time.Time) (delivered, failed bool) {
+// round tries the sinks that the processor names, and returns the first that delivers, or nil.
+func (r *runner) round(ctx context.Context, now time.Time) (delivering *Sink, failed bool) {
 	clear(r.tried)
 	for {
 		i := r.processor.Next(now, r.tried)
-		if i < 0 && r.agent.reading.Err() != nil {
-			// A penalty may outlast the stop deadline, so resting sinks get a chance.
-			if due := r.processor.Due(now); !due.IsZero() && failed == r.anyTried() {
-				now = due
-				continue
-			}
-		}
 		if i < 0 {
-			return false, failed
+			// A penalty may outlast the stop deadline, so at a stop resting sinks get a
+			// chance, unless a sink has found that there is nothing to deliver.
+			mayHaveEvents := failed || !slices.Contains(r.tried, true)
+			if !r.agent.isStopping() || !mayHaveEvents {
+				return nil, failed
+			}
+			now = r.processor.Due(now)
+			if now.IsZero() {
+				return nil, failed
+			}
+			continue
 		}
+
 		r.tried[i] = true
-		switch found, err := r.sinks[i].transact(ctx, r.processor.Spreads()); {
-		case err != nil:
+		found, err := r.sinks[i].transact(ctx, r.processor.Spreads())
+		if err != nil {
 			failed = true
 			r.processor.Failed(i, time.Now())
-		case found:
+		} else if found {
 			r.processor.Delivered(i)
-			r.delivering = r.sinks[i]
-			return true, failed
+			return r.sinks[i], failed
 		}
 	}
 }
 
-// exhausted reports whether the last round left nothing for any of the sinks.
-func (r *runner) exhausted() bool {
-	return r.delivering.exhausted && !slices.ContainsFunc(r.sinks, func(s *Sink) bool { return s.channel != r.delivering.channel })
-}
-
-func (r *runner) anyTried() bool { return slices.Contains(r.tried, true) }
-
 func (r *runner) closeSinks(ctx context.Context) {
-	// Patience may have run out on draining, and files must still be closed.
+	// Draining may have used all the time, and files must still be closed.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.agent.closeTime())
 	defer cancel()
 	for _, s := range r.sinks {

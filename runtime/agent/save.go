@@ -22,8 +22,8 @@ import (
 // An event is unique if nothing else leads to it: its source cannot read it again,
 // and no earlier stop saved it. Only such an event is lost when a write fails.
 type saver struct {
-	keeper *keeper
-	begin  func(saved.Store) (*saved.Writer, error)
+	storage *storage
+	begin   func(saved.Store) (*saved.Writer, error)
 
 	mu       sync.Mutex
 	writer   *saved.Writer
@@ -40,37 +40,37 @@ func (t *tally) add(more tally) {
 	t.unique += more.unique
 }
 
-func (v *saver) add(events []event.Event, unique bool) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
+func (s *saver) add(events []event.Event, unique bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	more := tally{events: len(events)}
 	if unique {
 		more.unique = len(events)
 	}
-	if v.writer == nil && v.err == nil {
-		v.writer, v.err = v.open()
+	if s.writer == nil && s.err == nil {
+		s.writer, s.err = s.open()
 	}
-	if v.writer == nil {
-		v.failed.add(more)
+	if s.writer == nil {
+		s.failed.add(more)
 		return
 	}
-	v.writer.Add(events)
-	v.buffered.add(more)
-	if v.writer.Full() {
-		v.flushLocked()
+	s.writer.Add(events)
+	s.buffered.add(more)
+	if s.writer.Full() {
+		s.flushLocked()
 	}
 }
 
-func (v *saver) open() (*saved.Writer, error) {
-	dir, err := v.keeper.dir(true)
+func (s *saver) open() (*saved.Writer, error) {
+	dir, err := s.storage.dir(true)
 	if err != nil {
 		return nil, err
 	}
-	store := v.keeper.savedIn(dir)
+	store := s.storage.savedStoreIn(dir)
 	if err := disk.MkdirAll(store.FS, store.Dir); err != nil {
 		return nil, err
 	}
-	writer, err := v.begin(store)
+	writer, err := s.begin(store)
 	if err != nil {
 		return nil, err
 	}
@@ -78,41 +78,41 @@ func (v *saver) open() (*saved.Writer, error) {
 }
 
 // used reports whether it has been given any event.
-func (v *saver) used() bool {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	return v.writer != nil || v.err != nil
+func (s *saver) used() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.writer != nil || s.err != nil
 }
 
 // flush returns nil if every event so far is on the disk.
-func (v *saver) flush() error {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.flushLocked()
-	return v.err
+func (s *saver) flush() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.flushLocked()
+	return s.err
 }
 
-func (v *saver) flushLocked() {
-	if v.writer == nil {
+func (s *saver) flushLocked() {
+	if s.writer == nil {
 		return
 	}
-	if err := v.writer.Flush(); err != nil {
-		v.err = cmp.Or(v.err, err)
-		v.failed.add(v.buffered)
+	if err := s.writer.Flush(); err != nil {
+		s.err = cmp.Or(s.err, err)
+		s.failed.add(s.buffered)
 	} else {
-		v.written.add(v.buffered)
+		s.written.add(s.buffered)
 	}
-	v.buffered = tally{}
+	s.buffered = tally{}
 }
 
-// remains is what became of the events that a channel had in memory at a stop.
-type remains struct {
+// stopResult is what became of the events that a channel had in memory at a stop.
+type stopResult struct {
 	saved  int
 	reread int // that their sources will read again
 	lost   int
-	// whole is set if every event that was to be kept is on a disk, be it the
+	// allOnDisk is set if every event that was to be kept is on a disk, be it the
 	// channel's, the sinks' or that of the saved events.
-	whole bool
+	allOnDisk bool
 }
 
 // saveUndelivered follows the closing of the channels. It saves what they still have
@@ -155,41 +155,45 @@ func (c *Channel) saveUndelivered(bookmarks []source.Bookmark) error {
 	for i, s := range c.agent.sources {
 		safe[i] = s.safeMark()
 	}
-	front := saver{keeper: c.keeper, begin: saved.Store.Prepend}
+	front := saver{storage: c.storage, begin: saved.Store.Prepend}
 	for _, l := range leases {
 		if l.Origin.Source == 0 {
+			// These were restored, and their old file stays until they are saved anew.
 			front.add(l.Events, false)
 			continue
 		}
-		i, mark := l.Origin.Source-1, source.Mark(l.Origin.Mark)
+		i := l.Origin.Source - 1
+		mark := source.Mark(l.Origin.Mark)
 		if mark > bookmarks[i].Mark {
-			c.remains.reread += len(l.Events)
+			c.atStop.reread += len(l.Events)
 			continue
 		}
 		// A source's position does not wait for its copies in an optional channel.
-		front.add(l.Events, !c.agent.sources[i].readsAgain() || mark <= safe[i])
+		isBehindPosition := mark <= safe[i]
+		isUnique := isBehindPosition || !c.agent.sources[i].readsAgain()
+		front.add(l.Events, isUnique)
 	}
 	err := cmp.Or(front.flush(), c.overflow.flush())
 
-	c.remains.whole = c.remains.whole && err == nil
-	if c.remains.whole {
+	c.atStop.allOnDisk = c.atStop.allOnDisk && err == nil
+	if c.atStop.allOnDisk {
 		// Their events are now delivered, or saved anew.
 		r.removeUpTo(neverSafe)
 	}
 	var failed tally
-	for _, v := range []*saver{&front, &c.overflow} {
-		c.remains.saved += v.written.events
-		failed.add(v.failed)
+	for _, s := range []*saver{&front, &c.overflow} {
+		c.atStop.saved += s.written.events
+		failed.add(s.failed)
 	}
-	c.remains.lost = failed.unique
-	c.remains.reread += failed.events - failed.unique
-	c.remaining.Store(int64(c.remains.saved))
+	c.atStop.lost = failed.unique
+	c.atStop.reread += failed.events - failed.unique
+	c.savedAtStop.Store(int64(c.atStop.saved))
 
 	switch {
 	case failed.unique > 0:
 		c.env.Counter("EventLostCount").Add(int64(failed.unique))
 		return fmt.Errorf("channel %s: %d events are lost, since they were not delivered (%s) and cannot be saved: %w",
-			c.env.Name, failed.unique, c.blame(), err)
+			c.env.Name, failed.unique, c.describeSinks(), err)
 	case err != nil:
 		c.env.Log.Warn("cannot save its events, so some that were delivered may come again", component.Err(err))
 	}
@@ -198,11 +202,11 @@ func (c *Channel) saveUndelivered(bookmarks []source.Bookmark) error {
 
 // savedNames returns the names of the files that the next start will restore.
 func (c *Channel) savedNames() (names []string, err error) {
-	dir, missing := c.keeper.dir(false)
+	dir, missing := c.storage.dir(false)
 	if missing != nil {
 		return nil, nil //nolint:nilerr // With no folder, nothing was saved.
 	}
-	files, err := c.keeper.savedIn(dir).Files()
+	files, err := c.storage.savedStoreIn(dir).Files()
 	for _, f := range files {
 		if !slices.Contains(c.restorer.unreadable, f.Path) {
 			names = append(names, filepath.Base(f.Path))

@@ -59,24 +59,26 @@ func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
 
 	running, stop := context.WithCancel(context.Background())
 	defer stop()
-	delivering, giveUp := context.WithCancel(context.Background())
-	defer giveUp()
+	delivering, forceStop := context.WithCancel(context.Background())
+	defer forceStop()
 	deadline := make(chan time.Time, 1)
 	go func() {
 		received := <-signals
 		if received == handOver {
 			a.options.Log.Info("stopping to hand over", "deadline", stopTimeout)
 			stop()
-			received = a.awaitHandOver(signals, stopTimeout, giveUp)
+			received = a.awaitHandOver(signals, stopTimeout, forceStop)
 		}
 		a.options.Log.Info("stopping", "signal", received, "deadline", stopTimeout)
 		deadline <- time.Now().Add(stopTimeout)
 		stop()
-		time.AfterFunc(stopTimeout, giveUp)
+		time.AfterFunc(stopTimeout, forceStop)
+
+		// A second signal brings the deadline forward to now.
 		for began := time.Now(); time.Since(began) < sameKeyPress; {
 			<-signals
 		}
-		giveUp()
+		forceStop()
 	}()
 
 	var undrained error
@@ -98,7 +100,7 @@ func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
 
 // awaitHandOver returns the next signal that is no hand-over. Meanwhile it applies the
 // deadline, but only if that loses nothing: nobody is waiting to kill the process.
-func (a *Agent) awaitHandOver(signals <-chan os.Signal, stopTimeout time.Duration, giveUp func()) os.Signal {
+func (a *Agent) awaitHandOver(signals <-chan os.Signal, stopTimeout time.Duration, forceStop func()) os.Signal {
 	due := time.After(stopTimeout)
 	for {
 		select {
@@ -111,7 +113,7 @@ func (a *Agent) awaitHandOver(signals <-chan os.Signal, stopTimeout time.Duratio
 				a.options.Log.Warn("cannot save events, so the hand-over waits until they are delivered", component.Err(err))
 				due = time.After(remindEvery)
 			} else {
-				giveUp()
+				forceStop()
 			}
 		}
 	}
@@ -125,7 +127,7 @@ func (a *Agent) canSave() error {
 			continue
 		}
 		for _, t := range s.targets {
-			dir, err := t.channel.keeper.dir(true)
+			dir, err := t.channel.storage.dir(true)
 			if err == nil {
 				err = component.CheckWritable(dir)
 			}

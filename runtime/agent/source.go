@@ -28,17 +28,17 @@ type Source struct {
 	impl     source.Source
 	rereader source.Rereader // impl, if it can read again
 	env      *component.Env
-	keeper   *keeper
+	storage  *storage
 	state    atomic.Int32
 
-	targets    []*target
-	always     *Route                    // the route of every event, or nil
-	choose     func(*event.Draft) *Route // the interceptors and the selector
-	maxPut     int                       // the most events that every channel takes at once
-	backlogPut int                       // the same, for the parts of a larger batch
-	batches    event.Pool
-	slack      atomic.Int64 // see maxSlack
-	progress   nudge
+	targets        []*target
+	always         *Route                    // the route of every event, or nil
+	choose         func(*event.Draft) *Route // the interceptors and the selector
+	putSize        int                       // the most events that every channel takes at once
+	backlogPutSize int                       // the same, for the parts of a larger batch
+	batches        event.Pool
+	slack          atomic.Int64 // see maxSlack
+	progress       wakeup
 
 	resumed   bool          // It was given a bookmark.
 	inherited []*restorer   // Until these have finished, resumeMark is not safe.
@@ -60,26 +60,30 @@ type Source struct {
 // Source adds a source. Give it a way to its channels with SendAll or Select.
 func (a *Agent) Source(name string, impl source.Source) *Source {
 	s := a.addSource(a.newEnv(component.Source, name), impl)
-	s.keeper.listed = true
+	s.storage.declared = true
 	return s
 }
 
 func (a *Agent) addSource(env *component.Env, impl source.Source) *Source {
-	s := &Source{agent: a, number: len(a.sources) + 1, impl: impl, env: env, progress: newNudge(), maxPut: maxPut, backlogPut: maxPut}
+	s := &Source{agent: a, number: len(a.sources) + 1, impl: impl, env: env, progress: newWakeup(), putSize: maxPutSize, backlogPutSize: maxPutSize}
 	if rereader, ok := impl.(source.Rereader); ok && rereader.ReadsAgain() {
 		s.rereader = rereader
 	}
-	s.received, s.accepted = env.Counter("EventReceivedCount"), env.Counter("EventAcceptedCount")
-	s.batchesReceived, s.batchesAccepted = env.Counter("AppendBatchReceivedCount"), env.Counter("AppendBatchAcceptedCount")
-	for _, name := range []string{"AppendReceivedCount", "AppendAcceptedCount"} {
-		env.Counter(name) // Sources whose senders append single events keep these.
-	}
-	s.refusals, s.failures = env.Counter("ChannelWriteFail"), env.Counter("EventReadFail")
+	s.received = env.Counter("EventReceivedCount")
+	s.accepted = env.Counter("EventAcceptedCount")
+	s.batchesReceived = env.Counter("AppendBatchReceivedCount")
+	s.batchesAccepted = env.Counter("AppendBatchAcceptedCount")
+	// Sources whose senders append single events keep these two.
+	env.Counter("AppendReceivedCount")
+	env.Counter("AppendAcceptedCount")
+	s.refusals = env.Counter("ChannelWriteFail")
+	s.failures = env.Counter("EventReadFail")
 	s.faults = env.Counter("GenericProcessingFail")
-	s.filtered, s.unmatched = env.Counter("EventFilteredCount"), env.Counter("EventUnmatchedCount")
+	s.filtered = env.Counter("EventFilteredCount")
+	s.unmatched = env.Counter("EventUnmatchedCount")
 	s.optionalDrops = env.Counter("OptionalChannelDropCount")
-	s.keeper = a.newKeeper(env)
-	s.keeper.countRejects()
+	s.storage = a.newStorage(env)
+	s.storage.countSetAside()
 	a.sources = append(a.sources, s)
 	return s
 }
@@ -99,7 +103,7 @@ func (s *Source) Output() source.Output { return output{s} }
 // its position over saved events, if there are any.
 func (s *Source) open() error {
 	s.resume()
-	reads := !s.agent.options.NoSources || !s.keeper.listed
+	reads := !s.agent.options.NoSources || !s.storage.declared
 	if !reads && !s.resumed {
 		return nil
 	}
@@ -130,18 +134,20 @@ func (s *Source) close() error {
 func (s *Source) run(ctx context.Context) {
 	defer s.state.Store(sourceStopped)
 	for failures := 0; ; {
-		began, accepted := time.Now(), s.accepted.Load()
+		began := time.Now()
+		accepted := s.accepted.Load()
 		// Nothing tells us that a source has recovered, except that it keeps going.
-		settled := time.AfterFunc(2*time.Second, s.env.Working)
+		recovered := time.AfterFunc(2*time.Second, s.env.Working)
 		if failures == 0 {
-			settled.Stop()
+			recovered.Stop()
 		}
 		err := guard(s.env, func() error { return s.impl.Run(ctx) })
-		settled.Stop()
+		recovered.Stop()
 		if err == nil || ctx.Err() != nil {
 			return
 		}
-		if time.Since(began) > time.Minute || s.accepted.Load() > accepted {
+		workedForAWhile := time.Since(began) > time.Minute || s.accepted.Load() > accepted
+		if workedForAWhile {
 			failures = 0
 		}
 		failures++

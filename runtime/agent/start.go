@@ -18,7 +18,7 @@ func (a *Agent) Start() error {
 	}
 	for _, s := range a.sinks {
 		if !s.grouped {
-			a.Group(alone{}, s)
+			a.Group(soleSink{}, s)
 		}
 	}
 	a.label()
@@ -42,11 +42,11 @@ func (a *Agent) Start() error {
 	a.options.Log.LogAttrs(a.reading, slog.LevelInfo, "started", attrs...)
 	for _, c := range a.channels {
 		if c.restoring.Load() {
-			a.restorers.Go(func() { c.restorer.run(a.patience) })
+			a.restorers.Go(func() { c.restorer.run(a.hardStop) })
 		}
 	}
 	for _, r := range a.runners {
-		go r.run(a.patience)
+		go r.run(a.hardStop)
 	}
 	for _, s := range a.sources {
 		if s.state.Load() == sourceRunning {
@@ -89,7 +89,7 @@ func (a *Agent) open() error {
 		c.resume()
 	}
 	for _, s := range a.sinks {
-		o.step(s.env, s.open, func() error { return s.impl.Close(a.patience) })
+		o.step(s.env, s.open, func() error { return s.impl.Close(a.hardStop) })
 	}
 	for _, s := range a.sources {
 		o.step(s.env, s.open, s.close)
@@ -105,6 +105,6 @@ func (a *Agent) open() error {
 		errs = append(errs, undo())
 	}
 	a.state.close()
-	a.giveUp()
+	a.forceStop()
 	return errors.Join(errs...)
 }

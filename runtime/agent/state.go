@@ -97,14 +97,15 @@ func (r *stateRoot) claim(base state.Base, create bool) error {
 	return err
 }
 
-// keeper finds the state of a source, a channel or a sink.
-type keeper struct {
+// storage is what one source, channel or sink keeps on disk: where that lies, its
+// label, and the events that it has set aside.
+type storage struct {
 	agent *Agent
 	env   *component.Env
 	// beside is the channel whose folder and cipher the state uses, if it has them.
 	beside *Channel
-	// listed is set if the component is one of the configuration's, and not a replay.
-	listed bool
+	// declared is set if the component is one of the configuration's, and not a replay.
+	declared bool
 
 	typeName string
 	place    string // see At
@@ -113,94 +114,94 @@ type keeper struct {
 	making sync.Mutex
 	made   bool // The folder exists, and has the label.
 
-	rejects rejects
+	aside asideStore
 }
 
-func (a *Agent) newKeeper(env *component.Env) *keeper { return &keeper{agent: a, env: env} }
+func (a *Agent) newStorage(env *component.Env) *storage { return &storage{agent: a, env: env} }
 
-// house returns the channel's folder if the state lies there, and its cipher.
-func (k *keeper) house() (dir string, cipher channel.Cipher) {
-	if k.beside != nil {
-		dir, cipher = k.beside.house()
+// channelFolder returns the channel's folder if the state lies there, and its cipher.
+func (s *storage) channelFolder() (dir string, cipher channel.Cipher) {
+	if s.beside != nil {
+		dir, cipher = s.beside.channelFolder()
 	}
-	if k.agent.options.StateDir != "" {
+	if s.agent.options.StateDir != "" {
 		dir = ""
 	}
 	return dir, cipher
 }
 
-func (c *Channel) house() (dir string, cipher channel.Cipher) {
-	if c.housed != nil {
-		return c.housed.House()
+func (c *Channel) channelFolder() (dir string, cipher channel.Cipher) {
+	if c.onDisk != nil {
+		return c.onDisk.Folder()
 	}
 	return "", nil
 }
 
-// consider makes c the channel that the state lies beside, if it is the first
+// useFolderOf makes c the channel that the state lies beside, if it is the first
 // with a folder, or the first with a cipher.
-func (k *keeper) consider(c *Channel) {
-	dir, cipher := c.house()
-	_, present := k.house()
-	if dir != "" && (k.beside == nil || present == nil && cipher != nil) {
-		k.beside = c
+func (s *storage) useFolderOf(c *Channel) {
+	dir, cipher := c.channelFolder()
+	_, present := s.channelFolder()
+	if dir != "" && (s.beside == nil || present == nil && cipher != nil) {
+		s.beside = c
 	}
 }
 
-// under returns the component's folder, given the agent's own. It is empty if the
+// dirUnder returns the component's folder, given the agent's own. It is empty if the
 // component needs that, and the agent has none.
-func (k *keeper) under(agentRoot string) string {
-	root, _ := k.house()
+func (s *storage) dirUnder(agentRoot string) string {
+	root, _ := s.channelFolder()
 	if root == "" {
 		root = agentRoot
 	}
 	if root == "" {
 		return ""
 	}
-	return state.Path(root, k.env.Kind, k.env.Name)
+	return state.Path(root, s.env.Kind, s.env.Name)
 }
 
 // dir returns the component's folder. Unless told to create it, it may not be there,
 // or dir may fail with fs.ErrNotExist.
-func (k *keeper) dir(create bool) (string, error) {
-	if !k.listed {
+func (s *storage) dir(create bool) (string, error) {
+	if !s.declared {
 		return "", errors.ErrUnsupported
 	}
-	dir := k.under("")
+	dir := s.dirUnder("")
 	if dir == "" {
-		root, err := k.agent.root(create)
+		root, err := s.agent.root(create)
 		if err != nil {
 			return "", err
 		}
-		dir = k.under(root)
+		dir = s.dirUnder(root)
 	}
 	if !create {
 		return dir, nil
 	}
-	k.making.Lock()
-	defer k.making.Unlock()
-	if k.made {
+	s.making.Lock()
+	defer s.making.Unlock()
+	if s.made {
 		// Somebody may have deleted it since.
 		if _, err := os.Stat(dir); err == nil {
 			return dir, nil
 		}
 	}
-	err := state.Make(dir, k.label)
-	k.made = err == nil
+	err := state.Make(dir, s.label)
+	s.made = err == nil
 	return dir, err
 }
 
-// keepers returns those of the configuration's components.
-func (a *Agent) keepers() (all []*keeper) {
+// storages returns those of the configuration's components.
+func (a *Agent) storages() (all []*storage) {
 	for _, s := range a.sources {
-		if s.keeper.listed {
-			all = append(all, s.keeper)
+		if s.storage.declared {
+			all = append(all, s.storage)
 		}
 	}
 	for _, s := range a.sinks {
-		all = append(all, s.keeper)
+		all = append(all, s.storage)
 	}
 	for _, c := range a.channels {
-		all = append(all, c.keeper)
+		all = append(all, c.storage)
 	}
 	return all
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -57,7 +58,8 @@ func (c ComponentStatus) Metric(name string) int64 {
 func statusOf(env *component.Env, channels ...*Channel) ComponentStatus {
 	s := ComponentStatus{Kind: env.Kind, Name: env.Name, Metrics: env.Metrics()}
 	if since, err := env.Trouble(); err != nil {
-		s.Trouble, s.Since = err.Error(), since
+		s.Trouble = err.Error()
+		s.Since = since
 	}
 	for _, c := range channels {
 		s.Channels = append(s.Channels, c.env.Name)
@@ -71,54 +73,84 @@ func statusOf(env *component.Env, channels ...*Channel) ComponentStatus {
 func (a *Agent) Status() Status {
 	status := Status{
 		Agent: a.info.Name, Version: a.info.Version, Hash: a.info.Hash,
-		Started: a.started, Now: time.Now(), Stopping: a.reading.Err() != nil, Stuck: []string{},
+		Started: a.started, Now: time.Now(), Stopping: a.isStopping(), Stuck: []string{},
 	}
-	stuck := func(c ComponentStatus) {
-		status.Stuck = append(status.Stuck, fmt.Sprintf("%s %s has been failing for %v: %s", c.Kind, c.Name, status.Now.Sub(c.Since).Round(time.Second), c.Trouble))
-	}
-
 	for _, r := range a.runners {
-		var failing []ComponentStatus
-		hung := false
-		for _, s := range r.sinks {
-			c := statusOf(s.env, s.channel)
-			if since, err := s.syncTrouble(); err != nil {
-				c.Trouble, c.Since, hung = err.Error(), since, true
-			}
-			if began := s.busySince.Load(); began != 0 && status.Now.Sub(a.started)-time.Duration(began) > hungAfter {
-				c.Trouble, c.Since, hung = "its destination does not answer", a.started.Add(time.Duration(began)), true
-			}
-			if status.Components = append(status.Components, c); c.Trouble != "" {
-				failing = append(failing, c)
-			}
-		}
-		// A group delivers for as long as one of its sinks does.
-		for i := 0; i < len(failing) && (hung || len(failing) == len(r.sinks)); i++ {
-			stuck(failing[i])
-		}
+		status.addGroup(r.sinks)
 	}
-	for _, ch := range a.channels {
-		c := statusOf(ch.env)
-		if status.Components = append(status.Components, c); c.Trouble != "" {
-			stuck(c)
-		} else if len(ch.sinks) == 0 && ch.refusing.Load() {
-			status.Stuck = append(status.Stuck, fmt.Sprintf("channel %s is full, and no sink takes from it", c.Name))
-		}
+	for _, c := range a.channels {
+		status.addChannel(c)
 	}
 	for _, s := range a.sources {
-		if !s.keeper.listed || a.options.NoSources {
-			continue
-		}
-		var channels []*Channel
-		for _, t := range s.targets {
-			channels = append(channels, t.channel)
-		}
-		c := statusOf(s.env, channels...)
-		if status.Components = append(status.Components, c); c.Trouble != "" {
-			stuck(c)
+		if s.storage.declared && !a.options.NoSources {
+			status.addSource(s)
 		}
 	}
 	return status
+}
+
+func (s *Status) addStuck(c ComponentStatus) {
+	duration := s.Now.Sub(c.Since).Round(time.Second)
+	s.Stuck = append(s.Stuck, fmt.Sprintf("%s %s has been failing for %v: %s", c.Kind, c.Name, duration, c.Trouble))
+}
+
+func (s *Status) addGroup(sinks []*Sink) {
+	var failing []ComponentStatus
+	blocked := false
+	for _, sink := range sinks {
+		c := statusOf(sink.env, sink.channel)
+		if since, err := sink.blockage(s.Now); err != nil {
+			c.Trouble = err.Error()
+			c.Since = since
+			blocked = true
+		}
+		s.Components = append(s.Components, c)
+		if c.Trouble != "" {
+			failing = append(failing, c)
+		}
+	}
+	// A group delivers for as long as one of its sinks does.
+	if blocked || len(failing) == len(sinks) {
+		for _, c := range failing {
+			s.addStuck(c)
+		}
+	}
+}
+
+// blockage returns trouble that the other sinks of a group cannot make up for.
+func (s *Sink) blockage(now time.Time) (since time.Time, err error) {
+	if busySince := s.busySince.Load(); busySince != 0 {
+		began := s.agent.started.Add(time.Duration(busySince))
+		if now.Sub(began) > hungAfter {
+			return began, errors.New("its destination does not answer")
+		}
+	}
+	if s.syncer == nil {
+		return time.Time{}, nil
+	}
+	return s.syncer.trouble()
+}
+
+func (s *Status) addChannel(channel *Channel) {
+	c := statusOf(channel.env)
+	s.Components = append(s.Components, c)
+	if c.Trouble != "" {
+		s.addStuck(c)
+	} else if len(channel.sinks) == 0 && channel.refusing.Load() {
+		s.Stuck = append(s.Stuck, fmt.Sprintf("channel %s is full, and no sink takes from it", c.Name))
+	}
+}
+
+func (s *Status) addSource(source *Source) {
+	var channels []*Channel
+	for _, t := range source.targets {
+		channels = append(channels, t.channel)
+	}
+	c := statusOf(source.env, channels...)
+	s.Components = append(s.Components, c)
+	if c.Trouble != "" {
+		s.addStuck(c)
+	}
 }
 
 // openMonitor starts monitoring if it is linked, and says so if it is only asked for.

@@ -25,11 +25,15 @@ const (
 // It fails if it has lost an event.
 func (a *Agent) Stop(ctx context.Context) error {
 	a.stopDeadline, _ = ctx.Deadline()
-	defer context.AfterFunc(ctx, a.giveUp)()
-	abandon, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	defer context.AfterFunc(a.patience, func() { time.AfterFunc(closeGrace, cancel) })()
+	stopWatching := context.AfterFunc(ctx, a.forceStop)
+	defer stopWatching()
+	// A sink that has not closed a little after the hard stop is left behind.
+	abandon, abandonNow := context.WithCancel(context.Background())
+	defer abandonNow()
+	stopGrace := context.AfterFunc(a.hardStop, func() { time.AfterFunc(closeGrace, abandonNow) })
+	defer stopGrace()
 
+	// First the sources put what they have read, and the sinks deliver it.
 	a.stopReading()
 	sourcesDone := make(chan struct{})
 	go func() {
@@ -42,17 +46,19 @@ func (a *Agent) Stop(ctx context.Context) error {
 	// An early sync leaves little for the last one, which has a deadline.
 	a.requestSyncs()
 	a.awaitSources(sourcesDone)
-	a.waitEmpty(a.patience, (*Channel).inMemory)
+	a.waitEmpty(a.hardStop, (*Channel).inMemory)
 
+	// Then the sinks close. What sources still put goes to the disk.
 	close(a.quit)
 	a.requestSyncs()
 	a.awaitOverflow(sourcesDone)
 	for _, r := range a.runners {
 		r.await(abandon)
 	}
-	a.giveUp()
+	a.forceStop()
 	a.restorers.Wait()
 
+	// Nothing moves any more, so what is left can be saved.
 	err := a.close()
 	a.report()
 	return err
@@ -70,7 +76,7 @@ func (a *Agent) awaitSources(done <-chan struct{}) {
 		select {
 		case <-done:
 			return
-		case <-a.patience.Done():
+		case <-a.hardStop.Done():
 			return
 		case <-time.After(remindEvery):
 			a.options.Log.Warn("waiting for the sources to put what they have read", "stuck", strings.Join(a.Status().Stuck, "; "))
@@ -102,7 +108,7 @@ func (a *Agent) awaitOverflow(done <-chan struct{}) {
 // closeTime returns how long a sink that begins to close now may take.
 func (a *Agent) closeTime() time.Duration {
 	left := DefaultStopTimeout
-	if a.patience.Err() != nil {
+	if a.hardStop.Err() != nil {
 		left = 0
 	} else if !a.stopDeadline.IsZero() {
 		left = time.Until(a.stopDeadline)
@@ -119,16 +125,18 @@ func (a *Agent) close() error {
 		if err != nil {
 			errs = append(errs, fmt.Errorf("channel %s: %w", c.env.Name, err))
 		}
-		c.remains.whole = err == nil && c.firstUnsynced() == allSynced
+		c.atStop.allOnDisk = err == nil && c.firstUnsynced() == allSynced
 	}
 	errs = append(errs, a.saveUndelivered())
 	for _, s := range a.sources {
-		if err := errors.Join(s.close(), s.keeper.loss()); err != nil {
+		closeErr := s.close()
+		if err := errors.Join(closeErr, s.storage.loss()); err != nil {
 			errs = append(errs, fmt.Errorf("source %s: %w", s.env.Name, err))
 		}
 	}
 	a.state.close()
-	return errors.Join(append(errs, a.closeMonitor())...)
+	errs = append(errs, a.closeMonitor())
+	return errors.Join(errs...)
 }
 
 // WaitEmpty waits until every channel is empty. It fails if ctx ends first, or
@@ -138,7 +146,7 @@ func (a *Agent) WaitEmpty(ctx context.Context) error {
 	var errs []error
 	for _, c := range a.channels {
 		if n := c.size(); n > 0 {
-			errs = append(errs, fmt.Errorf("channel %s still holds %d events (%s)", c.env.Name, n, c.blame()))
+			errs = append(errs, fmt.Errorf("channel %s still holds %d events (%s)", c.env.Name, n, c.describeSinks()))
 		}
 	}
 	return errors.Join(errs...)
@@ -156,7 +164,7 @@ func (a *Agent) waitEmpty(ctx context.Context, left func(*Channel) int) {
 			select {
 			case <-changed:
 			case <-remind.C:
-				c.env.Log.Warn("waiting for its events to be delivered", "events", left(c), "sinks", c.blame())
+				c.env.Log.Warn("waiting for its events to be delivered", "events", left(c), "sinks", c.describeSinks())
 			case <-ctx.Done():
 			}
 		}
@@ -170,18 +178,18 @@ func (a *Agent) report() {
 		for _, m := range env.Metrics() {
 			attrs = append(attrs, slog.Int64(m.Name, m.Value))
 		}
-		env.Log.LogAttrs(a.patience, slog.LevelInfo, "counters", attrs...)
+		env.Log.LogAttrs(a.hardStop, slog.LevelInfo, "counters", attrs...)
 	}
 	for _, c := range a.channels {
 		if n := c.queue.Len(); n > 0 {
 			c.env.Log.Info("events are kept for the next start", "events", n)
 		}
-		if n := c.remains.saved + int(c.restorer.left.Load()); n > 0 {
-			dir, _ := c.keeper.dir(false)
-			c.env.Log.Warn("undelivered events are saved for the next start", "events", n, "folder", dir, "sinks", c.blame())
+		if n := c.atStop.saved + int(c.restorer.left.Load()); n > 0 {
+			dir, _ := c.storage.dir(false)
+			c.env.Log.Warn("undelivered events are saved for the next start", "events", n, "folder", dir, "sinks", c.describeSinks())
 		}
-		if n := c.remains.reread; n > 0 {
-			c.env.Log.Info("undelivered events will be read again at the next start", "events", n, "sinks", c.blame())
+		if n := c.atStop.reread; n > 0 {
+			c.env.Log.Info("undelivered events will be read again at the next start", "events", n, "sinks", c.describeSinks())
 		}
 	}
 	a.options.Log.Info("stopped", "agent", a.info.Name)

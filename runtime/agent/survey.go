@@ -46,8 +46,8 @@ func (a *Agent) survey(starting bool) (*survey, error) {
 		v.base = base
 		errs = append(errs, v.lookInBase(starting))
 	}
-	for _, house := range a.houses() {
-		folders, err := state.Folders(house)
+	for _, folder := range a.channelFolders() {
+		folders, err := state.Folders(folder)
 		errs = append(errs, err, v.lookInOwn(folders))
 	}
 	if home, err := a.homeBase(); err == nil && a.options.StateDir != "" && !sameFolder(home.Dir, v.base.Dir) {
@@ -69,13 +69,13 @@ func sameFolder(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func (a *Agent) houses() (dirs []string) {
+func (a *Agent) channelFolders() (dirs []string) {
 	for _, c := range a.channels {
-		if dir, _ := c.house(); dir != "" {
+		if dir, _ := c.channelFolder(); dir != "" {
 			dirs = append(dirs, dir)
 		}
 	}
-	return set(dirs)
+	return sortedSet(dirs)
 }
 
 // lockBase reports false if the base is not there, and so holds no state.
@@ -144,8 +144,8 @@ func (v *survey) lookInOwn(folders []state.Folder) error {
 		if err != nil {
 			return err
 		}
-		owner := v.agent.keeperOf(f.Label.Kind, f.Label.Name)
-		inPlace := owner != nil && owner.under(v.root) == f.Path
+		owner := v.agent.storageOf(f.Label.Kind, f.Label.Name)
+		inPlace := owner != nil && owner.dirUnder(v.root) == f.Path
 		unusable := inPlace && len(contents.Private) > 0 && f.Label.Type != owner.label.Type
 		if !contents.Empty() && (!inPlace || unusable) {
 			v.orphans = append(v.orphans, orphan{Folder: f, contents: contents, inTheWay: unusable})
@@ -156,8 +156,8 @@ func (v *survey) lookInOwn(folders []state.Folder) error {
 
 // assumeOwn gives a folder with no label that of the component of its name.
 func (v *survey) assumeOwn(f state.Folder) state.Folder {
-	if k := v.agent.keeperOf(f.Label.Kind, f.Label.Name); k != nil && !f.Labelled {
-		f.Label = k.label
+	if st := v.agent.storageOf(f.Label.Kind, f.Label.Name); st != nil && !f.Labelled {
+		f.Label = st.label
 	}
 	return f
 }
@@ -197,19 +197,19 @@ func (v *survey) lookInOther(root state.Root, foreign bool) error {
 // follower is an orphan and the component that it served.
 type follower struct {
 	orphan
-	owner *keeper
+	owner *storage
 }
 
 // divide tells the orphans that follow a component from those that are left over.
 func (v *survey) divide() (followers []follower, leftovers []orphan) {
 	var (
-		keepers []*keeper
-		labels  []state.Label
+		storages []*storage
+		labels   []state.Label
 	)
-	for _, k := range v.agent.keepers() {
-		if !v.hasOwn(k) {
-			keepers = append(keepers, k)
-			labels = append(labels, k.label)
+	for _, st := range v.agent.storages() {
+		if !v.hasOwn(st) {
+			storages = append(storages, st)
+			labels = append(labels, st.label)
 		}
 	}
 	var (
@@ -224,9 +224,9 @@ func (v *survey) divide() (followers []follower, leftovers []orphan) {
 	}
 
 	follows := state.Match(labels, folders)
-	for i, k := range keepers {
+	for i, st := range storages {
 		if j, ok := follows[i]; ok {
-			followers = append(followers, follower{candidates[j], k})
+			followers = append(followers, follower{candidates[j], st})
 		}
 	}
 	for _, o := range v.orphans {
@@ -239,8 +239,8 @@ func (v *survey) divide() (followers []follower, leftovers []orphan) {
 	return followers, leftovers
 }
 
-func (v *survey) hasOwn(k *keeper) bool {
-	dir := k.under(v.root)
+func (v *survey) hasOwn(st *storage) bool {
+	dir := st.dirUnder(v.root)
 	if dir == "" || slices.ContainsFunc(v.orphans, func(o orphan) bool { return o.Path == dir }) {
 		return false
 	}
@@ -262,13 +262,13 @@ func (v *survey) clearTheWay() (err error) {
 }
 
 // give moves what an orphan holds to a component.
-func (v *survey) give(o orphan, to *keeper) error {
-	if to.under(v.root) == "" {
+func (v *survey) give(o orphan, to *storage) error {
+	if to.dirUnder(v.root) == "" {
 		if err := v.claimRoot(); err != nil {
 			return err
 		}
 	}
-	return state.Move(o.Folder, to.under(v.root), to.label)
+	return state.Move(o.Folder, to.dirUnder(v.root), to.label)
 }
 
 func (v *survey) claimRoot() error {
@@ -290,7 +290,8 @@ func (a *Agent) gatherState() {
 	log := a.options.Log
 	v, err := a.survey(true)
 	defer v.close()
-	if err = errors.Join(err, v.clearTheWay()); err != nil {
+	err = errors.Join(err, v.clearTheWay())
+	if err != nil {
 		log.Error("cannot look at all of the stored state, so events may be waiting there", component.Err(err))
 	}
 
@@ -313,10 +314,10 @@ func (a *Agent) gatherState() {
 			"folder", o.Path, "holds", describe(o))
 	}
 
-	for _, k := range a.keepers() {
+	for _, st := range a.storages() {
 		// The label of a folder beside a file channel must keep up with edits.
-		if dir := k.under(v.root); dir != "" && isFolder(dir) {
-			_, _ = k.dir(true) // Whoever writes there reports a failure.
+		if dir := st.dirUnder(v.root); dir != "" && isFolder(dir) {
+			_, _ = st.dir(true) // Whoever writes there reports a failure.
 		}
 	}
 	for _, root := range v.idle {

@@ -44,89 +44,89 @@ func newSyncer(impl sink.Syncer, env *component.Env, wake func()) *syncer {
 }
 
 // note must come before the leases' commit, so that they never seem safe.
-func (y *syncer) note(delivered []channel.Lease) {
-	y.mu.Lock()
-	defer y.mu.Unlock()
+func (s *syncer) note(delivered []channel.Lease) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, l := range delivered {
-		y.fresh = min(y.fresh, l.Seq)
+		s.fresh = min(s.fresh, l.Seq)
 	}
 }
 
 // firstUnsynced returns the first position whose delivery a power cut could undo.
-func (y *syncer) firstUnsynced() uint64 {
-	y.mu.Lock()
-	defer y.mu.Unlock()
-	return min(y.fresh, y.covered, y.failed)
+func (s *syncer) firstUnsynced() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return min(s.fresh, s.covered, s.failed)
 }
 
 // request sees to a sync in the background, at least gap after the last.
-func (y *syncer) request(gap time.Duration) {
-	y.mu.Lock()
-	defer y.mu.Unlock()
+func (s *syncer) request(gap time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	// The end of a running sync wakes the sources, and they ask again.
-	if y.fresh == allSynced || y.covered != allSynced {
+	if s.fresh == allSynced || s.covered != allSynced {
 		return
 	}
-	due := y.last.Add(gap)
+	due := s.last.Add(gap)
 	if due.Before(time.Now()) {
 		due = time.Now()
 	}
-	if !y.due.IsZero() && !due.Before(y.due) {
+	if !s.due.IsZero() && !due.Before(s.due) {
 		return
 	}
-	y.due = due
-	if y.timer == nil {
-		y.timer = time.AfterFunc(time.Until(due), y.sync)
+	s.due = due
+	if s.timer == nil {
+		s.timer = time.AfterFunc(time.Until(due), s.sync)
 	} else {
-		y.timer.Reset(time.Until(due))
+		s.timer.Reset(time.Until(due))
 	}
 }
 
 // sync returns once all that was delivered before the call is synced, or has failed to be.
-func (y *syncer) sync() {
-	y.running.Lock()
-	defer y.running.Unlock()
+func (s *syncer) sync() {
+	s.running.Lock()
+	defer s.running.Unlock()
 
-	y.mu.Lock()
-	covered := y.fresh
-	y.covered = covered
-	y.fresh = allSynced
-	y.due = time.Time{}
-	if y.timer != nil {
-		y.timer.Stop()
+	s.mu.Lock()
+	covered := s.fresh
+	s.covered = covered
+	s.fresh = allSynced
+	s.due = time.Time{}
+	if s.timer != nil {
+		s.timer.Stop()
 	}
-	y.mu.Unlock()
+	s.mu.Unlock()
 	if covered == allSynced {
 		return
 	}
 
-	err := guard(y.env, y.impl.Sync)
+	err := guard(s.env, s.impl.Sync)
 
-	y.mu.Lock()
-	y.covered = allSynced
-	y.last = time.Now()
-	isNews := err != nil && y.failure == nil
+	s.mu.Lock()
+	s.covered = allSynced
+	s.last = time.Now()
+	isNews := err != nil && s.failure == nil
 	if err != nil {
 		// The system may have dropped the pages, so a later sync proves nothing.
-		y.failed = min(y.failed, covered)
+		s.failed = min(s.failed, covered)
 	}
 	if isNews {
-		y.failure = fmt.Errorf("a sync failed, so no position moves until a restart has sent its events again: %w", err)
-		y.failedAt = y.last
+		s.failure = fmt.Errorf("a sync failed, so no position moves until a restart has sent its events again: %w", err)
+		s.failedAt = s.last
 	}
-	failure := y.failure
-	y.mu.Unlock()
+	failure := s.failure
+	s.mu.Unlock()
 	if isNews {
-		y.env.Log.Error("delivered events may not be on the disk", component.Err(failure))
+		s.env.Log.Error("delivered events may not be on the disk", component.Err(failure))
 	}
-	y.wake()
+	s.wake()
 }
 
 // trouble is like component.Env.Trouble.
-func (y *syncer) trouble() (time.Time, error) {
-	y.mu.Lock()
-	defer y.mu.Unlock()
-	return y.failedAt, y.failure
+func (s *syncer) trouble() (time.Time, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failedAt, s.failure
 }
 
 // safe returns the position up to which no crash can lose the channel's events.
@@ -138,14 +138,14 @@ func (c *Channel) safe() uint64 {
 
 func (c *Channel) firstUnsynced() uint64 {
 	first := uint64(allSynced)
-	for _, y := range c.syncers {
-		first = min(first, y.firstUnsynced())
+	for _, s := range c.syncers {
+		first = min(first, s.firstUnsynced())
 	}
 	return first
 }
 
 func (c *Channel) requestSync(gap time.Duration) {
-	for _, y := range c.syncers {
-		y.request(gap)
+	for _, s := range c.syncers {
+		s.request(gap)
 	}
 }

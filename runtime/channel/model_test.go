@@ -82,8 +82,8 @@ func (m *model) open(c channel.Channel) {
 		default:
 		}
 	}}
-	if housed, ok := c.(channel.Housed); ok {
-		if err := housed.Locate(nil); err != nil {
+	if onDisk, ok := c.(channel.OnDisk); ok {
+		if err := onDisk.Locate(nil); err != nil {
 			m.Fatal(err)
 		}
 	}

@@ -40,7 +40,7 @@ func newJournal(c Config) *journal.Journal {
 // SetName implements channel.Named.
 func (j *jdbcChannel) SetName(name string) { j.name = name }
 
-// Locate implements channel.Housed.
+// Locate implements channel.OnDisk.
 func (j *jdbcChannel) Locate(properties component.Properties) (err error) {
 	c := j.config
 	if c.Home == "" {

@@ -12,7 +12,7 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 )
 
-// Inspect implements channel.Housed.
+// Inspect implements channel.OnDisk.
 func (j *Journal) Inspect(env *component.Env, damaged func(error)) (channel.Contents, error) {
 	j.env = channel.Env{Env: env, Wake: func() {}}
 	j.reader.damaged, j.reader.onlooker = damaged, true

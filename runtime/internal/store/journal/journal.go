@@ -120,8 +120,8 @@ func New(o Options) *Journal {
 // Limits implements channel.Channel.
 func (j *Journal) Limits() channel.Limits { return j.options.Limits }
 
-// House implements channel.Housed.
-func (j *Journal) House() (string, channel.Cipher) { return j.options.DataDirs[0], j.cipher }
+// Folder implements channel.OnDisk.
+func (j *Journal) Folder() (string, channel.Cipher) { return j.options.DataDirs[0], j.cipher }
 
 // Reserve implements channel.Channel.
 func (j *Journal) Reserve(put channel.Lease, held int) (channel.Room, error) {

@@ -17,7 +17,7 @@ import (
 	"github.com/flumec/flumec/runtime/internal/store/lock"
 )
 
-// Locate implements channel.Housed. It settles the folders and the cipher.
+// Locate implements channel.OnDisk. It settles the folders and the cipher.
 func (j *Journal) Locate(properties component.Properties) (err error) {
 	o := &j.options
 	if o.CheckpointDir == "" || len(o.DataDirs) == 0 {

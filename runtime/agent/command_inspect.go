@@ -47,15 +47,15 @@ func (c *channelCommand) onChannels(a *Agent) (err error) {
 // onChannel covers a channel's own folders, and then the events that a stop has saved.
 func (c *channelCommand) onChannel(ch *Channel) error {
 	var total findings
-	if ch.housed != nil {
+	if ch.onDisk != nil {
 		found, err := c.inspect(ch)
 		if err != nil {
 			return errors.Join(append(found.damage, err)...)
 		}
 		total.add(found)
 	}
-	for _, dir := range c.dirs[ch.keeper] {
-		store := ch.keeper.savedIn(dir)
+	for _, dir := range c.dirs[ch.storage] {
+		store := ch.storage.savedStoreIn(dir)
 		var (
 			found findings
 			err   error
@@ -85,7 +85,7 @@ func (c *channelCommand) onChannel(ch *Channel) error {
 }
 
 func (c *channelCommand) inspect(ch *Channel) (f findings, err error) {
-	contents, err := ch.housed.Inspect(ch.env, func(damage error) { f.damage = append(f.damage, damage) })
+	contents, err := ch.onDisk.Inspect(ch.env, func(damage error) { f.damage = append(f.damage, damage) })
 	if err != nil {
 		return f, err
 	}

@@ -86,7 +86,7 @@ func (c *channelCommand) onLeftovers(v *survey, leftovers []orphan) error {
 func (c *channelCommand) exportLeftover(v *survey, o orphan) error {
 	var cipher channel.Cipher
 	for _, ch := range v.agent.channels {
-		if dir, key := ch.house(); key != nil && (cipher == nil || dir == o.Root) {
+		if dir, key := ch.channelFolder(); key != nil && (cipher == nil || dir == o.Root) {
 			cipher = key
 		}
 	}
@@ -132,7 +132,8 @@ func (c *channelCommand) adoptLeftover(v *survey, o orphan) error {
 		return err
 	}
 	if o.inTheWay {
-		if o.Folder, err = state.SetApart(o.Folder); err != nil {
+		o.Folder, err = state.SetApart(o.Folder)
+		if err != nil {
 			return err
 		}
 	}
@@ -146,17 +147,17 @@ func (c *channelCommand) adoptLeftover(v *survey, o orphan) error {
 
 // heirOf returns the component that --only names, or else the one of the folder's
 // name, or else the only one of its kind.
-func (c *channelCommand) heirOf(a *Agent, o orphan) (*keeper, error) {
+func (c *channelCommand) heirOf(a *Agent, o orphan) (*storage, error) {
 	kind := o.Label.Kind
 	if c.only != "" {
-		if k := a.keeperOf(kind, c.only); k != nil {
-			return k, nil
+		if st := a.storageOf(kind, c.only); st != nil {
+			return st, nil
 		}
 		return nil, fmt.Errorf("it is a %s's, and agent %s has no %[1]s called %[3]q", kind, a.info.Name, c.only)
 	}
-	for _, k := range a.keepers() {
-		if k.env.Kind == kind && (k.env.Name == o.Label.Name || k.label.Sole) {
-			return k, nil
+	for _, st := range a.storages() {
+		if st.env.Kind == kind && (st.env.Name == o.Label.Name || st.label.Sole) {
+			return st, nil
 		}
 	}
 	return nil, fmt.Errorf("name the %s that should have it with --only", kind)
@@ -174,11 +175,11 @@ func (v *survey) lockOwn() error {
 		}
 		v.locks = append(v.locks, held)
 	}
-	for _, house := range v.agent.houses() {
-		if !isFolder(house) {
+	for _, folder := range v.agent.channelFolders() {
+		if !isFolder(folder) {
 			continue
 		}
-		held, err := lock.File(filepath.Join(house, channel.LockName))
+		held, err := lock.File(filepath.Join(folder, channel.LockName))
 		if err != nil {
 			return err
 		}

@@ -10,22 +10,22 @@ import (
 // LockName is the file that an open channel locks in each of its folders.
 const LockName = "flumec.lock"
 
-// Housed is a channel with folders of its own. The state of its sinks, such as
+// OnDisk is a channel with folders of its own. The state of its sinks, such as
 // the events that they set aside, lies there too, and is encrypted if it is.
-type Housed interface {
+type OnDisk interface {
 	// Locate settles the folders and reads the keys, and changes nothing. It is
 	// the first call after Limits.
 	Locate(properties component.Properties) error
 
-	// House returns the folder for other state, and a cipher or nil.
-	House() (dir string, cipher Cipher)
+	// Folder returns the folder for other state, and a cipher or nil.
+	Folder() (dir string, cipher Cipher)
 
 	// Inspect takes the place of Open. It changes nothing, and works beside a
 	// running agent. What it has to pass over goes to damaged.
 	Inspect(env *component.Env, damaged func(error)) (Contents, error)
 }
 
-// Named is a Housed channel whose folders depend on its name.
+// Named is an OnDisk channel whose folders depend on its name.
 type Named interface {
 	// SetName comes before Locate.
 	SetName(name string)

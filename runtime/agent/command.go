@@ -42,7 +42,7 @@ type channelCommand struct {
 	out *bufio.Writer
 	// dirs has the folders of each component, with those of identical agents and
 	// those that will follow it at the next start.
-	dirs map[*keeper][]string
+	dirs map[*storage][]string
 }
 
 // parseChannelCommand reads what follows the word "channel", with the agent's own flags.
@@ -103,18 +103,18 @@ func (c *channelCommand) run(a *Agent, out io.Writer) (err error) {
 }
 
 func (c *channelCommand) findDirs(v *survey, followers []follower) {
-	c.dirs = map[*keeper][]string{}
-	for _, k := range v.agent.keepers() {
-		dirs := []string{k.under("")}
+	c.dirs = map[*storage][]string{}
+	for _, st := range v.agent.storages() {
+		dirs := []string{st.dirUnder("")}
 		for _, root := range v.ownRoots {
-			dirs = append(dirs, k.under(root))
+			dirs = append(dirs, st.dirUnder(root))
 		}
 		for _, f := range followers {
-			if f.owner == k {
+			if f.owner == st {
 				dirs = append(dirs, f.Path)
 			}
 		}
-		c.dirs[k] = slices.DeleteFunc(set(dirs), func(dir string) bool { return dir == "" })
+		c.dirs[st] = slices.DeleteFunc(sortedSet(dirs), func(dir string) bool { return dir == "" })
 	}
 }
 
@@ -125,14 +125,14 @@ func (c *channelCommand) errNoSuchName(a *Agent) error {
 }
 
 func (c *channelCommand) onAllSetAside(a *Agent) (err error) {
-	keepers := slices.DeleteFunc(a.keepers(), func(k *keeper) bool { return !c.wants(k.env) })
-	if len(keepers) == 0 {
+	storages := slices.DeleteFunc(a.storages(), func(st *storage) bool { return !c.wants(st.env) })
+	if len(storages) == 0 {
 		return c.errNoSuchName(a)
 	}
 	total := 0
-	for _, k := range keepers {
-		for _, dir := range c.dirs[k] {
-			n, failure := c.onSetAside(k.env, k.asideIn(dir))
+	for _, st := range storages {
+		for _, dir := range c.dirs[st] {
+			n, failure := c.onSetAside(st.env, st.asideStoreIn(dir))
 			total += n
 			err = errors.Join(err, failure)
 		}
