@@ -15,7 +15,8 @@ func (OS) Free(dir string) (int64, error) {
 		return 0, err
 	}
 	var free int64
-	if ok, _, err := getDiskFreeSpace.Call(uintptr(unsafe.Pointer(name)), uintptr(unsafe.Pointer(&free)), 0, 0); ok == 0 {
+	succeeded, _, err := getDiskFreeSpace.Call(uintptr(unsafe.Pointer(name)), uintptr(unsafe.Pointer(&free)), 0, 0)
+	if succeeded == 0 {
 		return 0, &os.PathError{Op: "GetDiskFreeSpaceEx", Path: dir, Err: err}
 	}
 	return free, nil

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,209 +16,140 @@ import (
 	"github.com/flumec/flumec/runtime/internal/store/record"
 )
 
-// The checkpoint has two slots, and its space is claimed at the start, so that
-// it can be written on a full disk. A slot is
-//
-//	preamble | size u32 | checksum u32 | that many bytes of uvarints
-//
-// and those are: oldest, stored, the fingerprint, the count of folders and each
-// folder, then for each span its distance from the last and its length. The
-// fingerprint and the folders are a length and that many bytes.
 const (
-	checkpointName = "flumec.checkpoint"
-	// A copy in the first data folder lets the checkpoint's own folder change. It has
-	// as many slots as the spans need, so it is also written while they overflow one.
+	// checkpointName is a file of checkpointSlots slots. Its space is claimed at the start
+	// and it is written in place, so that delivery can go on when the disk is full.
+	checkpointName  = "flumec.checkpoint"
+	checkpointSlots = 2
+	// copyName is a copy in the first data folder, which lets the checkpoint's own folder
+	// change. It has as many slots as the spans need, and is replaced whole.
 	copyName = "flumec.checkpoint.copy"
-	slotSize = 32 << 10
-	slotHead = record.PreambleSize + 8
+	// maxOwnSpans is how many spans may pile up before dropObsoleteSpan drops any.
+	maxOwnSpans = 64
 )
 
-// state is what a slot holds.
-type state struct {
-	// Segments held the positions from oldest up to stored.
-	oldest, stored uint64
-	// fingerprint names the backlog of Flume's that low positions refer to.
-	fingerprint string
-	// folders are the checkpoint's own, then those that have segments.
-	folders   []string
-	delivered channel.Spans
-}
-
-// appendSlot appends a slot with as many of some spans as fit, and returns the others.
-func (s *state) appendSlot(dst []byte, spans channel.Spans) (_ []byte, rest channel.Spans) {
-	start := len(dst)
-	dst = record.AppendPreamble(dst)
-	dst = append(dst, make([]byte, slotHead-record.PreambleSize)...)
-	dst = binary.AppendUvarint(dst, s.oldest)
-	dst = binary.AppendUvarint(dst, s.stored)
-	dst = appendText(dst, s.fingerprint)
-	dst = binary.AppendUvarint(dst, uint64(len(s.folders)))
-	for _, folder := range s.folders {
-		dst = appendText(dst, folder)
-	}
-	var last uint64
-	for len(spans) > 0 && len(dst)-start+2*binary.MaxVarintLen64 <= slotSize {
-		dst = binary.AppendUvarint(dst, spans[0].Start-last)
-		dst = binary.AppendUvarint(dst, spans[0].End-spans[0].Start)
-		last = spans[0].End
-		spans = spans[1:]
-	}
-	slot := dst[start:]
-	binary.LittleEndian.PutUint32(slot[slotHead-8:], uint32(len(slot)-slotHead))
-	binary.LittleEndian.PutUint32(slot[slotHead-4:], record.Checksum(slot[slotHead:]))
-	return dst, spans
-}
-
-func appendText(dst []byte, text string) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
-}
-
-// whole returns as many slots as it takes to list all that is delivered.
-func (s *state) whole() (slots []byte) {
-	spans := s.delivered
-	for {
-		before := len(spans)
-		slots, spans = s.appendSlot(slots, spans)
-		if len(spans) == 0 || len(spans) == before {
-			return slots
-		}
-		padding := -len(slots) & (slotSize - 1)
-		slots = append(slots, make([]byte, padding)...)
-	}
-}
-
-func parseSlot(slot []byte) (s state, ok bool) {
-	if len(slot) < slotHead {
-		return s, false
-	}
-	size, body := binary.LittleEndian.Uint32(slot[slotHead-8:]), slot[slotHead:]
-	if size == 0 || int64(size) > int64(len(body)) || record.Checksum(body[:size]) != binary.LittleEndian.Uint32(slot[slotHead-4:]) {
-		return s, false
-	}
-	body, ok = body[:size], true
-	number := func() uint64 {
-		n, size := binary.Uvarint(body)
-		ok, body = ok && size > 0, body[max(size, 0):]
-		return n
-	}
-	text := func() (t string) {
-		n := min(number(), uint64(len(body)))
-		t, body = string(body[:n]), body[n:]
-		return t
-	}
-	s.oldest, s.stored, s.fingerprint = number(), number(), text()
-	for n := number(); n > 0 && ok; n-- {
-		s.folders = append(s.folders, text())
-	}
-	for last := uint64(0); len(body) > 0 && ok; {
-		start := last + number()
-		last = start + number()
-		s.delivered.Add(start, last)
-	}
-	return s, ok && len(s.folders) > 0
-}
-
-// loadStates returns every intact slot of the checkpoint and its copies. Each is
-// true, though some say less than others. Damage is passed to damaged.
-func loadStates(o *Options, damaged func(error)) (states []state, err error) {
-	paths := []string{filepath.Join(o.CheckpointDir, checkpointName)}
-	for _, dir := range o.DataDirs {
-		paths = append(paths, filepath.Join(dir, copyName))
-	}
-	for _, path := range paths {
-		data, err := disk.ReadFile(o.FS, path)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		before := len(states)
-		for slot := range slices.Chunk(data, slotSize) {
-			if err := record.CheckPreamble(slot); err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
-			if s, ok := parseSlot(slot); ok {
-				states = append(states, s)
-			}
-		}
-		if len(states) == before && slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
-			damaged(fmt.Errorf("%s is damaged, so some events may be delivered again", path))
-		}
-	}
-	return states, nil
-}
-
-// checkpoint is the open checkpoint file. Each commit writes it, which is all
-// that a killed process needs. Writes go to one slot until that is synced, and
-// then to the other, so a power cut always leaves one whole.
+// checkpoint is the open checkpoint file.
+//
+// Each commit writes it, which is all that a killed process needs. Writes go to one slot
+// until that is synced, and then to the other. So a power cut may tear the slot that is
+// being written, but always leaves the other whole.
 type checkpoint struct {
-	mu     sync.Mutex
-	file   disk.File
-	slot   int64
-	state  state
-	buffer []byte
-	dirty  atomic.Bool // Something is not synced.
-	// overflows is set if the slot in buffer lacks some of the spans.
-	overflows bool
+	mu        sync.Mutex
+	file      disk.File // nil until it could be made
+	slot      int64     // the one that writes go to
+	snapshot  snapshot  // what was written last
+	encoded   []byte    // snapshot, as one slot
+	overflows bool      // encoded lacks some of the spans, so only the copy can hold them all
+
+	// needsSync is set from a write until a sync succeeds. The writer reads it without mu.
+	needsSync atomic.Bool
 }
 
-// save writes the present state.
-func (j *Journal) save() {
-	c := &j.marks
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err := j.saveLocked(); err != nil {
+// copyPolicy says when a sync of the checkpoint writes the copy too.
+type copyPolicy int
+
+const (
+	copyIfNeeded copyPolicy = iota // only if the spans overflow a slot
+	copyAlways
+)
+
+// writeCheckpoint makes what is delivered so far survive a killed process.
+func (j *Journal) writeCheckpoint() {
+	j.checkpoint.mu.Lock()
+	defer j.checkpoint.mu.Unlock()
+	if err := j.writeSlot(); err != nil {
 		j.checkpointFailed(err)
 	}
 }
 
+// syncCheckpoint makes what is delivered so far survive a power cut.
+func (j *Journal) syncCheckpoint(policy copyPolicy) {
+	c := &j.checkpoint
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	err := j.writeSlot()
+	if err == nil {
+		err = c.syncSlot()
+	}
+	// The copy is written even after a failure, since it may be on a disk that works.
+	if policy == copyAlways || c.overflows {
+		path := filepath.Join(j.options.DataDirs[0], copyName)
+		copyErr := disk.WriteFile(j.options.FS, path, c.snapshot.allSlots())
+		err = errors.Join(err, copyErr)
+	}
+	if err != nil {
+		j.checkpointFailed(err)
+	}
+}
+
+// checkpointFailed only warns. An old checkpoint loses nothing, so delivery goes on.
 func (j *Journal) checkpointFailed(err error) {
 	j.env.Counter("CheckpointWriteErrorCount").Add(1)
 	j.env.Warn("cannot write the checkpoint, so a restart may repeat events", component.Err(err))
 }
 
-func (j *Journal) saveLocked() error {
-	c, s := &j.marks, &j.marks.state
-	j.mu.Lock()
-	if s.oldest, s.stored = j.synced, j.synced; len(j.segments) > 0 {
-		s.oldest = j.segments[0].first
-	}
-	// Damage and mixed-up folders leave holes, which must not pile up for ever.
-	if own := slices.IndexFunc(j.delivered, func(span channel.Span) bool { return span.Start >= separate }); own >= 0 &&
-		len(j.delivered)-own > 64 && j.delivered[own].End <= s.oldest {
-		j.delivered = slices.Delete(j.delivered, own, own+1)
-	}
-	s.delivered = append(s.delivered[:0], j.delivered...)
-	j.mu.Unlock()
+// writeSlot writes the journal's present state. The caller holds the checkpoint's mutex
+// from the snapshot to the write, so an older snapshot never overwrites a newer.
+func (j *Journal) writeSlot() error {
+	c := &j.checkpoint
+	j.updateSnapshot(&c.snapshot)
+	c.needsSync.Store(true)
 
-	c.dirty.Store(true)
-	var rest channel.Spans
-	c.buffer, rest = s.appendSlot(c.buffer[:0], s.delivered)
-	c.overflows = len(rest) > 0
+	var leftOut channel.Spans
+	c.encoded, leftOut = c.snapshot.appendSlot(c.encoded[:0], c.snapshot.delivered)
+	c.overflows = len(leftOut) > 0
 	if c.file == nil {
-		return c.create(j.options.FS, filepath.Join(j.options.CheckpointDir, checkpointName))
+		return c.open(j.options.FS, filepath.Join(j.options.CheckpointDir, checkpointName))
 	}
-	_, err := c.file.WriteAt(c.buffer, c.slot*slotSize)
+	_, err := c.file.WriteAt(c.encoded, c.slot*slotSize)
 	return err
 }
 
-// create opens the file and writes the state, in place if the file is whole.
-func (c *checkpoint) create(fsys disk.FS, path string) error {
+// syncSlot turns to the other slot only once this one is known to be whole.
+func (c *checkpoint) syncSlot() error {
+	if err := c.file.Sync(); err != nil {
+		return err
+	}
+	c.slot = (c.slot + 1) % checkpointSlots
+	c.needsSync.Store(false)
+	return nil
+}
+
+func (j *Journal) updateSnapshot(s *snapshot) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	// A start reports what is missing below s.stored as damage, so that counts only
+	// what a power cut cannot take.
+	s.stored = j.synced
+	s.oldest = j.synced
+	if len(j.segments) > 0 {
+		s.oldest = j.segments[0].first
+	}
+	j.dropObsoleteSpan(s.oldest)
+	s.delivered = append(s.delivered[:0], j.delivered...)
+}
+
+// dropObsoleteSpan keeps the checkpoint small. Damage and mixed-up folders leave holes
+// between the spans that never close. If there are many spans, it forgets the first, provided
+// that no segment reaches back to it. Flume's stay, since its files may. The caller holds j.mu.
+func (j *Journal) dropObsoleteSpan(oldest uint64) {
+	firstOwn := slices.IndexFunc(j.delivered, func(span channel.Span) bool { return span.Start >= firstOwnPosition })
+	if firstOwn < 0 {
+		return
+	}
+	own := j.delivered[firstOwn:]
+	if len(own) > maxOwnSpans && own[0].End <= oldest {
+		j.delivered = slices.Delete(j.delivered, firstOwn, firstOwn+1)
+	}
+}
+
+// open makes or opens the file, and writes the encoded snapshot to every slot.
+func (c *checkpoint) open(fsys disk.FS, path string) error {
 	f, err := fsys.OpenFile(path, os.O_RDWR|os.O_CREATE)
 	if err != nil {
 		return err
 	}
-	size, err := f.Size()
-	// Both slots get it, one after the other, since either may be the whole one.
-	for slot := int64(0); slot < 2 && err == nil; slot++ {
-		data := c.buffer
-		if size < 2*slotSize {
-			data = append(slices.Clone(data), make([]byte, max(slotSize-len(data), 0))...)
-		}
-		if _, err = f.WriteAt(data, slot*slotSize); err == nil {
-			err = f.Sync()
-		}
-	}
+	err = fillSlots(f, c.encoded)
 	if err == nil {
 		err = fsys.SyncDir(filepath.Dir(path))
 	}
@@ -227,27 +157,75 @@ func (c *checkpoint) create(fsys disk.FS, path string) error {
 		return errors.Join(err, f.Close())
 	}
 	c.file = f
-	c.dirty.Store(false)
+	c.needsSync.Store(false)
 	return nil
 }
 
-// syncCheckpoint makes the present state survive a power cut, in the copy too if asked.
-func (j *Journal) syncCheckpoint(withCopy bool) {
-	c := &j.marks
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	err := j.saveLocked()
-	if err == nil {
-		err = c.file.Sync()
-	}
-	if err == nil {
-		c.slot = 1 - c.slot
-		c.dirty.Store(false)
-	}
-	if withCopy || c.overflows {
-		err = errors.Join(err, disk.WriteFile(j.options.FS, filepath.Join(j.options.DataDirs[0], copyName), c.state.whole()))
-	}
+func fillSlots(f disk.File, encoded []byte) error {
+	size, err := f.Size()
 	if err != nil {
-		j.checkpointFailed(err)
+		return err
 	}
+	if size < checkpointSlots*slotSize {
+		// Writing the unused bytes too claims their space.
+		padded := make([]byte, max(slotSize, len(encoded)))
+		copy(padded, encoded)
+		encoded = padded
+	}
+	// Either slot may be the only whole one, so each is synced before the next is touched.
+	for slot := range int64(checkpointSlots) {
+		if err := disk.WriteSynced(f, encoded, slot*slotSize); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loadSnapshots returns every intact slot of the checkpoint and of its copies. A file
+// that has none is reported to damaged.
+func loadSnapshots(o *Options, damaged func(error)) ([]snapshot, error) {
+	paths := []string{filepath.Join(o.CheckpointDir, checkpointName)}
+	for _, dir := range o.DataDirs {
+		// Any of them may have been the first in an earlier run.
+		paths = append(paths, filepath.Join(dir, copyName))
+	}
+
+	var all []snapshot
+	for _, path := range paths {
+		data, err := disk.ReadFile(o.FS, path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		found, err := parseSlots(data)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		// A crash while the file was being made leaves nothing but zeros.
+		if len(found) == 0 && !allZero(data) {
+			damaged(fmt.Errorf("%s is damaged, so some events may be delivered again", path))
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+// parseSlots passes over slots that are not intact, and fails on one of a newer format.
+func parseSlots(data []byte) ([]snapshot, error) {
+	var found []snapshot
+	for slot := range slices.Chunk(data, slotSize) {
+		if err := record.CheckPreamble(slot); err != nil {
+			return nil, err
+		}
+		if s, intact := parseSlot(slot); intact {
+			found = append(found, s)
+		}
+	}
+	return found, nil
+}
+
+func allZero(data []byte) bool {
+	return !slices.ContainsFunc(data, func(b byte) bool { return b != 0 })
 }

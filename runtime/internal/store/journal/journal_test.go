@@ -228,7 +228,7 @@ func TestFullDiskRefusesDrainsAndRecovers(t *testing.T) {
 			d.SetCapacity(d.Used() + 6000)
 			next := 0
 			spin(t, "a refusal", func() bool {
-				if stored, _ := r.Progress(); r.writer.unwritten.Load() > 0 && !strings.Contains(r.log.String(), name) || stored == 0 {
+				if stored, _ := r.Progress(); r.writer.unstoredBytes.Load() > 0 && !strings.Contains(r.log.String(), name) || stored == 0 {
 					return false
 				}
 				_, err := r.offer(next, next+5)

@@ -16,53 +16,64 @@ import (
 	"github.com/flumec/flumec/runtime/internal/store/record"
 )
 
-// reader brings events back from the disk, in the goroutine of whichever sink
-// finds none in memory.
-type reader struct {
-	*Journal
-	damaged  func(error)
-	onlooker bool // An agent may be deleting segments meanwhile.
+// rereadAfter is how long the reader rests after a failure.
+const rereadAfter = time.Second
 
-	mu      sync.Mutex
-	segment *segment
-	file    disk.File
+// reader brings events back from the disk, in the goroutine of whichever sink finds
+// none ready.
+//
+// It lets go of the journal's mutex while it reads, and yet j.next stays put: the
+// writer moves that only when it equals j.stored, and then there is nothing to read.
+type reader struct {
+	journal *Journal
+	mode    access
+
+	mu      sync.Mutex // lets one sink read at a time
+	segment *segment   // the one that is open, or nil
+	file    disk.File  // of segment
 	scanner record.Scanner
 	decoder record.Decoder
 	batches event.Pool
-	putAt   time.Time // of the record last read
-	began   int64     // its offset
-	retryAt time.Time
+	retryAt time.Time // zero unless the last read failed
+
+	// Of the record that was read last:
+	lastPutTime time.Time // zero for Flume's events
+	lastOffset  int64
 }
 
-// fill reads one record, and reports whether that got anywhere.
-func (r *reader) fill() bool {
+// tryRead calls read unless that failed a moment ago, and reports whether it got anywhere.
+func (r *reader) tryRead() bool {
+	env := &r.journal.env
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.retryAt.IsZero() && time.Now().Before(r.retryAt) {
+	wasFailing := !r.retryAt.IsZero()
+	if wasFailing && time.Now().Before(r.retryAt) {
 		return false
 	}
+
 	if err := r.read(); err != nil {
 		// A missing key or a failing disk may be mended, so nothing is skipped.
-		r.env.Counter("EventTakeErrorCount").Add(1)
-		r.env.Failing(err)
-		r.retryAt = time.Now().Add(time.Second)
-		time.AfterFunc(time.Second, r.env.Wake)
+		env.Counter("EventTakeErrorCount").Add(1)
+		env.Failing(err)
+		r.retryAt = time.Now().Add(rereadAfter)
+		time.AfterFunc(rereadAfter, env.Wake)
 		return false
 	}
-	if !r.retryAt.IsZero() {
+	if wasFailing {
 		r.retryAt = time.Time{}
-		r.env.Working()
+		env.Working()
 	}
 	return true
 }
 
-// skipSettled moves next to the first position from there on that has an event
-// to deliver, or else to stored. It returns the segment of that position, which
-// is nil for one of Flume's. The journal's mutex is held.
-func (j *Journal) skipSettled() *segment {
+// skipFinished moves j.next on to the first event that is still to be delivered, or
+// else to j.stored. It returns that event's segment, or nil if there is no such event
+// or it is one of Flume's. The caller holds j.mu.
+func (j *Journal) skipFinished() *segment {
 	for {
-		position := j.settled.Gap(j.next.position).Start
-		if j.next.position = min(position, j.stored); j.flume != nil && position < j.flume.end() {
+		position := j.finished.Gap(j.next.position).Start
+		j.next.position = min(position, j.stored)
+		if j.isFlumes(position) {
 			return nil
 		}
 		i := sort.Search(len(j.segments), func(i int) bool { return j.segments[i].end > position })
@@ -74,146 +85,211 @@ func (j *Journal) skipSettled() *segment {
 		if s.first <= position {
 			return s
 		}
+		// No segment holds this position. The next one may begin with finished events.
 		j.next.position = s.first
 	}
 }
 
-// read moves next on by one record, or past damage.
+// unread is the part of a segment that lies ahead of the reader. Its bounds are
+// copies, since the writer may extend the segment during a read.
+type unread struct {
+	segment    *segment
+	start, end uint64 // positions
+	offset     int64  // The record with start lies here or later.
+	size       int64  // as in segment
+}
+
+// read moves j.next on by one record, or past damage.
 func (r *reader) read() error {
-	j := r.Journal
+	j := r.journal
 	j.mu.Lock()
-	s := j.skipSettled()
-	from, stored := j.next, j.stored
-	var (
-		size int64
-		end  uint64
-	)
+	s := j.skipFinished()
+	caughtUp := j.next.position == j.stored
+	part := unread{segment: s, start: j.next.position}
 	if s != nil {
-		size, end = s.size, s.end
+		part.end = s.end
+		part.size = s.size
+	}
+	if j.next.segment == s {
+		part.offset = j.next.offset
 	}
 	j.mu.Unlock()
+
 	switch {
-	case from.position == stored:
+	case caughtUp:
 		return nil
 	case s == nil:
-		return j.flume.read(r, from.position)
-	case from.segment != s:
-		from.offset = 0
+		return r.readFlumes(part.start)
+	default:
+		return r.readSegment(part)
 	}
+}
 
-	err := r.seek(s, from.offset)
-	if err == nil && size < 0 {
-		size, err = r.file.Size()
-	}
-	for err == nil {
-		var found record.Record
-		began := r.scanner.Offset()
-		if found, err = r.scanner.Next(size); err != nil || found.Seq >= end {
-			break
-		}
-		if found.End() <= from.position {
-			continue
-		}
-		b := r.batches.Get()
-		r.decoder.Cipher, r.putAt, r.began = j.cipher, found.Time, found.Offset
-		if err = r.decoder.Decode(b, found.Header, found.Payload); errors.Is(err, record.ErrMalformed) {
-			b.Release()
-			err = nil
-			continue
-		} else if err != nil {
-			b.Release()
-			break
-		}
-		r.skip(from.position, found.Seq, func() string { return fmt.Sprintf("bytes %d to %d of %s are damaged", began, found.Offset, s.path) })
-		r.offer(channel.Lease{Events: b.Events, Seq: found.Seq, Owner: b}, place{min(found.End(), end), s, r.scanner.Offset()})
+// readSegment reads one record of a segment, or passes over the rest of it if it has none.
+func (r *reader) readSegment(part unread) error {
+	err := r.readRecord(part)
+	if err == nil {
 		return nil
 	}
-	switch gone := errors.Is(err, fs.ErrNotExist); {
-	case gone && r.onlooker:
-		r.offer(channel.Lease{}, place{position: end})
-	case gone || err == nil || errors.Is(err, io.EOF):
-		r.skip(from.position, end, func() string {
-			return fmt.Sprintf("%s is damaged or cut short from byte %d, or the file after it is missing", s.path, from.offset)
-		})
-		r.offer(channel.Lease{}, place{end, s, from.offset})
+	path := part.segment.path
+	fileIsGone := errors.Is(err, fs.ErrNotExist)
+	switch {
+	case fileIsGone && r.mode == readOnly:
+		// The agent has delivered and deleted it meanwhile.
+		r.moveTo(cursor{position: part.end})
+		return nil
+	case fileIsGone || errors.Is(err, io.EOF):
+		// A segment is taken to end where the next begins, so a missing one looks like this too.
+		cause := fmt.Sprintf("%s is damaged or cut short from byte %d, or the file after it is missing", path, part.offset)
+		r.markLost(part.start, part.end, cause)
+		r.moveTo(cursor{position: part.end, segment: part.segment, offset: part.offset})
+		return nil
 	default:
-		return errors.Join(fmt.Errorf("cannot read %s: %w", s.path, err), r.closeFile())
+		// The next try opens the file afresh.
+		closeErr := r.closeFile()
+		return errors.Join(fmt.Errorf("cannot read %s: %w", path, err), closeErr)
 	}
-	return nil
+}
+
+// readRecord makes ready the first intact record with unread events. It returns io.EOF
+// if there is none.
+func (r *reader) readRecord(part unread) error {
+	if err := r.seek(part.segment, part.offset); err != nil {
+		return err
+	}
+	if part.size == wholeFile {
+		size, err := r.file.Size()
+		if err != nil {
+			return err
+		}
+		part.size = size
+	}
+
+	for {
+		searchedFrom := r.scanner.Offset()
+		found, err := r.scanner.Next(part.size)
+		if err != nil {
+			return err
+		}
+		if found.Seq >= part.end {
+			return io.EOF // A failed write left this, and the next segment overrides it.
+		}
+		if found.End() <= part.start {
+			continue
+		}
+		batch, err := r.decode(found)
+		if errors.Is(err, record.ErrMalformed) {
+			continue // It is counted as lost with the gap before the next record.
+		}
+		if err != nil {
+			return err
+		}
+
+		if part.start < found.Seq {
+			cause := fmt.Sprintf("bytes %d to %d of %s are damaged", searchedFrom, found.Offset, part.segment.path)
+			r.markLost(part.start, found.Seq, cause)
+		}
+		after := cursor{position: min(found.End(), part.end), segment: part.segment, offset: r.scanner.Offset()}
+		r.makeReady(batch, found.Seq, after)
+		return nil
+	}
+}
+
+func (r *reader) decode(found record.Record) (*event.Batch, error) {
+	r.lastPutTime = found.Time
+	r.lastOffset = found.Offset
+	r.decoder.Cipher = r.journal.cipher
+	batch := r.batches.Get()
+	if err := r.decoder.Decode(batch, found.Header, found.Payload); err != nil {
+		batch.Release()
+		return nil, err
+	}
+	return batch, nil
+}
+
+// makeReady offers Take the events of a batch that lie from j.next up to a new cursor,
+// and moves j.next there. The batch begins at the position first, and is used up.
+func (r *reader) makeReady(batch *event.Batch, first uint64, to cursor) {
+	j := r.journal
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !r.lastPutTime.IsZero() {
+		j.readPutTimes.Note(first, r.lastPutTime, j.firstUnfinished())
+	}
+
+	// An earlier run may have delivered any of the events, so each gap between those
+	// that are finished becomes a lease of its own.
+	start := max(first, j.next.position)
+	end := min(first+uint64(len(batch.Events)), to.position)
+	for gap := j.finished.Gap(start); gap.Start < end; gap = j.finished.Gap(gap.End) {
+		events := batch.Events[gap.Start-first : min(gap.End, end)-first]
+		batch.Retain()
+		lease := channel.NewLease(events, batch)
+		lease.Seq = gap.Start
+		// A few undelivered events must not keep their whole record in memory.
+		if lease.Sparse(batch.Footprint()) {
+			lease = lease.Detach()
+		}
+		j.pushReady(lease)
+	}
+	batch.Release()
+	j.next = to
+}
+
+func (r *reader) moveTo(to cursor) {
+	j := r.journal
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.next = to
+}
+
+// markLost gives up on the undelivered events from start up to end. They become
+// finished but not delivered, so the next start reads a file that has come back.
+func (r *reader) markLost(start, end uint64, cause string) {
+	j := r.journal
+	j.mu.Lock()
+	lost := j.finished.Missing(start, end)
+	j.finished.Add(start, end)
+	j.length -= int(lost)
+	j.mu.Unlock()
+	if lost == 0 {
+		return
+	}
+	j.reportLost(lost, fmt.Errorf("%d events are lost: %s", lost, cause))
+	j.writer.wake() // Their segment may be finished now,
+	j.env.Wake()    // and there is room for more.
+}
+
+func (j *Journal) reportLost(events uint64, cause error) {
+	j.env.Counter("EventLostCount").Add(int64(events))
+	j.damaged(cause)
 }
 
 // seek has the scanner go on from an offset of a segment.
 func (r *reader) seek(s *segment, offset int64) error {
-	if r.segment != s {
-		if err := r.closeFile(); err != nil {
-			return err
+	if r.segment == s {
+		// A Reset would throw away what the scanner has read ahead.
+		if r.scanner.Offset() != offset {
+			r.scanner.Reset(r.file, offset)
 		}
-		f, err := r.options.FS.OpenFile(s.path, os.O_RDONLY)
-		if err != nil {
-			return err
-		}
-		r.segment, r.file = s, f
-	} else if r.scanner.Offset() == offset {
 		return nil
 	}
-	r.scanner.Reset(r.file, offset)
+
+	if err := r.closeFile(); err != nil {
+		return err
+	}
+	f, err := r.journal.options.FS.OpenFile(s.path, os.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	r.segment = s
+	r.file = f
+	r.scanner.Reset(f, offset)
 	return nil
 }
 
-// offer makes ready the undelivered events of a lease, from next up to a new
-// place, and moves next there. It takes over the lease, which may be empty.
-func (r *reader) offer(l channel.Lease, to place) {
-	j := r.Journal
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	if l.Owner != nil {
-		if !r.putAt.IsZero() {
-			j.earlierAges.Note(l.Seq, r.putAt, j.unsettled())
-		}
-		end := min(l.End(), to.position)
-		for gap := j.settled.Gap(max(l.Seq, j.next.position)); gap.Start < end; gap = j.settled.Gap(gap.End) {
-			events := l.Events[gap.Start-l.Seq : min(gap.End, end)-l.Seq]
-			l.Owner.Retain()
-			part := channel.NewLease(events, l.Owner)
-			part.Seq = gap.Start
-			// A few undelivered events must not keep their whole record in memory.
-			if part.Sparse(l.Owner.Footprint()) {
-				part = part.Detach()
-			}
-			j.ready.Push(part)
-			j.readyBytes += part.Bytes
-		}
-		l.Owner.Release()
-	}
-	j.next = to
-}
-
-// skip gives up on the undelivered events among some positions. The checkpoint
-// does not call them delivered, so a file that comes back is still read.
-func (r *reader) skip(start, end uint64, cause func() string) {
-	if start >= end {
-		return
-	}
-	j := r.Journal
-	j.mu.Lock()
-	n := j.settled.Missing(start, end)
-	j.settled.Add(start, end)
-	j.size -= int(n)
-	j.mu.Unlock()
-	if n > 0 {
-		r.lost(n, fmt.Errorf("%d events are lost: %s", n, cause()))
-		j.writer.wake()
-		j.env.Wake()
-	}
-}
-
-func (r *reader) lost(events uint64, cause error) {
-	r.env.Counter("EventLostCount").Add(int64(events))
-	r.damaged(cause)
-}
-
-// leave closes a segment that is to be deleted, so that its space comes back.
-func (r *reader) leave(s *segment) {
+// closeIfReading lets go of a segment that is to be deleted.
+func (r *reader) closeIfReading(s *segment) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.segment == s {
@@ -228,9 +304,11 @@ func (r *reader) close() error {
 }
 
 func (r *reader) closeFile() error {
-	f := r.file
-	if r.segment, r.file = nil, nil; f == nil {
+	if r.file == nil {
 		return nil
 	}
-	return f.Close()
+	err := r.file.Close()
+	r.segment = nil
+	r.file = nil
+	return err
 }

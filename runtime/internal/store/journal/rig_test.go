@@ -186,7 +186,7 @@ func segmentPaths(t testing.TB, o Options) (paths []string) {
 		}
 		all = append(all, found...)
 	}
-	for _, s := range order(all) {
+	for _, s := range sortSegments(all) {
 		paths = append(paths, s.path)
 	}
 	return paths

@@ -18,79 +18,107 @@ const (
 	// segmentSize is how much a start may have to scan, and the step by which
 	// space comes back.
 	segmentSize = 16 << 20
-	// The name has the first position, and a count that orders two with the same.
-	segmentName = "flumec-%016x-%x.log"
-	// Positions further apart than this belong to journals that began separately.
-	separate = 1 << 32
+	// segmentNameFormat holds a segment's first position and its serial.
+	segmentNameFormat = "flumec-%016x-%x.log"
+	// wholeFile is the size of a segment that an earlier run closed, and that nobody has measured.
+	wholeFile = -1
 )
 
 // segment is one file of records.
 type segment struct {
-	path       string
-	first, end uint64 // positions; end is guarded by the journal's mutex
-	serial     uint64
-	size       int64 // of what may be read, or -1 for the whole file; guarded likewise
+	path string
+	// serial orders two segments with the same first position, as a failed write
+	// leaves them. The later one counts.
+	serial uint64
+	first  uint64 // the position of its first event
+
+	// The writer changes these with the journal's mutex held. Whatever the file holds
+	// beyond them is not stored, and must not be read.
+	end  uint64 // one past its last position
+	size int64  // in bytes, or wholeFile
 }
 
-func listSegments(fsys disk.FS, dir string) (found []*segment, err error) {
+func segmentName(first, serial uint64) string { return fmt.Sprintf(segmentNameFormat, first, serial) }
+
+// listSegments returns the segments in a folder, with their ends yet to be found.
+func listSegments(fsys disk.FS, dir string) ([]*segment, error) {
 	names, err := fsys.List(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	var found []*segment
 	for _, name := range names {
-		s := &segment{path: filepath.Join(dir, name), size: -1}
-		if _, err := fmt.Sscanf(name, segmentName, &s.first, &s.serial); err == nil && name == fmt.Sprintf(segmentName, s.first, s.serial) {
-			found = append(found, s)
+		var first, serial uint64
+		_, err := fmt.Sscanf(name, segmentNameFormat, &first, &serial)
+		// Sscanf alone would also take a name with more after it, such as ".bak".
+		if err == nil && name == segmentName(first, serial) {
+			found = append(found, &segment{path: filepath.Join(dir, name), serial: serial, first: first, size: wholeFile})
 		}
 	}
-	return found, err
+	return found, nil
 }
 
-// order sorts segments, and drops copies of one that lie in several folders.
-func order(segments []*segment) []*segment {
-	compare := func(a, b *segment) int { return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.serial, b.serial)) }
+// sortSegments puts the oldest first, and drops copies of one that lie in several folders.
+func sortSegments(segments []*segment) []*segment {
+	compare := func(a, b *segment) int {
+		return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.serial, b.serial))
+	}
 	slices.SortStableFunc(segments, compare)
 	return slices.CompactFunc(segments, func(a, b *segment) bool { return compare(a, b) == 0 })
 }
 
-// scan finds where a segment's last intact record ends, and returns how many
-// bytes follow that. With sync set it makes sure that the records are on the
-// disk: the process that wrote them may have died first.
-func (s *segment) scan(fsys disk.FS, sync bool) (tail int64, err error) {
+// scan sets a segment's end and size by its last intact record, and returns how many
+// bytes follow that.
+func (s *segment) scan(fsys disk.FS, mode access) (trailing int64, err error) {
 	flag := os.O_RDONLY
-	if sync {
-		flag = os.O_RDWR
+	if mode == asOwner {
+		flag = os.O_RDWR // Some systems sync only a file that is open for writing.
 	}
 	f, err := fsys.OpenFile(s.path, flag)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
-	size, err := f.Size()
+	fileSize, err := f.Size()
 	if err != nil {
 		return 0, err
 	}
+
 	var scanner record.Scanner
 	scanner.Reset(f, 0)
-	for s.end = s.first; err == nil; {
-		var r record.Record
-		if r, err = scanner.Next(size); err == nil {
-			s.end = max(s.end, r.End())
+	s.end = s.first
+	for {
+		r, err := scanner.Next(fileSize)
+		if errors.Is(err, io.EOF) {
+			break
 		}
+		if err != nil {
+			return 0, fmt.Errorf("%s: %w", s.path, err)
+		}
+		s.end = max(s.end, r.End())
 	}
-	if !errors.Is(err, io.EOF) {
-		return 0, fmt.Errorf("%s: %w", s.path, err)
+	s.size = min(scanner.Offset(), fileSize) // The file may be shorter than a preamble.
+	trailing = fileSize - s.size
+	if mode == readOnly {
+		return trailing, nil
 	}
-	if s.size = min(scanner.Offset(), size); sync {
-		return size - s.size, errors.Join(f.Sync(), fsys.SyncDir(filepath.Dir(s.path)))
-	}
-	return size - s.size, nil
+
+	// These records are about to count as synced, and the process that wrote them
+	// may have been killed before it synced them.
+	fileErr := f.Sync()
+	dirErr := fsys.SyncDir(filepath.Dir(s.path))
+	return trailing, errors.Join(fileErr, dirErr)
 }
 
-func (s *segment) cut(fsys disk.FS) error {
+// cutTrailing follows scan, and removes what comes after the last intact record.
+func (s *segment) cutTrailing(fsys disk.FS) error {
 	f, err := fsys.OpenFile(s.path, os.O_WRONLY)
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.Truncate(s.size), f.Close())
+	err = f.Truncate(s.size)
+	return errors.Join(err, f.Close())
 }

@@ -68,7 +68,7 @@ func TestFlumesBacklogComesFirstAndOnce(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			want, o := unpack(t, scenario, dir), onFlume(dir)
-			before := snapshot(t, dir)
+			before := folderContents(t, dir)
 
 			r := open(t, o)
 			r.put(0, 10, 5)
@@ -88,7 +88,7 @@ func TestFlumesBacklogComesFirstAndOnce(t *testing.T) {
 			r = open(t, o)
 			r.expect(r.drain(), ids(4, 10))
 			r.close()
-			if !maps.Equal(snapshot(t, dir), before) {
+			if !maps.Equal(folderContents(t, dir), before) {
 				t.Error("Flume's files have changed")
 			}
 		})
@@ -113,7 +113,7 @@ func TestALaterBacklogOfFlumesIsNotTakenAsDelivered(t *testing.T) {
 	}
 }
 
-func snapshot(t *testing.T, dir string) map[string]string {
+func folderContents(t *testing.T, dir string) map[string]string {
 	files := map[string]string{}
 	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), "flumec") {

@@ -1,130 +1,100 @@
-// Package record is the stored form of a batch of events, which the file
-// channel, the saved events and the set-aside store share.
-//
-// A file is a preamble and then records. Integers are little-endian, and
-// checksums are CRC-32C.
-//
-//	preamble  "flumec\n\x00" | version u32 | checksum of those u32
-//	record    magic u32 | header checksum u32 | position u64 | time i64 |
-//	          count u32 | size u32 | flags u32 | payload checksum u32 | payload
-//
-// The header checksum covers the rest of the header, and then the record's offset
-// in its file as a u64. So a record that is itself the body of an event is never
-// taken for one when a reader searches past damage. The position is that of the
-// first event, and the time is of the put, in milliseconds. Flag 1 says that the
-// payload is encrypted. The plain payload is count events:
-//
-//	event     n uvarint | n-1 times (name bytes, value bytes) | body bytes
-//	bytes     length uvarint | that many bytes
-//
-// An n of 0 repeats the headers of the event before.
 package record
 
 import (
 	"encoding/binary"
-	"errors"
-	"fmt"
-	"hash/crc32"
 	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/event"
 )
 
-// The layout.
+// Where the fields of a header begin, after the magic.
 const (
-	Version      = 1
-	PreambleSize = 16
-	HeaderSize   = 40
-	// MaxSize bounds a payload.
-	MaxSize = 1<<31 - 1
+	headerChecksumAt  = 4
+	positionAt        = 8
+	timeAt            = 16
+	countAt           = 24
+	sizeAt            = 28
+	flagsAt           = 32
+	payloadChecksumAt = 36
+	headerSize        = 40
+)
 
-	signature  = "flumec\n\x00"
+const (
 	magic      = "\xf1\x75\xec\x01"
 	flagSealed = 1
+	// maxPayload lets a size be an int on every system.
+	maxPayload = 1<<31 - 1
 )
-
-var (
-	le         = binary.LittleEndian
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
-)
-
-// Checksum returns the CRC-32C of p.
-func Checksum(p []byte) uint32 { return crc32.Checksum(p, castagnoli) }
-
-// AppendPreamble appends the start of a file.
-func AppendPreamble(dst []byte) []byte { return AppendPreambleOf(dst, Version) }
-
-// AppendPreambleOf is for a store whose files have reached a later version.
-func AppendPreambleOf(dst []byte, version uint32) []byte {
-	dst = le.AppendUint32(append(dst, signature...), version)
-	return le.AppendUint32(dst, Checksum(dst[len(dst)-PreambleSize+4:]))
-}
-
-// CheckPreamble fails if p begins a file of another version. A damaged preamble
-// passes, since each record vouches for itself.
-func CheckPreamble(p []byte) error { return checkVersion(p, Version) }
-
-func checkVersion(p []byte, newest uint32) error {
-	if len(p) < PreambleSize || string(p[:8]) != signature || Checksum(p[:12]) != le.Uint32(p[12:]) {
-		return nil
-	}
-	if version := le.Uint32(p[8:]); version == 0 || version > newest {
-		return fmt.Errorf("format version %d, which only a newer flumec reads", version)
-	}
-	return nil
-}
 
 // Header describes a record.
 type Header struct {
-	Seq    uint64
-	Time   time.Time
-	Count  int
-	Size   int // of the payload as stored
-	Sealed bool
+	Seq    uint64    // the position of the first event
+	Time   time.Time // of the put
+	Count  int       // of events
+	Size   int       // of the payload as stored
+	Sealed bool      // The payload is encrypted.
 
-	sum uint32
+	payloadChecksum uint32
 }
 
 // End returns the position just past the record's events.
 func (h Header) End() uint64 { return h.Seq + uint64(h.Count) }
 
-// Append appends a record of events, which is valid once Place has been called.
-// The cipher may be nil.
+// Append appends a record of events. The cipher may be nil.
+//
+// The record is valid only once Place has been called. The two steps are apart so that
+// the costly one can be done before the record's place is known, and need not be done
+// again if a failed write moves it to another file.
 func Append(dst []byte, events []event.Event, now time.Time, cipher channel.Cipher) []byte {
 	start := len(dst)
-	dst = append(dst, make([]byte, HeaderSize)...)
+	dst = append(dst, make([]byte, headerSize)...)
 	var flags uint32
 	if cipher == nil {
 		dst = appendEvents(dst, events)
 	} else {
-		plain := scratch.Get()
-		dst, flags = cipher.Seal(dst, appendEvents(plain.Spare(event.Size(events))[:0], events)), flagSealed
-		plain.Release()
+		dst = appendSealed(dst, events, cipher)
+		flags = flagSealed
 	}
-	header, payload := dst[start:], dst[start+HeaderSize:]
+
+	header := dst[start : start+headerSize]
+	payload := dst[start+headerSize:]
 	copy(header, magic)
-	le.PutUint64(header[16:], uint64(now.UnixMilli()))
-	le.PutUint32(header[24:], uint32(len(events)))
-	le.PutUint32(header[28:], uint32(len(payload)))
-	le.PutUint32(header[32:], flags)
-	le.PutUint32(header[36:], Checksum(payload))
+	binary.LittleEndian.PutUint64(header[timeAt:], uint64(now.UnixMilli()))
+	binary.LittleEndian.PutUint32(header[countAt:], uint32(len(events)))
+	binary.LittleEndian.PutUint32(header[sizeAt:], uint32(len(payload)))
+	binary.LittleEndian.PutUint32(header[flagsAt:], flags)
+	binary.LittleEndian.PutUint32(header[payloadChecksumAt:], Checksum(payload))
 	return dst
 }
 
-var scratch event.Pool
+// plainBuffers hold payloads until they are encrypted.
+var plainBuffers event.Pool
 
-// Place completes the record at the start of p with its position, and the
-// offset at which it will lie in its file. It returns the header.
-func Place(p []byte, seq uint64, offset int64) Header {
-	le.PutUint64(p[8:], seq)
-	le.PutUint32(p[4:], headerSum(p, offset))
-	return Peek(p)
+func appendSealed(dst []byte, events []event.Event, cipher channel.Cipher) []byte {
+	buffer := plainBuffers.Get()
+	defer buffer.Release()
+	room := buffer.Spare(event.Size(events))
+	plain := appendEvents(room[:0], events)
+	return cipher.Seal(dst, plain)
 }
 
-func headerSum(p []byte, offset int64) uint32 {
-	// The library's Update would move a small array to the heap.
-	sum := ^Checksum(p[8:HeaderSize])
+// Place completes the record at the start of p with its position, and the offset at
+// which it will lie in its file. It may be called again.
+func Place(p []byte, position uint64, offset int64) {
+	binary.LittleEndian.PutUint64(p[positionAt:], position)
+	binary.LittleEndian.PutUint32(p[headerChecksumAt:], headerChecksum(p, offset))
+}
+
+// Length returns the bytes of the record at the start of p, header included. It checks
+// nothing, so it is only for records that Append has just made.
+func Length(p []byte) int { return headerSize + int(binary.LittleEndian.Uint32(p[sizeAt:])) }
+
+// headerChecksum covers the header from its position on, and then the record's offset.
+func headerChecksum(p []byte, offset int64) uint32 {
+	// This is crc32.Update over the eight bytes of offset. Calling that would move
+	// them to the heap, once for each record.
+	sum := ^Checksum(p[positionAt:headerSize])
 	for range 8 {
 		sum = castagnoli[byte(sum)^byte(offset)] ^ sum>>8
 		offset >>= 8
@@ -132,21 +102,20 @@ func headerSum(p []byte, offset int64) uint32 {
 	return ^sum
 }
 
-// Peek returns the header at the start of p without checking it.
-func Peek(p []byte) Header {
+// isIntactHeader reports whether p begins with a header that was written at this offset.
+func isIntactHeader(p []byte, offset int64) bool {
+	return string(p[:len(magic)]) == magic &&
+		binary.LittleEndian.Uint32(p[headerChecksumAt:]) == headerChecksum(p, offset) &&
+		binary.LittleEndian.Uint32(p[sizeAt:]) <= maxPayload
+}
+
+func parseHeader(p []byte) Header {
 	return Header{
-		Seq:    le.Uint64(p[8:]),
-		Time:   time.UnixMilli(int64(le.Uint64(p[16:]))),
-		Count:  int(le.Uint32(p[24:])),
-		Size:   int(le.Uint32(p[28:])),
-		Sealed: le.Uint32(p[32:])&flagSealed != 0,
-		sum:    le.Uint32(p[36:]),
+		Seq:             binary.LittleEndian.Uint64(p[positionAt:]),
+		Time:            time.UnixMilli(int64(binary.LittleEndian.Uint64(p[timeAt:]))),
+		Count:           int(binary.LittleEndian.Uint32(p[countAt:])),
+		Size:            int(binary.LittleEndian.Uint32(p[sizeAt:])),
+		Sealed:          binary.LittleEndian.Uint32(p[flagsAt:])&flagSealed != 0,
+		payloadChecksum: binary.LittleEndian.Uint32(p[payloadChecksumAt:]),
 	}
 }
-
-func validHeader(p []byte, offset int64) bool {
-	return string(p[:4]) == magic && le.Uint32(p[4:]) == headerSum(p, offset) && le.Uint32(p[28:]) <= MaxSize
-}
-
-// ErrNoKey says that a record is encrypted and the channel has no keys.
-var ErrNoKey = errors.New("the events are encrypted, and the channel has no encryption.* settings")

@@ -29,13 +29,7 @@ import (
 // Folder is the name of a store within its channel's state folder.
 const Folder = "saved"
 
-const (
-	nameFormat = "%016x-%019d-%d.events"
-	// firstRun leaves room for runs on both sides.
-	firstRun = 1 << 32
-	// fileSize bounds the memory for writing and reading, and what a crash repeats.
-	fileSize = 2 << 20
-)
+const nameFormat = "%016x-%019d-%d.events"
 
 // ErrDamaged says that some of a file's events cannot be read, and never will be.
 var ErrDamaged = errors.New("damaged")
@@ -56,25 +50,39 @@ type File struct {
 	run uint64
 }
 
+func fileName(run uint64, nanos int64, events int) string {
+	return fmt.Sprintf(nameFormat, run, nanos, events)
+}
+
 // Files returns the store's files in the order of delivery.
-func (s Store) Files() (files []File, err error) {
+func (s Store) Files() ([]File, error) {
 	names, err := s.FS.List(s.Dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
+	var files []File
 	for _, name := range names {
-		f := File{Path: filepath.Join(s.Dir, name)}
-		var nanos int64
-		_, mismatch := fmt.Sscanf(name, nameFormat, &f.run, &nanos, &f.Events)
-		if mismatch == nil && name == fmt.Sprintf(nameFormat, f.run, nanos, f.Events) {
-			f.Time = time.Unix(0, nanos)
+		if f, isOurs := s.parseName(name); isOurs {
 			files = append(files, f)
 		}
 	}
 	return files, err
 }
 
+func (s Store) parseName(name string) (f File, isOurs bool) {
+	var nanos int64
+	_, err := fmt.Sscanf(name, nameFormat, &f.run, &nanos, &f.Events)
+	// Sscanf alone would also take the ".tmp" file of a write that a crash cut short.
+	if err != nil || name != fileName(f.run, nanos, f.Events) {
+		return File{}, false
+	}
+	f.Path = filepath.Join(s.Dir, name)
+	f.Time = time.Unix(0, nanos)
+	return f, true
+}
+
 // Read returns the events of a file. With ErrDamaged it returns those that are intact.
+// Any other error, such as a missing key, may be mended, so the file must be kept.
 func (s Store) Read(f File) (*event.Batch, error) {
 	data, err := disk.ReadFile(s.FS, f.Path)
 	if err != nil {
@@ -83,80 +91,25 @@ func (s Store) Read(f File) (*event.Batch, error) {
 	var scanner record.Scanner
 	scanner.Reset(bytes.NewReader(data), 0)
 	decoder := record.Decoder{Cipher: s.Cipher}
-	b := event.Of()
-	b.Spare(len(data))
+	batch := event.Of()
+	batch.Spare(len(data)) // One allocation then holds all the events.
 	for {
 		r, err := scanner.Next(int64(len(data)))
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if err == nil {
-			err = decoder.Decode(b, r.Header, r.Payload)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", f.Path, err)
 		}
+		err = decoder.Decode(batch, r.Header, r.Payload)
 		if err != nil && !errors.Is(err, record.ErrMalformed) {
 			return nil, fmt.Errorf("%s: %w", f.Path, err)
 		}
 	}
-	if len(b.Events) != f.Events {
-		return b, fmt.Errorf("%s is %w: %d of its %d events are intact", f.Path, ErrDamaged, len(b.Events), f.Events)
+
+	// Damaged records were passed over, and the count in the name shows it.
+	if len(batch.Events) != f.Events {
+		return batch, fmt.Errorf("%s is %w: %d of its %d events are intact", f.Path, ErrDamaged, len(batch.Events), f.Events)
 	}
-	return b, nil
-}
-
-// Prepend returns a writer whose events come before all that the store has now.
-func (s Store) Prepend() (*Writer, error) {
-	files, err := s.Files()
-	w := &Writer{store: s, run: firstRun - 1}
-	if len(files) > 0 {
-		// Staying below firstRun keeps these ahead of an Append to a store that was empty.
-		w.run = min(files[0].run, firstRun) - 1
-	}
-	return w, err
-}
-
-// Append returns a writer whose events come after all that the store has now.
-func (s Store) Append() (*Writer, error) {
-	files, err := s.Files()
-	w := &Writer{store: s, run: firstRun}
-	if len(files) > 0 {
-		w.run = max(files[len(files)-1].run+1, firstRun)
-	}
-	return w, err
-}
-
-// Writer adds events to a store, whose folder must exist.
-type Writer struct {
-	store  Store
-	run    uint64
-	nanos  int64  // in the name of the last file
-	data   []byte // of the next file
-	events int    // in data
-}
-
-// Add copies events to the writer's buffer.
-func (w *Writer) Add(events []event.Event) {
-	if len(w.data) == 0 {
-		w.data = record.AppendPreamble(w.data)
-	}
-	start := len(w.data)
-	w.data = record.Append(w.data, events, time.Now(), w.store.Cipher)
-	record.Place(w.data[start:], uint64(w.events), int64(start))
-	w.events += len(events)
-}
-
-// Full reports whether it is time to Flush.
-func (w *Writer) Full() bool { return len(w.data) >= fileSize }
-
-// Flush empties the buffer into a file that survives a power cut. If it fails,
-// those events are not stored.
-func (w *Writer) Flush() error {
-	if w.events == 0 {
-		return nil
-	}
-	w.nanos = max(w.nanos+1, time.Now().UnixNano())
-	name := fmt.Sprintf(nameFormat, w.run, w.nanos, w.events)
-	err := disk.WriteFile(w.store.FS, filepath.Join(w.store.Dir, name), w.data)
-	w.data = w.data[:0]
-	w.events = 0
-	return err
+	return batch, nil
 }
