@@ -67,19 +67,26 @@ type Keys interface {
 	LogDecrypter(alias string, iv []byte) (func(record []byte), error)
 }
 
+// leastFreeSpace is the lowest minimumRequiredSpace that is honoured.
+const leastFreeSpace = 1 << 20
+
 // New returns a file channel.
 func New(c Config) channel.Channel {
-	const leastSpace = 1 << 20
-	s := c.Storage
-	o := journal.Options{
-		FS: disk.OS{}, CheckpointDir: s.CheckpointDir, DataDirs: s.DataDirs,
-		FlumeBackup: s.BackupCheckpointDir, FlumeHolder: flumelog.Holder,
-		Limits:      channel.Limits{Capacity: c.Capacity, TransactionCapacity: c.TransactionCapacity, KeepAlive: c.KeepAlive},
-		MaxFileSize: s.MaxFileSize, MinFree: max(s.MinimumRequiredSpace, leastSpace),
-		Keys: s.KeyProvider, ActiveKey: s.ActiveKey,
+	storage := c.Storage
+	options := journal.Options{
+		FS:            disk.OS{},
+		CheckpointDir: storage.CheckpointDir,
+		DataDirs:      storage.DataDirs,
+		FlumeBackup:   storage.BackupCheckpointDir,
+		FlumeHolder:   flumelog.Holder,
+		Limits:        channel.Limits{Capacity: c.Capacity, TransactionCapacity: c.TransactionCapacity, KeepAlive: c.KeepAlive},
+		MaxFileSize:   storage.MaxFileSize,
+		MinFree:       max(storage.MinimumRequiredSpace, leastFreeSpace),
+		Keys:          storage.KeyProvider,
+		ActiveKey:     storage.ActiveKey,
 	}
-	if !s.FsyncPerTransaction {
-		o.SyncEvery = max(s.FsyncInterval, time.Second)
+	if !storage.FsyncPerTransaction {
+		options.SyncEvery = max(storage.FsyncInterval, time.Second)
 	}
-	return journal.New(o)
+	return journal.New(options)
 }
