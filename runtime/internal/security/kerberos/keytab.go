@@ -16,7 +16,8 @@ import (
 )
 
 // missingVersion finds the key's version in the library's error, which is the only place
-// where it shows that part of the KDC's reply.
+// where it shows that part of the KDC's reply. TestLibraryErrorNamesTheMissingKeyVersion
+// fails if another version of the library words it otherwise.
 var missingVersion = regexp.MustCompile(`matching key not found in keytab\..* kvno: (-?\d+) `)
 
 func fromKeytab(id Identity, conf *config.Config) (*session, error) {

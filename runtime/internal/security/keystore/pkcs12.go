@@ -10,6 +10,17 @@ import (
 	"github.com/flumec/flumec/runtime/internal/security/keystore/jks"
 )
 
+// The library tells these cases apart only in the text of its errors.
+// TestLibraryErrorsHaveTheExpectedText fails if another version words them otherwise.
+const (
+	textNoKey       = "private key missing"
+	textSeveralKeys = "exactly one key bag"
+	// textTrustedEntry is the OID of the attribute with which Java marks a trusted entry.
+	textTrustedEntry = "2.16.840.1.113894.746875.1.1"
+)
+
+func says(err error, text string) bool { return err != nil && strings.Contains(err.Error(), text) }
+
 // isPKCS12 looks for an ASN.1 sequence whose length is too long to be text.
 func isPKCS12(data []byte) bool { return len(data) > 1 && data[0] == 0x30 && data[1] >= 0x80 }
 
@@ -28,10 +39,10 @@ func pkcs12Trusted(data []byte, password string) ([]*x509.Certificate, error) {
 	}
 	_, last, rest, err := pkcs12.DecodeChain(data, password)
 	if err != nil {
-		if err = pkcs12Error(err, password); errors.Is(err, errNoKey) {
-			err = trustErr
+		if says(err, textNoKey) {
+			return nil, trustErr // It was meant as a trust store.
 		}
-		return nil, err
+		return nil, pkcs12Error(err, password)
 	}
 
 	// A key store serves as a trust store. Java writes the key's chain, of which
@@ -39,7 +50,7 @@ func pkcs12Trusted(data []byte, password string) ([]*x509.Certificate, error) {
 	// where one ends, but ToPEM fails on the mark of a trusted entry.
 	trusted = append(trusted, last)
 	_, err = pkcs12.ToPEM(data, password) //nolint:staticcheck // Its faulty output is not used.
-	if marked := err != nil && strings.Contains(err.Error(), oidTrusted); !marked {
+	if !says(err, textTrustedEntry) {
 		return trusted, nil
 	}
 	for len(rest) > 1 && issued(rest[0], last) {
@@ -47,9 +58,6 @@ func pkcs12Trusted(data []byte, password string) ([]*x509.Certificate, error) {
 	}
 	return append(trusted, rest...), nil
 }
-
-// oidTrusted is the attribute with which Java marks a trusted entry.
-const oidTrusted = "2.16.840.1.113894.746875.1.1"
 
 // pkcs12Error gives the library's errors the words of the other formats.
 func pkcs12Error(err error, password string) error {
@@ -60,9 +68,9 @@ func pkcs12Error(err error, password string) error {
 		return jks.ErrPassword
 	case errors.Is(err, pkcs12.ErrDecryption):
 		return jks.ErrKeyPassword
-	case strings.Contains(err.Error(), "private key missing"):
+	case says(err, textNoKey):
 		return errNoKey
-	case strings.Contains(err.Error(), "exactly one key bag"):
+	case says(err, textSeveralKeys):
 		return errSeveralKeys
 	}
 	return err
