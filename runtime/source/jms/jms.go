@@ -119,7 +119,7 @@ func (s *jmsSource) consume(ctx context.Context, l *link) error {
 			case <-put:
 			}
 			// The broker sends no more until some are acknowledged, so that cannot wait for a lazy sync.
-			if l.owedUpTo(s.out.Delivered()) >= s.credit()/2 {
+			if l.owed.countUpTo(s.out.Delivered()) >= s.credit()/2 {
 				s.out.Sync()
 			}
 			if err := l.acknowledge(s.out.Safe()); err != nil {
@@ -140,9 +140,9 @@ func (s *jmsSource) consume(ctx context.Context, l *link) error {
 			break
 		}
 		s.gather(l, m, &got)
-		l.owe(s.resumeMark, got.skipped)
+		l.owed.add(s.resumeMark, got.skipped)
 		receipt, err := s.out.Put(patience, got.batch)
-		l.owe(receipt.Mark, got.deliveries[:receipt.Events])
+		l.owed.add(receipt.Mark, got.messages[:receipt.Events])
 		s.notePut(receipt.Mark, got.fingerprints[:receipt.Events])
 		s.forgetUpTo(s.out.Safe())
 		if err != nil {
@@ -159,23 +159,25 @@ func (s *jmsSource) consume(ctx context.Context, l *link) error {
 // gathered is the messages of one put.
 type gathered struct {
 	batch        *event.Batch
-	deliveries   []uint32      // of each event
-	fingerprints []fingerprint // of each event
-	skipped      []uint32      // deliveries that make no event
+	messages     []*amqp.Message // of each event
+	fingerprints []fingerprint   // of each event
+	skipped      []*amqp.Message // messages that make no event
 }
 
 // gather makes a batch of a message, and of those that follow it at once.
 func (s *jmsSource) gather(l *link, m *amqp.Message, got *gathered) {
 	b := s.out.NewBatch()
-	*got = gathered{b, got.deliveries[:0], got.fingerprints[:0], nil}
+	*got = gathered{b, got.messages[:0], got.fingerprints[:0], nil}
 	for lingered := false; m != nil; {
 		s.converter.add(b, m)
 		last := len(b.Events) - 1
-		if id := fingerprintOf(m, &b.Events[last]); s.skip(id) {
+		id := fingerprintOf(m, &b.Events[last])
+		dropContent(m)
+		if s.skip(id) {
 			b.Events = b.Events[:last]
-			got.skipped = append(got.skipped, deliveryID(m))
+			got.skipped = append(got.skipped, m)
 		} else {
-			got.deliveries = append(got.deliveries, deliveryID(m))
+			got.messages = append(got.messages, m)
 			got.fingerprints = append(got.fingerprints, id)
 		}
 		if len(b.Events) == s.config.BatchSize {

@@ -1,14 +1,10 @@
 package jms
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"net"
-	"slices"
-	"sort"
-	"sync"
 	"time"
 
 	"github.com/Azure/go-amqp"
@@ -28,12 +24,10 @@ const (
 
 // link is a connection, and the messages that came by it and are not yet acknowledged.
 type link struct {
-	socket   *sharedConn
+	socket   *bufferedConn
 	conn     *amqp.Conn
 	receiver *amqp.Receiver
-
-	mu   sync.Mutex
-	owed []span
+	owed     owed
 }
 
 // connect logs in to the first broker that will have it.
@@ -64,7 +58,7 @@ func (s *jmsSource) dial(ctx context.Context, b provider.Broker, clientID string
 	if s.config.UserName != "" {
 		login = amqp.SASLTypePlain(s.config.UserName, s.password)
 	}
-	l := &link{socket: &sharedConn{Conn: socket, in: bufio.NewReaderSize(socket, 256<<10)}}
+	l := &link{socket: newBufferedConn(socket)}
 	l.conn, err = amqp.NewConn(ctx, l.socket, &amqp.ConnOptions{ContainerID: clientID, HostName: b.Host, SASLType: login, WriteTimeout: timeout})
 	if err != nil {
 		_ = socket.Close()
@@ -97,49 +91,30 @@ func (s *jmsSource) subscribe(ctx context.Context, l *link) error {
 	if l.receiver, err = session.NewReceiver(ctx, address, options); err != nil {
 		return err
 	}
-	return l.receiver.IssueCredit(s.credit())
+	return l.receiver.IssueCredit(uint32(s.credit()))
 }
 
 // credit returns how many messages may be unacknowledged.
-func (s *jmsSource) credit() uint32 { return uint32(max(prefetch, 2*s.config.BatchSize)) }
-
-func (l *link) owe(mark source.Mark, ids []uint32) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	after := sort.Search(len(l.owed), func(i int) bool { return l.owed[i].mark > mark })
-	l.owed = slices.Insert(l.owed, after, appendSpans(nil, mark, ids)...)
-}
-
-// owedUpTo returns how many messages up to a mark are not yet acknowledged.
-func (l *link) owedUpTo(mark source.Mark) (count uint32) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, s := range l.owed {
-		if s.mark <= mark {
-			count += s.last - s.first + 1
-		}
-	}
-	return count
-}
+func (s *jmsSource) credit() int { return max(prefetch, 2*s.config.BatchSize) }
 
 // acknowledge accepts the messages up to a mark, and asks for as many more.
 func (l *link) acknowledge(safe source.Mark) error {
-	var (
-		frames []byte
-		count  uint32
-	)
-	l.mu.Lock()
-	for ; len(l.owed) > 0 && l.owed[0].mark <= safe; l.owed = l.owed[1:] {
-		frames, count = l.owed[0].appendAccept(frames), count+l.owed[0].last-l.owed[0].first+1
-	}
-	l.mu.Unlock()
-	if count == 0 {
+	messages := l.owed.takeUpTo(safe)
+	if len(messages) == 0 {
 		return nil
 	}
-	if _, err := l.socket.Write(frames); err != nil {
-		return err
+	// The library accepts one message at a time, and has written its frame when it returns.
+	// Holding back all but the last frame sends them in one system call.
+	defer l.socket.holdWrites.Store(false)
+	for i, m := range messages {
+		l.socket.holdWrites.Store(i < len(messages)-1)
+		// A stop must not cut this short, or the broker would send delivered messages
+		// again. The connection's WriteTimeout bounds the wait.
+		if err := l.receiver.AcceptMessage(context.Background(), m); err != nil {
+			return err
+		}
 	}
-	return l.receiver.IssueCredit(count)
+	return l.receiver.IssueCredit(uint32(len(messages)))
 }
 
 // roundTrip returns once the broker has dealt with all that was sent.
@@ -155,38 +130,4 @@ func (l *link) close() {
 	timer := time.AfterFunc(timeout, func() { _ = l.socket.Close() })
 	defer timer.Stop()
 	_ = l.conn.Close()
-}
-
-// sharedConn is a socket that gathers reads, and that both the library and acknowledge write to.
-type sharedConn struct {
-	net.Conn
-	in *bufio.Reader
-	// trickling is set if the last read of the socket found little.
-	trickling bool
-
-	mu sync.Mutex // for writes
-}
-
-func (c *sharedConn) Read(p []byte) (int, error) {
-	if c.in.Buffered() > 0 {
-		return c.in.Read(p)
-	}
-	if c.trickling {
-		time.Sleep(linger)
-	}
-	n, err := c.in.Read(p)
-	c.trickling = n+c.in.Buffered() < 16<<10
-	return n, err
-}
-
-// Write takes whole frames. After a failure one may be torn, so nothing can follow.
-func (c *sharedConn) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	_ = c.SetWriteDeadline(time.Now().Add(timeout)) // It fails only where the write does.
-	n, err := c.Conn.Write(p)
-	if err != nil {
-		_ = c.Close()
-	}
-	return n, err
 }
