@@ -1,5 +1,7 @@
 GOLANGCI_LINT := .cache/bin/golangci-lint
 GOLANGCI_LINT_VERSION := 2.12.2
+ACTIONLINT := .cache/bin/actionlint
+ACTIONLINT_VERSION := 1.7.12
 
 # These are the settings that agents are built with, so that all share one build cache.
 export CGO_ENABLED := 0
@@ -45,10 +47,17 @@ fuzz: ## each fuzz target for FUZZTIME, within 4 GiB
 		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x "./$${file%/*}" || exit; \
 	done
 
-race: ## the quick tests under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race ./...
+# The detector sees only what runs in the test's own process. So this leaves out the compiler, which
+# starts no goroutines, and the tests that drive built agents. Each package must be compiled again for
+# it, so it also leaves out those with no tests, and the two SQL dialects with huge drivers.
+RACE = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' \
+	./runtime/... ./cmd/flumec/internal/... ./test/kafka | grep -vE '/sql/(oracle|sqlserver)$$')
 
-lint: $(GOLANGCI_LINT)
+race: ## the quick tests of concurrent code under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race -vet=off $(RACE)
+
+lint: $(GOLANGCI_LINT) $(ACTIONLINT)
+	$(ACTIONLINT) .github/workflows/*.yml
 	go vet -tags integration,slow,soak ./...
 	$(GOLANGCI_LINT) run --allow-parallel-runners
 
@@ -63,6 +72,14 @@ ifneq ($(shell command -v micromamba),)
 	mkdir -p $(@D) && ln -sf ../lint/bin/golangci-lint $@
 else
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+endif
+
+$(ACTIONLINT):
+ifneq ($(shell command -v micromamba),)
+	micromamba create -q -y -p $(CURDIR)/.cache/actionlint -c conda-forge actionlint=$(ACTIONLINT_VERSION)
+	mkdir -p $(@D) && ln -sf ../actionlint/bin/actionlint $@
+else
+	GOBIN=$(CURDIR)/$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION)
 endif
 
 generate: ## rewrites the compiler's views and docs/reference.md from the components
