@@ -151,15 +151,17 @@ func (w *writer) publish(puts []channel.Lease, records []byte) {
 func (w *writer) syncStored() error {
 	// A failed sync is not tried again, since a second one proves nothing.
 	w.needsSync = false
-	if err := w.activeFile.Sync(); err != nil {
-		return err
-	}
+	err := w.activeFile.Sync()
 	j := w.journal
 	j.mu.Lock()
-	j.synced = j.stored
+	if err != nil {
+		j.doubtful.Add(j.synced, j.stored)
+	} else {
+		j.synced = j.stored
+	}
 	j.mu.Unlock()
 	j.env.Wake()
-	return nil
+	return err
 }
 
 // beginSegment makes an empty segment, and makes it the active one.

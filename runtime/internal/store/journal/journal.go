@@ -69,6 +69,9 @@ type Journal struct {
 	// Each of these is one past the last such position: synced <= stored <= end.
 	synced, stored, end uint64
 
+	// doubtful is the positions whose sync has failed. A later sync does not make them safe.
+	doubtful channel.Spans
+
 	segments  []*segment    // oldest first
 	delivered channel.Spans // what the checkpoint records
 	finished  channel.Spans // delivered or lost

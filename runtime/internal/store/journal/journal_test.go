@@ -304,6 +304,26 @@ func TestWithoutSyncsAPutIsStoredButNotSafe(t *testing.T) {
 	}
 }
 
+func TestALaterSyncDoesNotVouchForAFailedOne(t *testing.T) {
+	d := disktest.New()
+	o := options(d, home)
+	o.SyncEvery = time.Hour
+	r := open(t, o)
+	_, first := r.Progress()
+	var failed atomic.Bool
+	d.SetHook(func(op, path string) error {
+		if op == "sync" && strings.HasSuffix(path, ".log") && !failed.Swap(true) {
+			return errors.New("the disk has dropped the pages")
+		}
+		return nil
+	})
+	r.put(0, 100, 5) // These need several segments, and each is synced as it ends.
+	r.close()
+	if _, safe := r.Progress(); !failed.Load() || safe != first {
+		t.Errorf("%d events count as safe", safe-first)
+	}
+}
+
 func TestAStartReadsOneSegment(t *testing.T) {
 	d, o := backlog(t)
 	read := map[string]bool{}

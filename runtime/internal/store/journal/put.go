@@ -81,7 +81,13 @@ func (j *Journal) Put(room channel.Room, put channel.Lease) uint64 {
 func (j *Journal) Progress() (stored, safe uint64) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.stored, j.synced
+	safe = j.synced
+	for _, span := range j.doubtful {
+		if first := j.delivered.Gap(span.Start).Start; first < span.End {
+			safe = min(safe, first)
+		}
+	}
+	return j.stored, safe
 }
 
 // WaitForDisk waits while the disk works and is behind the puts.
