@@ -35,13 +35,18 @@ func (s *scribe) Run(ctx context.Context) error {
 
 var category = []byte("category")
 
+// readEntry reads a LogEntry.
 func readEntry(r *thrift.Reader, u *intake.Builder) (message []byte) {
+	const (
+		categoryField = 1
+		messageField  = 2
+	)
 	var f thrift.Field
 	for r.Next(&f) {
 		switch f {
-		case thrift.Field{ID: 1, Type: thrift.String}:
+		case thrift.Field{ID: categoryField, Type: thrift.String}:
 			r.Fail(u.Set(category, r.Bytes()))
-		case thrift.Field{ID: 2, Type: thrift.String}:
+		case thrift.Field{ID: messageField, Type: thrift.String}:
 			message = r.Bytes()
 		default:
 			r.Skip(f.Type)

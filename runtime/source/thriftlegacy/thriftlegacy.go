@@ -47,7 +47,7 @@ func (t *thriftLegacy) call(ctx context.Context, stream *bufio.Reader, m *intake
 		f thrift.Field
 	)
 	for r.Next(&f) {
-		if f == (thrift.Field{ID: 1, Type: thrift.Struct}) {
+		if f == (thrift.Field{ID: thrift.FirstArgumentField, Type: thrift.Struct}) {
 			e = readEvent(&r)
 		} else {
 			r.Skip(f.Type)
@@ -69,24 +69,33 @@ func (t *thriftLegacy) call(ctx context.Context, stream *bufio.Reader, m *intake
 	return nil, nil
 }
 
+// readEvent reads the ThriftFlumeEvent of Flume 0.9.
 func readEvent(r *thrift.Reader) *legacy.Event {
+	const (
+		timestampField  = 1
+		priorityField   = 2
+		bodyField       = 3
+		nanosField      = 4
+		hostField       = 5
+		attributesField = 6
+	)
 	var (
 		e legacy.Event
 		f thrift.Field
 	)
 	for r.Next(&f) {
 		switch f {
-		case thrift.Field{ID: 1, Type: thrift.I64}:
+		case thrift.Field{ID: timestampField, Type: thrift.I64}:
 			e.Timestamp = r.Int(f.Type)
-		case thrift.Field{ID: 2, Type: thrift.I32}:
+		case thrift.Field{ID: priorityField, Type: thrift.I32}:
 			e.Priority = r.Int(f.Type)
-		case thrift.Field{ID: 3, Type: thrift.String}:
+		case thrift.Field{ID: bodyField, Type: thrift.String}:
 			e.Body = r.Bytes()
-		case thrift.Field{ID: 4, Type: thrift.I64}:
+		case thrift.Field{ID: nanosField, Type: thrift.I64}:
 			e.Nanos = r.Int(f.Type)
-		case thrift.Field{ID: 5, Type: thrift.String}:
+		case thrift.Field{ID: hostField, Type: thrift.String}:
 			e.Host = r.Bytes()
-		case thrift.Field{ID: 6, Type: thrift.Map}:
+		case thrift.Field{ID: attributesField, Type: thrift.Map}:
 			r.Pairs(e.SetField)
 		default:
 			r.Skip(f.Type)

@@ -70,9 +70,9 @@ func readEvent(r *thrift.Reader, u *intake.Builder) (body []byte) {
 	var f thrift.Field
 	for r.Next(&f) {
 		switch f {
-		case thrift.Field{ID: 1, Type: thrift.Map}:
+		case thrift.Field{ID: thrift.EventHeadersField, Type: thrift.Map}:
 			r.Pairs(u.Set)
-		case thrift.Field{ID: 2, Type: thrift.String}:
+		case thrift.Field{ID: thrift.EventBodyField, Type: thrift.String}:
 			body = r.Bytes()
 		default:
 			r.Skip(f.Type)

@@ -38,10 +38,10 @@ func (c *caller) Call(events []event.Event, single bool) (err error) {
 	w := writer{beginFrame(c.request), c.compact}
 	if single {
 		w.header(Header{[]byte("append"), Call, c.serial})
-		w.field(1, Struct)
+		w.field(FirstArgumentField, Struct)
 	} else {
 		w.header(Header{[]byte("appendBatch"), Call, c.serial})
-		w.field(1, List)
+		w.field(FirstArgumentField, List)
 		w.structs(len(events))
 	}
 	for i := range events {
@@ -52,33 +52,37 @@ func (c *caller) Call(events []event.Event, single bool) (err error) {
 	if _, err := c.conn.Write(endFrame(w.p)); err != nil {
 		return err
 	}
-	if c.reply, err = readSized(c.conn, c.reply); err != nil {
+	c.reply, err = readSized(c.conn, c.reply)
+	if err != nil {
 		return err
 	}
 	return c.result(&Reader{Rest: c.reply})
 }
 
 func (w *writer) event(e *event.Event) {
-	w.field(1, Map)
+	w.field(EventHeadersField, Map)
 	w.pairs(len(e.Headers))
 	for _, h := range e.Headers {
 		w.string(h.Name)
 		w.bytes(h.Value)
 	}
-	w.field(2, String)
+	w.field(EventBodyField, String)
 	w.bytes(e.Body)
 	w.stop()
 }
 
 func (c *caller) result(r *Reader) error {
-	h, result := r.Header(), errors.New("the reply has no result")
+	h := r.Header()
+	result := errors.New("the reply has no result")
 	var f Field
 	for r.Next(&f) {
 		switch {
-		case h.Kind == Exception && f == Field{1, String}:
+		case h.Kind == Exception && f == Field{ExceptionTextField, String}:
 			result = fmt.Errorf("the server reports an error: %.500q", r.Bytes())
-		case h.Kind == Reply && f == Field{0, I32}:
-			if result = nil; r.Int(I32) != statusOK {
+		case h.Kind == Reply && f == Field{ResultField, I32}:
+			status := r.Int(I32)
+			result = nil
+			if status != statusOK {
 				result = rpcclient.ErrRefused
 			}
 		default:

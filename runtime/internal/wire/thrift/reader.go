@@ -51,6 +51,8 @@ const (
 	binaryVersion = 0x8001
 	maxDepth      = 64
 	maxName       = 256
+	// The size of a compact list is in its tag, unless that says longList.
+	longList = 15
 )
 
 // Errors of a Reader.
@@ -110,7 +112,8 @@ func (r *Reader) fixed(n int64) []byte {
 func (r *Reader) varint() (value uint64) {
 	for shift := 0; shift < 64; shift += 7 {
 		c := r.fixed(1)[0]
-		if value |= uint64(c&0x7f) << shift; c < 0x80 {
+		value |= uint64(c&0x7f) << shift
+		if c < 0x80 {
 			return value
 		}
 	}
@@ -151,7 +154,8 @@ func (r *Reader) Bytes() []byte { return r.take(r.size()) }
 // Header reads the start of a message.
 func (r *Reader) Header() (h Header) {
 	first := r.fixed(2)
-	if r.compact = first[0] == compactID; r.compact {
+	r.compact = first[0] == compactID
+	if r.compact {
 		h.Kind, h.Serial = Kind(first[1]>>5), int32(r.varint())
 		h.Name = r.name(r.size())
 		return h
@@ -188,8 +192,10 @@ func (r *Reader) Next(f *Field) bool {
 	if tag == 0 {
 		return false
 	}
-	if f.Type = Type(tag); r.compact {
-		if f.Type = compactTypes[tag&15]; f.Type == Bool {
+	f.Type = Type(tag)
+	if r.compact {
+		f.Type = compactTypes[tag&15]
+		if f.Type == Bool {
 			f.Type = flag
 		}
 	}
@@ -206,7 +212,8 @@ func (r *Reader) listHeader() (item Type, n int64) {
 	if !r.compact {
 		return Type(tag), r.size()
 	}
-	if n = int64(tag >> 4); n == 15 {
+	n = int64(tag >> 4)
+	if n == longList {
 		n = r.size()
 	}
 	return compactTypes[tag&15], n
@@ -217,7 +224,8 @@ func (r *Reader) mapHeader() (key, value Type, n int64) {
 		types := r.fixed(2)
 		return Type(types[0]), Type(types[1]), r.size()
 	}
-	if n = r.size(); n > 0 {
+	n = r.size()
+	if n > 0 {
 		tag := r.fixed(1)[0]
 		key, value = compactTypes[tag>>4], compactTypes[tag&15]
 	}

@@ -54,16 +54,17 @@ func (s *Service) Serve(ctx context.Context, in *intake.Intake, conn net.Conn, s
 			in.Refused(conn.RemoteAddr().String(), w.unknown(h))
 			return endFrame(w.p), nil
 		}
-		if s.arguments(&r, b, single); r.Err != nil {
+		s.arguments(&r, b, single)
+		if r.Err != nil {
 			w.exception(h, protocolError, r.Err)
 			return endFrame(w.p), r.Err
 		}
 		status := int32(statusOK)
-		if in.Store(ctx, m.Take(), single) != nil {
+		if err := in.Store(ctx, m.Take(), single); err != nil {
 			status = statusFailed
 		}
 		w.header(Header{h.Name, Reply, h.Serial})
-		w.field(0, I32)
+		w.field(ResultField, I32)
 		w.i32(status)
 		w.stop()
 		return endFrame(w.p), nil
@@ -92,10 +93,10 @@ func (s *Service) arguments(r *Reader, b *event.Batch, single bool) {
 	var f Field
 	for r.Next(&f) {
 		switch {
-		case single && f == Field{1, Struct}:
+		case single && f == Field{FirstArgumentField, Struct}:
 			found = true
 			one()
-		case !single && f == Field{1, List}:
+		case !single && f == Field{FirstArgumentField, List}:
 			found = true
 			r.Structs(one)
 		default:
@@ -115,9 +116,9 @@ func (w *writer) unknown(call Header) error {
 
 func (w *writer) exception(call Header, code int32, err error) {
 	w.header(Header{call.Name, Exception, call.Serial})
-	w.field(1, String)
+	w.field(ExceptionTextField, String)
 	w.string(err.Error())
-	w.field(2, I32)
+	w.field(exceptionCodeField, I32)
 	w.i32(code)
 	w.stop()
 }

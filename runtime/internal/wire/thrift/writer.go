@@ -25,12 +25,12 @@ func (w *writer) header(h Header) {
 }
 
 // field begins a field. The fields of a struct must be numbered from 1 with no
-// gap, unless its only field is 0.
+// gap, unless its only field is ResultField.
 func (w *writer) field(id byte, t Type) {
 	switch {
 	case !w.compact:
 		w.p = append(w.p, byte(t), 0, id)
-	case id == 0:
+	case id == ResultField:
 		w.p = append(w.p, compactType(t), 0)
 	default:
 		w.p = append(w.p, 1<<4|compactType(t))
@@ -69,10 +69,13 @@ func (w *writer) string(s string) {
 func (w *writer) structs(n int) {
 	if !w.compact {
 		w.p = append(w.p, byte(Struct))
-	} else if w.p = append(w.p, byte(min(n, 15))<<4|compactType(Struct)); n < 15 {
+		w.size(n)
 		return
 	}
-	w.size(n)
+	w.p = append(w.p, byte(min(n, longList))<<4|compactType(Struct))
+	if n >= longList {
+		w.size(n)
+	}
 }
 
 // pairs begins a map of n strings to strings.
@@ -80,7 +83,8 @@ func (w *writer) pairs(n int) {
 	if !w.compact {
 		w.p = append(w.p, byte(String), byte(String))
 	}
-	if w.size(n); w.compact && n > 0 {
+	w.size(n)
+	if w.compact && n > 0 {
 		w.p = append(w.p, compactType(String)<<4|compactType(String))
 	}
 }

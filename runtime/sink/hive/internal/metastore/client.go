@@ -84,8 +84,10 @@ func (c *Client) call(ctx context.Context, method string, arguments fields) (res
 			break
 		}
 		c.disconnect()
-		if err = fmt.Errorf("metastore %s: %w", address, err); fresh {
-			tried, c.current = tried+1, (c.current+1)%len(c.options.Addresses)
+		err = fmt.Errorf("metastore %s: %w", address, err)
+		if fresh {
+			tried++
+			c.current = (c.current + 1) % len(c.options.Addresses)
 		}
 	}
 	return result, err
@@ -119,7 +121,11 @@ func (c *Client) introduce(address string) error {
 	if c.options.Login != nil {
 		return c.authenticate(address)
 	}
-	_, err := c.exchange("set_ugi", fields{}.text(1, c.options.User).texts(2, nil))
+	const (
+		userField   = 1
+		groupsField = 2
+	)
+	_, err := c.exchange("set_ugi", fields{}.text(userField, c.options.User).texts(groupsField, nil))
 	if errors.Is(err, io.EOF) || errors.Is(err, thrift.ErrMalformed) {
 		return fmt.Errorf("it is no metastore, or it wants Kerberos and $HIVE_CONF_DIR/hive-site.xml does not turn that on: %w", err)
 	}
@@ -138,7 +144,8 @@ func (c *Client) exchange(method string, arguments fields) (value, error) {
 
 	left := int64(maxReply)
 	r := &thrift.Reader{More: func(n int64) ([]byte, error) {
-		if left -= n; left < 0 {
+		left -= n
+		if left < 0 {
 			return nil, fmt.Errorf("the reply has more than %d bytes", maxReply)
 		}
 		p := make([]byte, n)
@@ -152,15 +159,16 @@ func (c *Client) exchange(method string, arguments fields) (value, error) {
 		return value{}, r.Err
 	case string(header.Name) != method:
 		return value{}, errors.New("the reply is not to this request")
-	case header.Kind == thrift.Exception && strings.HasPrefix(reply[1].text, "Invalid method name"):
+	case header.Kind == thrift.Exception && strings.HasPrefix(reply[thrift.ExceptionTextField].text, "Invalid method name"):
 		return value{}, &Error{Method: method, Message: "it has no such method, and this sink needs Hive 3 or later"}
 	case header.Kind == thrift.Exception:
-		return value{}, &Error{Method: method, Message: reply[1].text}
+		return value{}, &Error{Method: method, Message: reply[thrift.ExceptionTextField].text}
 	}
+	const messageField = 1 // of each exception that the metastore declares
 	for id, exception := range reply {
-		if id != 0 {
-			return value{}, &Error{method, exception.record[1].text, id}
+		if id != thrift.ResultField {
+			return value{}, &Error{Method: method, Message: exception.record[messageField].text, exception: id}
 		}
 	}
-	return reply[0], nil
+	return reply[thrift.ResultField], nil
 }

@@ -18,8 +18,17 @@ type Txn int64
 
 // Begin opens a transaction.
 func (c *Client) Begin(ctx context.Context) (Txn, error) {
-	result, err := c.call(ctx, "open_txns", request(fields{}.i32(1, 1).text(2, c.options.User).text(3, c.options.Host).text(4, agentInfo)))
-	txn := Txn(result.record[1].first().number)
+	const ( // of an OpenTxnRequest
+		countField = 1
+		userField  = 2
+		hostField  = 3
+		agentField = 4
+
+		txnsField = 1 // of the response
+	)
+	query := fields{}.i32(countField, 1).text(userField, c.options.User).text(hostField, c.options.Host).text(agentField, agentInfo)
+	result, err := c.call(ctx, "open_txns", request(query))
+	txn := Txn(result.record[txnsField].first().number)
 	if err == nil && txn <= 0 {
 		err = errors.New("the metastore opened no transaction")
 	}
@@ -30,40 +39,85 @@ func (c *Client) Begin(ctx context.Context) (Txn, error) {
 // them. The empty name stands for a table that has none.
 func (c *Client) Lock(ctx context.Context, txn Txn, partitions []string) error {
 	const (
-		sharedRead, insert         = 1, 2
-		tableLevel, partitionLevel = 2, 3
-		acquired, waiting          = 1, 2
+		lockIDField = 1 // of a LockResponse, and of a CheckLockRequest
+		stateField  = 2 // of a LockResponse
+
+		acquired = 1
+		waiting  = 2
 	)
-	query := fields{}.list(1, thrift.Struct, len(partitions))
-	for _, name := range partitions {
-		query = query.i32(1, sharedRead).text(3, c.options.Database).text(4, c.options.Table).i32(6, insert).yes(7)
-		if name == "" {
-			query = query.i32(2, tableLevel).end()
-		} else {
-			query = query.i32(2, partitionLevel).text(5, name).end()
-		}
-	}
-	lock, err := c.call(ctx, "lock", request(query.i64(2, int64(txn)).text(3, c.options.User).text(4, c.options.Host).text(5, agentInfo)))
+	lock, err := c.call(ctx, "lock", request(c.lockRequest(txn, partitions)))
 	deadline := time.Now().Add(c.options.Timeout)
-	for pause := 50 * time.Millisecond; err == nil && lock.record[2].number == waiting && time.Now().Before(deadline); pause = min(2*pause, time.Second) {
+	pause := 50 * time.Millisecond
+	for err == nil && lock.record[stateField].number == waiting && time.Now().Before(deadline) {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-time.After(pause):
 		}
-		lock, err = c.call(ctx, "check_lock", request(fields{}.i64(1, lock.record[1].number)))
+		pause = min(2*pause, time.Second)
+		lock, err = c.call(ctx, "check_lock", request(fields{}.i64(lockIDField, lock.record[lockIDField].number)))
 	}
-	if err == nil && lock.record[2].number != acquired {
+	if err == nil && lock.record[stateField].number != acquired {
 		return fmt.Errorf("another session has locked %s.%s; see SHOW LOCKS", c.options.Database, c.options.Table)
 	}
 	return err
 }
 
+// lockRequest returns a LockRequest.
+func (c *Client) lockRequest(txn Txn, partitions []string) fields {
+	const (
+		componentsField = 1
+		txnField        = 2
+		userField       = 3
+		hostField       = 4
+		agentField      = 5
+	)
+	const ( // of a LockComponent
+		typeField          = 1
+		levelField         = 2
+		databaseField      = 3
+		tableField         = 4
+		partitionField     = 5
+		operationField     = 6
+		transactionalField = 7
+
+		sharedRead     = 1
+		tableLevel     = 2
+		partitionLevel = 3
+		insert         = 2
+	)
+	query := fields{}.list(componentsField, thrift.Struct, len(partitions))
+	for _, name := range partitions {
+		query = query.
+			i32(typeField, sharedRead).
+			text(databaseField, c.options.Database).
+			text(tableField, c.options.Table).
+			i32(operationField, insert).
+			yes(transactionalField)
+		if name == "" {
+			query = query.i32(levelField, tableLevel).end()
+		} else {
+			query = query.i32(levelField, partitionLevel).text(partitionField, name).end()
+		}
+	}
+	return query.i64(txnField, int64(txn)).text(userField, c.options.User).text(hostField, c.options.Host).text(agentField, agentInfo)
+}
+
 // WriteID returns the number that marks a transaction's rows in the table.
 func (c *Client) WriteID(ctx context.Context, txn Txn) (int64, error) {
-	query := fields{}.text(1, c.options.Database).text(2, c.options.Table).list(3, thrift.I64, 1)
-	result, err := c.call(ctx, "allocate_table_write_ids", request(binary.BigEndian.AppendUint64(query, uint64(txn))))
-	id := result.record[1].first().record[2].number
+	const ( // of an AllocateTableWriteIdsRequest
+		databaseField = 1
+		tableField    = 2
+		txnsField     = 3
+	)
+	const (
+		allocationsField = 1 // of the response
+		writeIDField     = 2 // of a TxnToWriteId
+	)
+	query := fields{}.text(databaseField, c.options.Database).text(tableField, c.options.Table).list(txnsField, thrift.I64, 1)
+	query = binary.BigEndian.AppendUint64(query, uint64(txn))
+	result, err := c.call(ctx, "allocate_table_write_ids", request(query))
+	id := result.record[allocationsField].first().record[writeIDField].number
 	if err == nil && id <= 0 {
 		err = errors.New("the metastore gave no write id")
 	}
@@ -72,19 +126,22 @@ func (c *Client) WriteID(ctx context.Context, txn Txn) (int64, error) {
 
 // Heartbeat keeps a transaction and its locks from timing out.
 func (c *Client) Heartbeat(ctx context.Context, txn Txn) error {
-	_, err := c.call(ctx, "heartbeat", request(fields{}.i64(2, int64(txn))))
+	const txnField = 2 // of a HeartbeatRequest
+	_, err := c.call(ctx, "heartbeat", request(fields{}.i64(txnField, int64(txn))))
 	return err
 }
 
 // Commit shows a transaction's rows to readers. After an error it may have done so all the same.
 func (c *Client) Commit(ctx context.Context, txn Txn) error {
-	_, err := c.call(ctx, "commit_txn", request(fields{}.i64(1, int64(txn))))
+	const txnField = 1 // of a CommitTxnRequest
+	_, err := c.call(ctx, "commit_txn", request(fields{}.i64(txnField, int64(txn))))
 	return err
 }
 
 // Abort ends a transaction, unless it has ended.
 func (c *Client) Abort(ctx context.Context, txn Txn) error {
-	_, err := c.call(ctx, "abort_txn", request(fields{}.i64(1, int64(txn))))
+	const txnField = 1 // of an AbortTxnRequest
+	_, err := c.call(ctx, "abort_txn", request(fields{}.i64(txnField, int64(txn))))
 	if _, refused := errors.AsType[*Error](err); refused {
 		return nil // It has committed, or else it will time out.
 	}

@@ -40,7 +40,9 @@ func (f fields) texts(id byte, items []string) fields {
 }
 
 // request returns the arguments of a method that takes one struct.
-func request(f fields) fields { return append(fields{}.tag(1, thrift.Struct), f...).end() }
+func request(f fields) fields {
+	return append(fields{}.tag(thrift.FirstArgumentField, thrift.Struct), f...).end()
+}
 
 // record is a struct that was read. A field that it lacks reads as zero.
 type record map[int16]value
@@ -61,7 +63,8 @@ func itemType(r *thrift.Reader) thrift.Type {
 		return thrift.Stop
 	}
 	p, err := r.More(1)
-	if r.Fail(err); err != nil {
+	if err != nil {
+		r.Fail(err)
 		return thrift.Stop
 	}
 	return thrift.Type(p[0])
