@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// localRule matches DEFAULT, or RULE:[parts:format](filter)s/from/to/g/L, in which all
+// ruleSyntax matches DEFAULT, or RULE:[parts:format](filter)s/from/to/g/L, in which all
 // after the brackets is optional.
-var localRule = regexp.MustCompile(`^\s*(?:DEFAULT|RULE:\[(\d+):([^\]]*)\](?:\(([^)]*)\))?(?:s/([^/]*)/([^/]*)/(g)?)?)/?(L)?`)
+var ruleSyntax = regexp.MustCompile(`^\s*(?:DEFAULT|RULE:\[(\d+):([^\]]*)\](?:\(([^)]*)\))?(?:s/([^/]*)/([^/]*)/(g)?)?)/?(L)?`)
 
-// groupReference is the $1 of a format or of a replacement.
+// groupReference is the $1 of a replacement.
 var groupReference = regexp.MustCompile(`\$(\d)`)
 
 // localName applies hadoop.security.auth_to_local to a principal. The first rule that
@@ -22,17 +22,17 @@ func localName(rules, principal, defaultRealm string) (string, error) {
 	if realm == "" && len(parts) == 1 {
 		return name, nil
 	}
-	for rules = strings.TrimSpace(rules); rules != ""; {
-		m := localRule.FindStringSubmatch(rules)
-		if m == nil {
-			return "", fmt.Errorf("hadoop.security.auth_to_local has no rule at %.40q", strings.TrimSpace(rules))
+	for rest := strings.TrimSpace(rules); rest != ""; {
+		rule, length := parseRule(rest)
+		if length == 0 {
+			return "", fmt.Errorf("hadoop.security.auth_to_local has no rule at %.40q", strings.TrimSpace(rest))
 		}
-		rules = rules[len(m[0]):]
-		r := nameRule{parts: m[1], format: m[2], filter: m[3], from: m[4], to: m[5], global: m[6] != "", lower: m[7] != ""}
-		if isDefault := r.parts == ""; isDefault && realm == defaultRealm {
-			break
+		rest = rest[length:]
+
+		if rule.isDefault() && realm == defaultRealm {
+			return parts[0], nil
 		}
-		local, fits, err := r.apply(realm, parts)
+		local, fits, err := rule.apply(realm, parts)
 		if err != nil {
 			return "", fmt.Errorf("hadoop.security.auth_to_local: %w", err)
 		}
@@ -43,41 +43,77 @@ func localName(rules, principal, defaultRealm string) (string, error) {
 	return parts[0], nil
 }
 
+// nameRule makes a name from a principal's parts, and edits it if it passes a filter.
 type nameRule struct {
-	parts          string // how many a principal must have
-	format, filter string
-	from, to       string
-	global, lower  bool
+	partCount  string // how many a principal must have
+	format     string // with $0 for the realm, and $1 for the first part
+	filter     string
+	from, to   string
+	replaceAll bool
+	lowerCase  bool
 }
 
+// parseRule returns the rule that text begins with and its length, which is 0 if there is none.
+func parseRule(text string) (nameRule, int) {
+	groups := ruleSyntax.FindStringSubmatch(text)
+	if groups == nil {
+		return nameRule{}, 0
+	}
+	rule := nameRule{
+		partCount:  groups[1],
+		format:     groups[2],
+		filter:     groups[3],
+		from:       groups[4],
+		to:         groups[5],
+		replaceAll: groups[6] != "",
+		lowerCase:  groups[7] != "",
+	}
+	return rule, len(groups[0])
+}
+
+func (r nameRule) isDefault() bool { return r.partCount == "" }
+
 func (r nameRule) apply(realm string, parts []string) (name string, fits bool, err error) {
-	if r.parts != strconv.Itoa(len(parts)) {
+	if r.partCount != strconv.Itoa(len(parts)) {
 		return "", false, nil
 	}
-	pairs := []string{"$0", realm}
+	references := []string{"$0", realm}
 	for i, part := range parts {
-		pairs = append(pairs, "$"+strconv.Itoa(i+1), part)
+		references = append(references, "$"+strconv.Itoa(i+1), part)
 	}
-	name = strings.NewReplacer(pairs...).Replace(r.format)
+	name = strings.NewReplacer(references...).Replace(r.format)
+
 	if r.filter != "" {
-		fits, err = regexp.MatchString(`^(?:`+r.filter+`)$`, name)
-		if !fits {
+		passes, err := regexp.MatchString(`^(?:`+r.filter+`)$`, name)
+		if err != nil || !passes {
 			return "", false, err
 		}
 	}
-	from, err := regexp.Compile(r.from)
+	name, err = r.substitute(name)
 	if err != nil {
 		return "", false, err
 	}
-	// Go would read $1a as the name of a group.
-	to := groupReference.ReplaceAllString(r.to, `$${$1}`)
-	if r.global {
-		name = from.ReplaceAllString(name, to)
-	} else if at := from.FindStringSubmatchIndex(name); at != nil {
-		name = name[:at[0]] + string(from.ExpandString(nil, to, name, at)) + name[at[1]:]
-	}
-	if r.lower {
+	if r.lowerCase {
 		name = strings.ToLower(name)
 	}
 	return name, true, nil
+}
+
+// substitute does the rule's s/from/to/.
+func (r nameRule) substitute(name string) (string, error) {
+	from, err := regexp.Compile(r.from)
+	if err != nil {
+		return "", err
+	}
+	// Go would read $1a as the name of a group, so $1 becomes ${1}.
+	to := groupReference.ReplaceAllString(r.to, `$${$1}`)
+	if r.replaceAll {
+		return from.ReplaceAllString(name, to), nil
+	}
+	match := from.FindStringSubmatchIndex(name)
+	if match == nil {
+		return name, nil
+	}
+	start, end := match[0], match[1]
+	return name[:start] + string(from.ExpandString(nil, to, name, match)) + name[end:], nil
 }

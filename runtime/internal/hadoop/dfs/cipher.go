@@ -1,11 +1,11 @@
 package dfs
 
 import (
+	"crypto/aes"
 	"crypto/cipher"
 	"crypto/des"
 	"crypto/rc4"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,38 +21,37 @@ const (
 // chooseCipher picks among those that a datanode offers. Like Java, it takes 3DES
 // unless the site asks for RC4.
 func chooseCipher(offered, asked string) (string, error) {
-	acceptable := []string{strings.ToLower(asked)}
-	if asked == "" {
-		acceptable = []string{tripleDES, arcFour}
-	}
-	for _, name := range acceptable {
-		if (name == tripleDES || name == arcFour) && slices.Contains(strings.Split(offered, ","), name) {
+	offers := strings.Split(offered, ",")
+	for _, name := range []string{tripleDES, arcFour} {
+		acceptable := asked == "" || strings.EqualFold(asked, name)
+		if acceptable && slices.Contains(offers, name) {
 			return name, nil
 		}
 	}
 	return "", fmt.Errorf("it offers the ciphers %q, and dfs.encrypt.data.transfer.algorithm is %q; only 3des and rc4 are supported", offered, asked)
 }
 
-// sealing encrypts or decrypts the messages of one direction, in place.
-type sealing struct {
+// digestCipher encrypts or decrypts the messages of one direction. Each message goes
+// on from the state that the one before has left.
+type digestCipher struct {
 	crypt     func(dst, src []byte)
 	blockSize int // 1 if there is no padding
 }
 
-// newSealing takes a key of 16 bytes.
-func newSealing(name string, key []byte, encrypts bool) *sealing {
+// newDigestCipher takes a key of 16 bytes.
+func newDigestCipher(name string, key []byte, encrypts bool) *digestCipher {
 	if name == arcFour {
 		stream, _ := rc4.NewCipher(key) // The size is valid.
-		return &sealing{crypt: stream.XORKeyStream, blockSize: 1}
+		return &digestCipher{crypt: stream.XORKeyStream, blockSize: 1}
 	}
 	// RFC 2831: two keys of seven bytes, and the last eight bytes as the IV.
-	first, second := desKey(key[:7]), desKey(key[7:14])
+	first, second, iv := desKey(key[:7]), desKey(key[7:14]), key[8:]
 	block, _ := des.NewTripleDESCipher(slices.Concat(first, second, first)) // The size is valid.
-	mode := cipher.NewCBCDecrypter(block, key[8:])
+	mode := cipher.NewCBCDecrypter(block, iv)
 	if encrypts {
-		mode = cipher.NewCBCEncrypter(block, key[8:])
+		mode = cipher.NewCBCEncrypter(block, iv)
 	}
-	return &sealing{crypt: mode.CryptBlocks, blockSize: des.BlockSize}
+	return &digestCipher{crypt: mode.CryptBlocks, blockSize: des.BlockSize}
 }
 
 // desKey spreads 56 bits over eight bytes. DES ignores the last bit of each.
@@ -65,15 +64,31 @@ func desKey(seven []byte) []byte {
 	return key
 }
 
-// checkAES fails if a datanode's CipherOptionProto is weaker than the site asks for.
-func (who credentials) checkAES(option message, keyBits int) error {
-	switch {
-	case who.aesBits == 0:
-		return nil
-	case option == nil:
-		return errors.New("it does not offer AES, and dfs.encrypt.data.transfer.cipher.suites asks for it")
-	case int64(keyBits) < who.aesBits:
-		return fmt.Errorf("its AES key has %d bits, and dfs.encrypt.data.transfer.cipher.key.bitlength is %d", keyBits, who.aesBits)
+// newCTR returns the AES key stream from an offset on.
+func newCTR(key, iv []byte, offset int64) (cipher.Stream, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil || len(iv) != aes.BlockSize {
+		return nil, errMalformed
 	}
-	return nil
+	// The counter is the IV plus the whole blocks before the offset, as one big-endian number.
+	counter := slices.Clone(iv)
+	carry := uint64(offset / aes.BlockSize)
+	for i := len(counter) - 1; i >= 0; i-- {
+		carry += uint64(counter[i])
+		counter[i] = byte(carry)
+		carry >>= 8
+	}
+	stream := cipher.NewCTR(block, counter)
+
+	skipped := make([]byte, offset%aes.BlockSize)
+	stream.XORKeyStream(skipped, skipped)
+	return stream, nil
+}
+
+// appendXOR appends p, encrypted by the next bytes of a key stream.
+func appendXOR(dst, p []byte, stream cipher.Stream) []byte {
+	start := len(dst)
+	dst = slices.Grow(dst, len(p))[:start+len(p)]
+	stream.XORKeyStream(dst[start:], p)
+	return dst
 }

@@ -8,18 +8,31 @@ import (
 	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 )
 
+var (
+	errMalformed = errors.New("the answer is not in Hadoop's protocol")
+	errSilent    = errors.New("silent for longer than the call timeout")
+)
+
 // Error is an exception from a namenode.
 type Error struct {
 	Class   string // without its package
 	Message string
 }
 
-func newError(class, text string) *Error {
+func newError(fullClass, text string) *Error {
+	class := fullClass[strings.LastIndexByte(fullClass, '.')+1:]
 	text, _, _ = strings.Cut(text, "\n\tat ") // Java's stack follows.
-	if strings.Contains(text, "is not a directory") && strings.HasSuffix(class, "FileAlreadyExistsException") {
-		class = "ParentNotDirectoryException" // as newer namenodes call it: another name would not help
+	// Older namenodes say "exists" when a file is where a folder should be. The caller
+	// would try other names for ever, so this gets the class that newer ones give it.
+	if class == "FileAlreadyExistsException" && strings.Contains(text, "is not a directory") {
+		class = "ParentNotDirectoryException"
 	}
-	return &Error{class[strings.LastIndexByte(class, '.')+1:], strings.Join(strings.Fields(text), " ")}
+	return &Error{Class: class, Message: strings.Join(strings.Fields(text), " ")}
+}
+
+func isException(err error, class string) bool {
+	exception, ok := errors.AsType[*Error](err)
+	return ok && exception.Class == class
 }
 
 func (e *Error) Error() string { return e.Class + ": " + e.Message }
@@ -49,4 +62,18 @@ func (e *Error) Confined() bool {
 		}
 	}
 	return false
+}
+
+// meansStandby reports whether the call must go to another namenode.
+func (e *Error) meansStandby() bool {
+	return e.Class == "StandbyException" || e.Class == "ObserverRetryOnActiveException"
+}
+
+// meansBusy reports whether the same namenode may serve the call in a moment. Safe mode
+// can last for minutes, so it is an outage, in which a sink group should fail over.
+func (e *Error) meansBusy() bool {
+	if e.Class == "RetriableException" {
+		return !strings.Contains(e.Message, "safe mode")
+	}
+	return e.Class == "NotReplicatedYetException"
 }

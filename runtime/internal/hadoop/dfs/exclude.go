@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"net"
 	"os"
 	"sync"
@@ -14,50 +13,55 @@ import (
 
 const (
 	// excludeFor is about how long a namenode takes to see that a datanode is dead.
-	excludeFor = 10 * time.Minute
-	probeTime  = 2 * time.Second
+	excludeFor   = 10 * time.Minute
+	probeTimeout = 2 * time.Second
 )
 
-// exclusions are the datanodes that new blocks must avoid.
+// exclusions are the datanodes that new blocks must avoid. It is safe for concurrent use.
 type exclusions struct {
-	mu    sync.Mutex
-	until map[string]exclusion // by address
+	mu        sync.Mutex
+	byAddress map[string]exclusion
 }
 
 type exclusion struct {
-	node datanode
-	end  time.Time
+	node  datanode
+	until time.Time
 }
 
 func (x *exclusions) add(node datanode) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if x.until == nil {
-		x.until = map[string]exclusion{}
+	if x.byAddress == nil {
+		x.byAddress = map[string]exclusion{}
 	}
-	x.until[node.String()] = exclusion{node, time.Now().Add(excludeFor)}
+	x.byAddress[node.ipAddress()] = exclusion{node: node, until: time.Now().Add(excludeFor)}
 }
 
+func (x *exclusions) remove(node datanode) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	delete(x.byAddress, node.ipAddress())
+}
+
+// list returns those that are excluded now, and forgets those whose time is up.
 func (x *exclusions) list() (nodes []datanode) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	maps.DeleteFunc(x.until, func(_ string, e exclusion) bool { return time.Now().After(e.end) })
-	for _, e := range x.until {
-		nodes = append(nodes, e.node)
+	for address, excluded := range x.byAddress {
+		if time.Now().After(excluded.until) {
+			delete(x.byAddress, address)
+			continue
+		}
+		nodes = append(nodes, excluded.node)
 	}
 	return nodes
 }
 
-func (x *exclusions) forget(node datanode) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	delete(x.until, node.String())
-}
-
-// excludeSilent finds out who made a pipeline time out, and reports whether it
-// did. The first datanode would say, but only after a longer timeout of its own.
+// excludeSilent finds out who made a pipeline time out, and reports whether it found
+// anyone. The first datanode would say, but only after a longer timeout of its own.
 func (c *Client) excludeSilent(ctx context.Context, nodes []datanode, cause error) bool {
-	if !errors.Is(cause, os.ErrDeadlineExceeded) && !errors.Is(cause, context.DeadlineExceeded) {
+	timedOut := errors.Is(cause, os.ErrDeadlineExceeded) || errors.Is(cause, context.DeadlineExceeded)
+	if !timedOut {
 		return false
 	}
 	var (
@@ -66,7 +70,7 @@ func (c *Client) excludeSilent(ctx context.Context, nodes []datanode, cause erro
 	)
 	for _, node := range nodes {
 		probes.Go(func() {
-			if !c.answers(ctx, node) {
+			if err := c.probeDatanode(ctx, node); err != nil {
 				c.excluded.add(node)
 				found.Store(true)
 			}
@@ -80,22 +84,23 @@ func (c *Client) excludeSilent(ctx context.Context, nodes []datanode, cause erro
 // restart does not leave new blocks with ever fewer replicas.
 func (c *Client) readmit(ctx context.Context) {
 	for _, node := range c.excluded.list() {
-		if c.answers(ctx, node) {
-			c.excluded.forget(node)
+		if err := c.probeDatanode(ctx, node); err == nil {
+			c.excluded.remove(node)
 		}
 	}
 }
 
-// answers reports whether a datanode hangs up when it is sent nothing, which a
-// frozen one does not.
-func (c *Client) answers(ctx context.Context, node datanode) bool {
-	conn, err := c.dial(ctx, node, time.Now().Add(probeTime))
+// probeDatanode sends nothing, and waits for the datanode to hang up. To connect proves
+// too little, since the system accepts connections for a frozen process too.
+func (c *Client) probeDatanode(ctx context.Context, node datanode) error {
+	socket, err := c.dialDatanode(ctx, node, time.Now().Add(probeTimeout))
 	if err != nil {
-		return false
+		return err
 	}
-	defer conn.Close() //nolint:errcheck // Nothing was sent.
-	if err = conn.(*net.TCPConn).CloseWrite(); err == nil {
-		_, err = io.Copy(io.Discard, conn)
+	defer socket.Close() //nolint:errcheck // Nothing was sent.
+	if err := socket.(*net.TCPConn).CloseWrite(); err != nil {
+		return err
 	}
-	return err == nil
+	_, err = io.Copy(io.Discard, socket)
+	return err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/flumec/flumec/runtime/internal/hadoop/dfs/dfstest"
 	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopconf"
 	"github.com/flumec/flumec/runtime/internal/store/filesystem"
+	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
 func must(t *testing.T, err error) {
@@ -212,4 +213,56 @@ func TestCopyStart(t *testing.T) {
 	const size = 2_700_001
 	must(t, c.CopyStart(t.Context(), "/f", "/copy", size, "end"))
 	holds(t, cluster, map[string]string{"/f": text, "/copy": text[:size] + "end"})
+}
+
+func TestADamagedAcknowledgementIsNoSuccess(t *testing.T) {
+	cluster := dfstest.New(t, 1)
+	w := begin(t, connect(t, cluster.Namenode(nil)), "/f", "safe")
+	cluster.Datanodes[0].Set(dfstest.Garbling)
+	must(t, w.Write(t.Context(), []byte("unsafe")))
+	if err := w.Flush(t.Context()); !errors.Is(err, protobuf.ErrDamaged) {
+		t.Errorf("the flush gives %v", err)
+	}
+}
+
+func TestAFileWhoseCreationGotADamagedAnswerIsRecovered(t *testing.T) {
+	cluster := dfstest.New(t, 1)
+	c := connect(t, cluster.Namenode(dfstest.Once("create", dfstest.Garble)))
+	if _, err := c.Create(t.Context(), "/f"); !errors.Is(err, filesystem.ErrUncertain) {
+		t.Fatalf("the error is %v", err)
+	}
+	holds(t, cluster, map[string]string{"/f*": ""})
+	_, err := c.Recover(t.Context(), filesystem.Claim{Name: "/f", Owner: "owner"})
+	must(t, err)
+	holds(t, cluster, map[string]string{"/f": ""})
+
+	put(t, c, "/full", "event")
+	if _, err := c.Recover(t.Context(), filesystem.Claim{Name: "/full", Owner: "owner"}); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a file with bytes passes for one that was never written to: %v", err)
+	}
+}
+
+func TestHeartbeatsAreNoPartOfTheFile(t *testing.T) {
+	cluster := dfstest.New(t, 2)
+	w := begin(t, connect(t, cluster.Namenode(nil)), "/f")
+	for _, part := range []string{"first ", "second"} {
+		must(t, w.Write(t.Context(), []byte(part)))
+		w.keepAlive()
+	}
+	must(t, w.Close(t.Context()))
+	holds(t, cluster, map[string]string{"/f": "first second"})
+}
+
+func TestADatanodeThatIsBackIsUsedAgain(t *testing.T) {
+	cluster := dfstest.New(t, 2)
+	c := connect(t, cluster.Namenode(nil))
+	cluster.Datanodes[1].Set(dfstest.Dead)
+	put(t, c, "/a", "event")
+	cluster.Datanodes[1].Set(dfstest.Healthy)
+	before := len(begin(t, c, "/b", "event").pipeline.nodes)
+	c.readmit(t.Context())
+	after := len(begin(t, c, "/c", "event").pipeline.nodes)
+	if before != 1 || after != 2 {
+		t.Errorf("blocks have %d datanodes, and then %d", before, after)
+	}
 }

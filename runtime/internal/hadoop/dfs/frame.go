@@ -2,22 +2,20 @@ package dfs
 
 import (
 	"bufio"
+	"context"
 	"encoding/binary"
-	"errors"
 	"io"
+	"net"
 	"slices"
-
-	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
-// maxMessage is the longest message that a server may send.
-const maxMessage = 16 << 20
+const (
+	// maxMessage is the longest message that a server may send.
+	maxMessage      = 16 << 20
+	frameLengthSize = 4
+)
 
-var errMalformed = errors.New("the answer is not in Hadoop's protocol")
-
-type message = protobuf.Message
-
-// readDelimited reads a length and that many bytes, into spare if they fit.
+// readDelimited reads a varint and that many bytes, into spare if they fit.
 func readDelimited(r *bufio.Reader, spare []byte) (message, error) {
 	size, err := binary.ReadUvarint(r)
 	if err != nil {
@@ -28,7 +26,7 @@ func readDelimited(r *bufio.Reader, spare []byte) (message, error) {
 
 // readFrame reads a length of four bytes, and that many bytes.
 func readFrame(r io.Reader) ([]byte, error) {
-	var size [4]byte
+	var size [frameLengthSize]byte
 	if _, err := io.ReadFull(r, size[:]); err != nil {
 		return nil, err
 	}
@@ -39,7 +37,31 @@ func readSized(r io.Reader, size uint64, spare []byte) ([]byte, error) {
 	if size > maxMessage {
 		return nil, errMalformed
 	}
-	spare = slices.Grow(spare[:0], int(size))[:size]
-	_, err := io.ReadFull(r, spare)
-	return spare, err
+	data := slices.Grow(spare[:0], int(size))[:size]
+	_, err := io.ReadFull(r, data)
+	return data, err
+}
+
+// messageStream reads the messages that next returns as one stream of bytes.
+type messageStream struct {
+	next func() ([]byte, error)
+	rest []byte
+}
+
+func (s *messageStream) Read(p []byte) (n int, err error) {
+	for len(s.rest) == 0 {
+		s.rest, err = s.next()
+		if err != nil {
+			return 0, err
+		}
+	}
+	n = copy(p, s.rest)
+	s.rest = s.rest[n:]
+	return n, nil
+}
+
+// closeOnCancel interrupts any read or write if ctx ends before stop is called.
+// Stop reports whether it came first.
+func closeOnCancel(ctx context.Context, socket net.Conn) (stop func() bool) {
+	return context.AfterFunc(ctx, func() { _ = socket.Close() })
 }

@@ -2,45 +2,42 @@ package dfs
 
 import (
 	"context"
-	"crypto/cipher"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
-	"slices"
 )
 
 const (
 	// maxRead is the largest file that ReadFile reads.
 	maxRead = 16 << 20
-	// readPiece is how much of a block is asked for at once. It is whole chunks.
+	// readPiece is how much of a block is asked for at once. It is whole chunks, so
+	// that a datanode's answer begins exactly where it is asked to.
 	readPiece = 1 << 20
 )
 
 // ReadFile returns all of a small, closed file, such as a schema.
 func (c *Client) ReadFile(ctx context.Context, name string) ([]byte, error) {
-	blocks, err := c.locate(ctx, name, maxRead)
+	file, err := c.locate(ctx, name, maxRead)
 	if err != nil {
 		return nil, err
 	}
-	if blocks.Uint(1) > maxRead {
+	if file.size > maxRead {
 		return nil, fmt.Errorf("it is larger than %d bytes", maxRead)
 	}
 	var data []byte
-	err = c.read(ctx, blocks, blocks.Uint(1), func(piece []byte) error {
+	err = c.read(ctx, file, file.size, func(piece []byte) error {
 		data = append(data, piece...)
 		return nil
 	})
 	return data, err
 }
 
-// CopyStart is that of filesystem.Copier.
+// CopyStart implements filesystem.Copier.
 func (c *Client) CopyStart(ctx context.Context, from, to string, size int64, trailer string) error {
-	blocks, err := c.locate(ctx, from, uint64(size))
+	original, err := c.locate(ctx, from, size)
 	if err != nil {
 		return err
 	}
+	// An earlier try may have left part of a copy.
 	if err := c.Remove(ctx, to); err != nil {
 		return err
 	}
@@ -49,7 +46,9 @@ func (c *Client) CopyStart(ctx context.Context, from, to string, size int64, tra
 		return err
 	}
 	defer w.Abort()
-	if err := c.read(ctx, blocks, uint64(size), func(piece []byte) error { return w.Write(ctx, piece) }); err != nil {
+
+	err = c.read(ctx, original, size, func(piece []byte) error { return w.Write(ctx, piece) })
+	if err != nil {
 		return err
 	}
 	if err := w.Write(ctx, []byte(trailer)); err != nil {
@@ -58,102 +57,102 @@ func (c *Client) CopyStart(ctx context.Context, from, to string, size int64, tra
 	return w.Close(ctx)
 }
 
-// locate returns the LocatedBlocksProto of the start of a closed file.
-func (c *Client) locate(ctx context.Context, name string, size uint64) (message, error) {
-	reply, err := c.call(ctx, "getBlockLocations", message{}.PutText(1, name).PutUint(2, 0).PutUint(3, size))
-	blocks := reply.Bytes(1)
+// locate finds the first size bytes of a file, and fails if this client cannot read it.
+func (c *Client) locate(ctx context.Context, name string, size int64) (locatedFile, error) {
+	file, err := c.getBlockLocations(ctx, name, size)
 	switch {
 	case err != nil:
-		return nil, err
-	case blocks.Uint(3) != 0:
-		return nil, errors.New("it is still being written")
-	case blocks.Bytes(7) != nil:
-		return nil, errors.New("it is erasure-coded, and only replicated files can be read")
+		return locatedFile{}, err
+	case file.open:
+		return locatedFile{}, errors.New("it is still being written")
+	case file.erasureCoded:
+		return locatedFile{}, errors.New("it is erasure-coded, and only replicated files can be read")
 	}
-	return blocks, nil
+	return file, nil
 }
 
-// read hands the first size bytes of a file to use, piece by piece.
-func (c *Client) read(ctx context.Context, blocks message, size uint64, use func(piece []byte) error) (err error) {
-	var secret cipher.Stream
-	if info := blocks.Bytes(6); info != nil {
-		secret, err = c.fileStream(ctx, info, 0)
-		if err != nil {
-			return err
-		}
+// read hands the first size bytes of a file to use, piece by piece and in clear.
+func (c *Client) read(ctx context.Context, file locatedFile, size int64, use func(piece []byte) error) error {
+	keyStream, err := c.fileKeyStream(ctx, file.encryption, 0)
+	if err != nil {
+		return err
 	}
-	for _, b := range blocks.All(2) {
-		wanted := min(size, located(b).block().Uint(4))
-		size -= wanted
-		for offset := uint64(0); offset < wanted; offset += readPiece {
-			piece, err := c.readReplica(ctx, located(b), offset, min(readPiece, wanted-offset))
+	left := size
+	for _, located := range file.blocks {
+		wanted := min(left, located.block.size)
+		for offset := int64(0); offset < wanted; offset += readPiece {
+			piece, err := c.readFromAny(ctx, located, offset, min(readPiece, wanted-offset))
 			if err != nil {
 				return err
 			}
-			if secret != nil {
-				secret.XORKeyStream(piece, piece)
+			if keyStream != nil {
+				keyStream.XORKeyStream(piece, piece)
 			}
 			if err := use(piece); err != nil {
 				return err
 			}
+			left -= int64(len(piece))
 		}
 	}
-	if size > 0 {
-		return fmt.Errorf("its blocks lack %d bytes", size)
+	if left != 0 {
+		return fmt.Errorf("its blocks lack %d bytes", left)
 	}
 	return nil
 }
 
-// readReplica reads from the first datanode that has a sound copy.
-func (c *Client) readReplica(ctx context.Context, b located, offset, size uint64) (data []byte, err error) {
-	err = errors.New("no datanode has it")
-	for _, node := range b.nodes() {
-		data, err = c.readBlock(ctx, b, node, offset, size)
+// readFromAny reads part of a block from the first datanode that has a sound copy.
+func (c *Client) readFromAny(ctx context.Context, located locatedBlock, offset, size int64) ([]byte, error) {
+	lastFailure := errors.New("no datanode has it")
+	for _, node := range located.nodes {
+		data, err := c.readFrom(ctx, node, located, offset, size)
 		if err == nil {
-			break
+			return data, nil
 		}
+		lastFailure = fmt.Errorf("datanode %v: %w", node, err)
 	}
-	return data, err
+	return nil, lastFailure
 }
 
-func (c *Client) readBlock(ctx context.Context, b located, node datanode, offset, size uint64) (data []byte, err error) {
-	who, err := c.credentials(ctx, b, node)
+func (c *Client) readFrom(ctx context.Context, node datanode, located locatedBlock, offset, size int64) ([]byte, error) {
+	login, err := c.credentialsFor(ctx, node, located.token)
 	if err != nil {
 		return nil, err
 	}
-	l, response, err := c.request(ctx, node, who, opRead, b, message{}.PutUint(2, offset).PutUint(3, size))
+	conn, response, err := c.startOperation(ctx, node, login, c.encodeReadBlock(located, offset, size))
 	if err != nil {
-		return nil, fmt.Errorf("datanode %v: %w", node, err)
+		return nil, err
 	}
-	defer l.close()
-	defer interrupt(ctx, l.conn)()
-	checksum := response.Bytes(4).Bytes(1)
-	table, chunk := map[uint64]*crc32.Table{1: crc32.IEEETable, 2: castagnoli}[checksum.Uint(1)], int(checksum.Uint(2))
-	for uint64(len(data)) < size {
-		var lengths [6]byte
-		if _, err := io.ReadFull(l.in, lengths[:]); err != nil {
-			return nil, err
-		}
-		headerSize := uint64(binary.BigEndian.Uint16(lengths[4:]))
-		packet, err := readSized(l.in, headerSize+uint64(binary.BigEndian.Uint32(lengths[:])-4), nil)
+	defer conn.close()
+	stop := closeOnCancel(ctx, conn.socket)
+	defer stop()
+	if response.checksum.chunkSize <= 0 {
+		return nil, errMalformed
+	}
+
+	var all []byte
+	for int64(len(all)) < size {
+		checksums, data, err := readPacket(conn.in)
 		if err != nil {
 			return nil, err
 		}
-		sums, n := packet[headerSize:], message(packet[:headerSize]).Uint(4)
-		if n == 0 || n > uint64(len(sums)) || chunk <= 0 {
-			return nil, errMalformed
+		if !response.checksum.matches(checksums, data) {
+			return nil, errors.New("it has a damaged copy")
 		}
-		body := sums[len(sums)-int(n):]
-		for part := range slices.Chunk(body, chunk) {
-			if table == nil {
-				break
-			}
-			if len(sums) < 4 || crc32.Checksum(part, table) != binary.BigEndian.Uint32(sums) {
-				return nil, fmt.Errorf("datanode %v has a damaged copy", node)
-			}
-			sums = sums[4:]
-		}
-		data = append(data, body...)
+		all = append(all, data...)
 	}
-	return data[:size], nil // The datanode sends whole chunks.
+	return all[:size], nil // The datanode sends whole chunks.
+}
+
+// encodeReadBlock returns the operation with an OpReadBlockProto.
+func (c *Client) encodeReadBlock(located locatedBlock, offset, size int64) []byte {
+	const (
+		headerField = 1
+		offsetField = 2
+		lengthField = 3
+	)
+	request := message{}.
+		PutBytes(headerField, operationHeader{block: located.block, token: located.token, owner: c.owner}.encode()).
+		PutUint(offsetField, uint64(offset)).
+		PutUint(lengthField, uint64(size))
+	return encodeOperation(opReadBlock, request)
 }

@@ -5,117 +5,176 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/flumec/flumec/runtime/internal/security/kerberos"
+	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
-
-// The states of an RpcSaslProto.
-const (
-	saslSuccess = iota
-	saslNegotiate
-	saslInitiate
-	saslChallenge
-	saslResponse
-	saslWrap
-)
-
-func (r *rpcConn) exchange(request message) (message, error) {
-	if err := r.send(r.frame(saslCall, -1, request)); err != nil {
-		return nil, err
-	}
-	_, a, err := receive(r.in)
-	return a.reply, errors.Join(err, a.err)
-}
 
 // negotiate logs in with Kerberos, or reports that it has fallen back to simple authentication.
-func (r *rpcConn) negotiate(c *Client) (kerberized bool, err error) {
-	reply, err := r.exchange(message{}.PutUint(2, saslNegotiate))
+// It runs before the connection has a goroutine that reads.
+func (c *Client) negotiate(r *rpcConn) (kerberized bool, err error) {
+	reply, err := r.exchangeSASL(saslRequest{state: saslNegotiate})
 	if err != nil {
 		return false, err
 	}
-	offers := map[string]message{}
-	for _, offer := range reply.All(4) {
-		offers[offer.Text(1)] = offer
+	if offer, offered := reply.offers["KERBEROS"]; offered {
+		return true, c.logInWithKerberos(r, offer)
 	}
-	switch {
-	case offers["KERBEROS"] != nil:
-		return true, r.authenticate(c, offers["KERBEROS"])
-	case !c.conf.Is("ipc.client.fallback-to-simple-auth-allowed", "true"):
+
+	if !c.conf.Is("ipc.client.fallback-to-simple-auth-allowed", "true") {
 		return false, errors.New("it does not use Kerberos, and ipc.client.fallback-to-simple-auth-allowed is not true")
-	case reply.Uint(2) == saslSuccess:
+	}
+	if reply.state == saslSuccess {
 		return false, nil
-	case offers["SIMPLE"] != nil:
+	}
+	if offer, offered := reply.offers["SIMPLE"]; offered {
 		// A namenode that also takes tokens wants to hear the choice, and does not answer it.
-		return false, r.send(r.frame(saslCall, -1, message{}.PutUint(2, saslInitiate).PutBytes(4, offers["SIMPLE"])))
+		return false, r.send(r.saslFrame(saslRequest{state: saslInitiate, chosen: offer.encoded}))
 	}
 	return false, errors.New("it offers neither Kerberos nor simple authentication")
 }
 
-func (r *rpcConn) authenticate(c *Client, offer message) error {
-	service, host := offer.Text(3), offer.Text(4)
-	if !fitsPattern(c.conf.Get("dfs.namenode.kerberos.principal.pattern"), service, host) {
-		return fmt.Errorf("it calls itself %s/%s, which does not fit dfs.namenode.kerberos.principal.pattern", service, host)
+func (c *Client) logInWithKerberos(r *rpcConn, offer saslOffer) error {
+	if !fitsPattern(c.conf.Get("dfs.namenode.kerberos.principal.pattern"), offer.service, offer.host) {
+		return fmt.Errorf("it calls itself %s/%s, which does not fit dfs.namenode.kerberos.principal.pattern", offer.service, offer.host)
 	}
-	gss, token, err := c.user.login.Start(service, host)
+	exchange, ticket, err := c.user.login.Start(offer.service, offer.host)
 	if err != nil {
 		return err
 	}
-	challenge, err := r.exchange(message{}.PutUint(2, saslInitiate).PutBytes(3, token).PutBytes(4, offer))
+	challenge, err := r.exchangeSASL(saslRequest{state: saslInitiate, token: ticket, chosen: offer.encoded})
 	if err != nil {
 		c.user.login.Forget() // The ticket may be for a key that has been replaced.
 		return err
 	}
-	layer, token, err := gss.Protect(challenge.Bytes(3), c.rpc)
+	layer, choice, err := exchange.Protect(challenge.token, c.settings.rpcProtections)
 	if err != nil {
 		return fmt.Errorf("%w (see hadoop.rpc.protection)", err)
 	}
-	if _, err := r.exchange(message{}.PutUint(2, saslResponse).PutBytes(3, token)); err != nil {
+	if _, err := r.exchangeSASL(saslRequest{state: saslResponse, token: choice}); err != nil {
 		return err
 	}
 	if layer.Protection != kerberos.Authentication {
-		wire := r.in
-		r.layer, r.in = layer, &pieces{next: func() ([]byte, error) {
-			_, a, err := receive(wire)
-			if err = errors.Join(err, a.err); err != nil {
-				return nil, err
-			}
-			return layer.Unwrap(a.reply.Bytes(3))
-		}}
+		r.wrapIn(layer)
 	}
 	return nil
+}
+
+// wrapIn has all later frames, in both directions, travel as the tokens of SASL frames.
+func (r *rpcConn) wrapIn(layer *kerberos.Layer) {
+	wire := r.in
+	r.layer = layer
+	r.in = &messageStream{next: func() ([]byte, error) {
+		wrapped, err := readSASL(wire)
+		if err != nil {
+			return nil, err
+		}
+		return layer.Unwrap(wrapped.token)
+	}}
 }
 
 // fitsPattern reports whether a namenode may have this principal. With no pattern it may
 // have any, since hdfs-default.xml sets * and Hadoop then never looks at the principal's own key.
 func fitsPattern(pattern, service, host string) bool {
+	if pattern == "" {
+		return true
+	}
 	before, rest, opens := strings.Cut(pattern, "{")
 	choices, after, closes := strings.Cut(rest, "}")
 	if opens && closes {
-		return slices.ContainsFunc(strings.Split(choices, ","), func(choice string) bool { return fitsPattern(before+choice+after, service, host) })
+		for choice := range strings.SplitSeq(choices, ",") {
+			if fitsPattern(before+choice+after, service, host) {
+				return true
+			}
+		}
+		return false
 	}
-	// The namenode does not name its realm, and a * may stand for a slash.
+	// The namenode does not name its realm. A * may stand for a slash, which for
+	// path.Match it may not, so a space takes the slash's place.
 	name, _, _ := strings.Cut(pattern, "@")
-	fits, _ := path.Match(strings.ReplaceAll(name, "/", " "), service+" "+host)
-	return fits || pattern == ""
+	fits, _ := path.Match(strings.ReplaceAll(name, "/", " "), service+" "+host) // A broken pattern fits nothing.
+	return fits
 }
 
-// pieces is the stream of what next returns.
-type pieces struct {
-	next func() ([]byte, error)
-	rest []byte
+// The fields of an RpcSaslProto.
+const (
+	saslStateField  = 2
+	saslTokenField  = 3
+	saslOffersField = 4
+)
+
+// Its states.
+const (
+	saslSuccess   = 0
+	saslNegotiate = 1
+	saslInitiate  = 2
+	saslResponse  = 4
+	saslWrap      = 5
+)
+
+// saslRequest is an RpcSaslProto from the client.
+type saslRequest struct {
+	state  uint64
+	token  []byte  // or nil
+	chosen message // one of the namenode's offers, or nil
 }
 
-var _ io.Reader = (*pieces)(nil)
+func (r *rpcConn) saslFrame(request saslRequest) []byte {
+	encoded := message{}.PutUint(saslStateField, request.state)
+	if request.token != nil {
+		encoded = encoded.PutBytes(saslTokenField, request.token)
+	}
+	if request.chosen != nil {
+		encoded = encoded.PutBytes(saslOffersField, request.chosen)
+	}
+	return encodeFrame(r.clientID, saslCall, noTry, encoded)
+}
 
-func (s *pieces) Read(p []byte) (n int, err error) {
-	for len(s.rest) == 0 {
-		if s.rest, err = s.next(); err != nil {
-			return 0, err
+// saslReply is an RpcSaslProto from the namenode.
+type saslReply struct {
+	state  uint64
+	token  []byte
+	offers map[string]saslOffer // by method
+}
+
+// saslOffer is a SaslAuth: a way to log in, and the principal that the namenode has for it.
+type saslOffer struct {
+	service, host string
+	encoded       message
+}
+
+func decodeSASLReply(f fields) saslReply {
+	const ( // of a SaslAuth
+		methodField   = 1
+		protocolField = 3
+		serverIDField = 4
+	)
+	reply := saslReply{state: f.Uint(saslStateField), token: f.Bytes(saslTokenField), offers: map[string]saslOffer{}}
+	for offer := range f.Messages(saslOffersField) {
+		reply.offers[offer.Text(methodField)] = saslOffer{
+			service: offer.Text(protocolField),
+			host:    offer.Text(serverIDField),
+			encoded: offer.Encoded(),
 		}
 	}
-	n = copy(p, s.rest)
-	s.rest = s.rest[n:]
-	return n, nil
+	return reply
+}
+
+func (r *rpcConn) exchangeSASL(request saslRequest) (saslReply, error) {
+	if err := r.send(r.saslFrame(request)); err != nil {
+		return saslReply{}, err
+	}
+	return readSASL(r.in)
+}
+
+func readSASL(in io.Reader) (saslReply, error) {
+	answer, err := readAnswer(in)
+	if err != nil {
+		return saslReply{}, err
+	}
+	if answer.err != nil {
+		return saslReply{}, answer.err
+	}
+	return protobuf.Decode(answer.reply, decodeSASLReply)
 }

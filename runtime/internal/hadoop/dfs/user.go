@@ -22,41 +22,61 @@ type Identity struct {
 
 // User is who logs in, and for whom it acts.
 type User struct {
-	name  string
-	proxy string
+	name  string          // a user's or a principal's; empty with the tickets of kinit
+	proxy string          // the user on whose behalf it acts, if any
 	rules string          // hadoop.security.auth_to_local
 	login *kerberos.Login // nil without Kerberos
 }
 
 // NewUser prepares a login, and contacts nobody. Where Hadoop's files ask for
 // Kerberos and there is no keytab, it uses the tickets that kinit got.
-func NewUser(conf *hadoopconf.Conf, id Identity, properties component.Properties) (*User, error) {
-	setting := func(name string) string { return cmp.Or(os.Getenv(name), properties[name]) }
-	u := &User{proxy: cmp.Or(id.ProxyUser, setting("HADOOP_PROXY_USER")), rules: conf.Get("hadoop.security.auth_to_local")}
+func NewUser(conf *hadoopconf.Conf, id Identity, properties component.Properties) (u *User, err error) {
 	if (id.Principal == "") != (id.Keytab == "") {
 		return nil, errors.New("a kerberos principal and a keytab must be given together")
 	}
-	if id.Principal == "" && !conf.Is("hadoop.security.authentication", "kerberos") {
-		if u.name = setting("HADOOP_USER_NAME"); u.name == "" {
-			current, err := user.Current()
-			if err != nil {
-				return nil, fmt.Errorf("set HADOOP_USER_NAME, since this user has no name: %w", err)
-			}
-			u.name = current.Username
-		}
-		return u, nil
+	u = &User{
+		proxy: cmp.Or(id.ProxyUser, variableOrProperty("HADOOP_PROXY_USER", properties)),
+		rules: conf.Get("hadoop.security.auth_to_local"),
 	}
-	if strings.Contains(id.Principal, "/_HOST") {
-		host, err := escape.FQDN()
-		if err != nil {
-			return nil, fmt.Errorf("replacing _HOST in %s: %w", id.Principal, err)
-		}
-		id.Principal = strings.Replace(id.Principal, "/_HOST", "/"+strings.ToLower(host), 1)
+	usesKerberos := id.Principal != "" || conf.Is("hadoop.security.authentication", "kerberos")
+	if !usesKerberos {
+		u.name, err = simpleName(properties)
+		return u, err
 	}
-	var err error
-	u.name = id.Principal
-	u.login, err = kerberos.New(kerberos.Identity{Principal: id.Principal, Keytab: id.Keytab}, properties)
+	u.name, err = replaceHost(id.Principal)
+	if err != nil {
+		return nil, err
+	}
+	u.login, err = kerberos.New(kerberos.Identity{Principal: u.name, Keytab: id.Keytab}, properties)
 	return u, err
+}
+
+func variableOrProperty(name string, properties component.Properties) string {
+	return cmp.Or(os.Getenv(name), properties[name])
+}
+
+// simpleName returns who a client with no login claims to be.
+func simpleName(properties component.Properties) (string, error) {
+	if name := variableOrProperty("HADOOP_USER_NAME", properties); name != "" {
+		return name, nil
+	}
+	current, err := user.Current()
+	if err != nil {
+		return "", fmt.Errorf("set HADOOP_USER_NAME, since this user has no name: %w", err)
+	}
+	return current.Username, nil
+}
+
+// replaceHost puts this host's full name in place of a principal's _HOST.
+func replaceHost(principal string) (string, error) {
+	if !strings.Contains(principal, "/_HOST") {
+		return principal, nil
+	}
+	host, err := escape.FQDN()
+	if err != nil {
+		return "", fmt.Errorf("replacing _HOST in %s: %w", principal, err)
+	}
+	return strings.Replace(principal, "/_HOST", "/"+strings.ToLower(host), 1), nil
 }
 
 // fullName returns who logs in, with the realm. Only a name that lacks one takes a login.
@@ -92,18 +112,22 @@ func (u *User) ShortName() (string, error) {
 	return localName(u.rules, name, defaultRealm)
 }
 
-// information returns a UserInformationProto, or nil. Kerberos itself says who logged in.
-func (u *User) information(kerberized bool) (message, error) {
-	var m message
-	if u.proxy != "" {
-		m = m.PutText(1, u.proxy)
-	}
+// caller is what a namenode is told of a connection's user. Either name may be empty.
+type caller struct {
+	effective string // whose rights count
+	real      string // who acts for that user
+}
+
+func (u *User) introduce(kerberized bool) (caller, error) {
 	if kerberized {
-		return m, nil
+		return caller{effective: u.proxy}, nil // Kerberos itself says who logged in.
 	}
 	name, err := u.fullName()
-	if u.proxy != "" {
-		return m.PutText(2, name), err
+	if err != nil {
+		return caller{}, err
 	}
-	return m.PutText(1, name), err
+	if u.proxy != "" {
+		return caller{effective: u.proxy, real: name}, nil
+	}
+	return caller{effective: name}, nil
 }

@@ -12,71 +12,98 @@ import (
 	"github.com/flumec/flumec/runtime/internal/budget/scratch"
 )
 
+var errNotReplicated = errors.New("the last block is not replicated yet")
+
 // Writer is a file that is being written. Between calls it holds a connection
-// and at most one chunk. Its first error is final.
+// and at most one chunk.
+//
+// Its first error is final: every later call returns it. So a Flush that succeeds
+// vouches for all writes before it, and for the heartbeats in between.
 type Writer struct {
 	client    *Client
-	path      string
-	id        uint64
+	lease     lease
 	blockSize int64
-	secret    cipher.Stream // nil outside an encryption zone
+	keyStream cipher.Stream // nil outside an encryption zone
 
-	mu       sync.Mutex // against keepAlive
-	pipe     *pipeline  // nil between blocks
-	previous message    // the last finished block
-	timer    *time.Timer
-	err      error
+	mu        sync.Mutex // The timer's goroutine uses the rest too.
+	pipeline  *pipeline  // nil between blocks, and after the end
+	lastBlock *block     // the last finished one, whose size the namenode has yet to learn
+	heartbeat *time.Timer
+	err       error // why the writer has ended
 }
 
-// newWriter goes on at the end of the file that an HdfsFileStatusProto describes.
-func (c *Client) newWriter(ctx context.Context, path string, status, previous message) (*Writer, error) {
-	w := &Writer{client: c, path: path, id: status.Uint(13), blockSize: int64(status.Uint(11)), previous: previous}
-	if w.blockSize <= 0 {
+// newWriter goes on at the end of a file.
+func (c *Client) newWriter(ctx context.Context, path string, file openedFile) (*Writer, error) {
+	if file.status.blockSize <= 0 {
 		return nil, errMalformed
 	}
-	if info := status.Bytes(15); info != nil {
-		var err error
-		if w.secret, err = c.fileStream(ctx, info, int64(status.Uint(3))); err != nil {
-			return nil, err
-		}
+	keyStream, err := c.fileKeyStream(ctx, file.status.encryption, file.status.size)
+	if err != nil {
+		return nil, err
 	}
-	c.writing.Add(1)
+	w := &Writer{
+		client:    c,
+		lease:     lease{path: path, fileID: file.status.id, owner: c.owner},
+		blockSize: file.status.blockSize,
+		keyStream: keyStream,
+		lastBlock: file.lastBlock,
+	}
+	c.openFiles.Add(1)
+
+	// The timer may fire before it has been stored.
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.timer = time.AfterFunc(c.idleLimit/3, w.keepAlive)
+	w.heartbeat = time.AfterFunc(w.heartbeatInterval(), w.keepAlive)
 	return w, nil
 }
 
 // ID returns the file's inode number, which no other file ever has.
-func (w *Writer) ID() uint64 { return w.id }
+func (w *Writer) ID() uint64 { return w.lease.fileID }
 
 // Write sends p to the datanodes, and does not wait for them.
 func (w *Writer) Write(ctx context.Context, p []byte) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.secret != nil {
+	if w.err != nil {
+		return w.err
+	}
+	if w.keyStream != nil {
 		encrypted := scratch.Get()
 		defer encrypted.Release()
-		encrypted.B = appendXOR(encrypted.B, p, w.secret)
+		encrypted.B = appendXOR(encrypted.B, p, w.keyStream)
 		p = encrypted.B
 	}
-	for len(p) > 0 && w.err == nil {
-		if w.pipe == nil {
-			var err error
-			if w.pipe, err = w.addBlock(ctx); err != nil {
-				w.end(err)
-			}
-		}
-		w.onPipe(ctx, func(pipe *pipeline) error {
-			n, err := pipe.write(p, w.blockSize)
-			p = p[n:]
+	for len(p) > 0 {
+		n, err := w.writePacket(ctx, p)
+		if err != nil {
 			return err
-		})
-		if w.pipe != nil && w.pipe.size == w.blockSize {
-			w.finishBlock(ctx)
 		}
+		p = p[n:]
 	}
-	return w.err
+	return nil
+}
+
+// writePacket sends the start of p, and returns how much that was. A block is begun
+// only when there are bytes for it, and is finished as soon as it is full.
+func (w *Writer) writePacket(ctx context.Context, p []byte) (int, error) {
+	if w.pipeline == nil {
+		opened, err := w.client.beginBlock(ctx, w.lease, w.lastBlock)
+		if err != nil {
+			w.end(err)
+			return 0, err
+		}
+		w.pipeline = opened
+	}
+	roomInBlock := w.blockSize - w.pipeline.size
+	n := int(min(int64(len(p)), roomInBlock, int64(w.pipeline.roomInPacket())))
+	err := w.usePipeline(ctx, func(open *pipeline) error { return open.write(p[:n]) })
+	if err != nil {
+		return 0, err
+	}
+	if w.pipeline.size == w.blockSize {
+		return n, w.finishBlock(ctx)
+	}
+	return n, nil
 }
 
 // Flush returns once every datanode has acknowledged all that was written, and
@@ -84,8 +111,8 @@ func (w *Writer) Write(ctx context.Context, p []byte) error {
 func (w *Writer) Flush(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.onPipe(ctx, func(pipe *pipeline) error { return pipe.await(pipe.sent) })
-	return w.err
+	// Between blocks there is nothing to wait for: the last was acknowledged to its end.
+	return w.usePipeline(ctx, (*pipeline).awaitAll)
 }
 
 // Close returns once the namenode knows that the file is complete.
@@ -93,15 +120,12 @@ func (w *Writer) Close(ctx context.Context) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	defer w.end(fs.ErrClosed)
-	if w.finishBlock(ctx); w.err != nil {
-		return w.err
+	if err := w.finishBlock(ctx); err != nil {
+		return err
 	}
-	request := message{}.PutText(1, w.path).PutText(2, w.client.name).PutUint(4, w.id)
-	if w.previous != nil {
-		request = request.PutBytes(3, w.previous)
-	}
-	// The answer is no until a datanode has reported the last block.
-	return w.client.poll(ctx, "complete", request, errors.New("the last block is not replicated yet"))
+	return w.client.poll(ctx, errNotReplicated, func() (bool, error) {
+		return w.client.complete(ctx, w.lease, w.lastBlock)
+	})
 }
 
 // Abort lets go of the file, and leaves it open.
@@ -111,42 +135,62 @@ func (w *Writer) Abort() {
 	w.end(fs.ErrClosed)
 }
 
-func (w *Writer) finishBlock(ctx context.Context) {
-	if w.onPipe(ctx, (*pipeline).finish); w.pipe != nil {
-		w.pipe.close()
-		w.previous, w.pipe = sized(w.pipe.block, w.pipe.size), nil
+// finishBlock ends the open block, if there is one.
+func (w *Writer) finishBlock(ctx context.Context) error {
+	if w.pipeline == nil {
+		return w.err
 	}
+	if err := w.usePipeline(ctx, (*pipeline).finish); err != nil {
+		return err
+	}
+	finished := w.pipeline.block
+	finished.size = w.pipeline.size
+	w.lastBlock = &finished
+
+	w.pipeline.close()
+	w.pipeline = nil
+	return nil
 }
 
-// onPipe calls do if there is a pipeline. An error ends the writer.
-func (w *Writer) onPipe(ctx context.Context, do func(*pipeline) error) {
-	pipe := w.pipe
-	if pipe == nil {
-		return
+// usePipeline calls use if a block is open. It returns the writer's error, which a
+// failure of use becomes.
+func (w *Writer) usePipeline(ctx context.Context, use func(*pipeline) error) error {
+	open := w.pipeline
+	if open == nil {
+		return w.err
 	}
-	defer interrupt(ctx, pipe.conn)()
-	if err := do(pipe); err != nil {
-		w.client.excludeSilent(ctx, pipe.nodes, err)
-		w.end(fmt.Errorf("datanodes %v: %w", pipe.nodes, err))
+	stop := closeOnCancel(ctx, open.conn.socket)
+	defer stop()
+	if err := use(open); err != nil {
+		w.client.excludeSilent(ctx, open.nodes, err)
+		w.end(fmt.Errorf("datanodes %v: %w", open.nodes, err))
 	}
+	return w.err
 }
 
+// heartbeatInterval leaves time for a late heartbeat before the datanodes hang up.
+func (w *Writer) heartbeatInterval() time.Duration { return w.client.settings.socketTimeout / 3 }
+
+// keepAlive is run by the timer.
 func (w *Writer) keepAlive() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.onPipe(w.client.alive, (*pipeline).beat); w.err == nil {
-		w.timer.Reset(w.client.idleLimit / 3)
+	err := w.usePipeline(w.client.lifetime, (*pipeline).heartbeat)
+	if err == nil {
+		w.heartbeat.Reset(w.heartbeatInterval())
 	}
 }
 
-func (w *Writer) end(err error) {
+// end releases what the writer holds, unless it has ended already.
+func (w *Writer) end(cause error) {
 	if w.err != nil {
 		return
 	}
-	if w.pipe != nil {
-		w.pipe.close()
+	w.err = cause
+	if w.pipeline != nil {
+		w.pipeline.close()
+		w.pipeline = nil
 	}
-	w.err, w.pipe = err, nil
-	w.timer.Stop()
-	w.client.writing.Add(-1)
+	w.heartbeat.Stop()
+	w.client.openFiles.Add(-1)
 }

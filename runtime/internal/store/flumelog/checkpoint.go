@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
 // The checkpoint file is an array of words: a header, then a ring of pointers.
@@ -96,30 +98,41 @@ type summary struct {
 }
 
 func readSummary(path string) (summary, error) {
-	s := summary{logs: map[int32]bool{}}
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return s, err
+		return summary{}, err
 	}
-	m := delimited(data)
-	for m.next() {
-		switch m.field {
-		case 2:
-			s.order = m.number
-		case 3:
-			s.size = m.number
-		case 4:
-			s.head = m.number
-		case 5:
-			if active := (message{rest: m.bytes}); active.next() {
-				s.logs[int32(active.number)] = true
-			}
-		}
+	encoded, _, err := protobuf.Undelimit(data)
+	if err != nil {
+		return summary{}, errMeta
 	}
-	if m.bad || s.order <= 0 || s.size < 0 || s.head < 0 {
-		return s, errMeta
+	s, err := protobuf.Decode(encoded, decodeSummary)
+	if err != nil || s.order <= 0 || s.size < 0 || s.head < 0 {
+		return summary{}, errMeta
 	}
 	return s, nil
+}
+
+// decodeSummary reads Flume's Checkpoint message.
+func decodeSummary(f protobuf.Fields) summary {
+	const (
+		writeOrderField = 2
+		queueSizeField  = 3
+		queueHeadField  = 4
+		activeLogsField = 5
+
+		logIDField = 1 // of an ActiveLog
+	)
+	s := summary{
+		order: f.Fixed(writeOrderField),
+		size:  f.Fixed(queueSizeField),
+		head:  f.Fixed(queueHeadField),
+		logs:  map[int32]bool{},
+	}
+	for active := range f.Messages(activeLogsField) {
+		s.logs[int32(active.Fixed(logIDField))] = true
+	}
+	return s
 }
 
 func (c *checkpoint) readQueue(words io.ReaderAt, size int64, s summary) error {

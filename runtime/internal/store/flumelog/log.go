@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
 // version is that of the logs and checkpoints of Flume 1.6 to 1.11.
@@ -137,7 +139,8 @@ func readMeta(path string, id int32) (meta, error) {
 	for _, suffix := range metaSuffixes {
 		data, err := os.ReadFile(path + suffix)
 		if err == nil {
-			if m, ok := parseMeta(data); ok && m.logID == int64(id) {
+			m, damage := parseMeta(data)
+			if damage == nil && m.logID == int64(id) {
 				return m, nil
 			}
 			err = errMeta
@@ -147,37 +150,43 @@ func readMeta(path string, id int32) (meta, error) {
 	return meta{}, first
 }
 
-func parseMeta(data []byte) (result meta, ok bool) {
-	m := delimited(data)
-	for m.next() {
-		switch m.field {
-		case 1:
-			result.version = m.number
-		case 2:
-			result.logID = m.number
-		case 3:
-			result.marks[0].offset = m.number
-		case 4:
-			result.marks[0].order = m.number
-		case 5:
-			result.encrypted = true
-			for e := (message{rest: m.bytes}); e.next(); {
-				switch e.field {
-				case 1:
-					result.cipher = string(e.bytes)
-				case 2:
-					result.alias = string(e.bytes)
-				case 3:
-					result.iv = e.bytes
-				}
-			}
-		case 6:
-			result.marks[1].offset = m.number
-		case 7:
-			result.marks[1].order = m.number
-		}
+func parseMeta(data []byte) (meta, error) {
+	encoded, _, err := protobuf.Undelimit(data)
+	if err != nil {
+		return meta{}, err
 	}
-	return result, !m.bad
+	return protobuf.Decode(encoded, decodeMeta)
+}
+
+// decodeMeta reads Flume's LogFileMetaData message.
+func decodeMeta(f protobuf.Fields) meta {
+	const (
+		versionField          = 1
+		logIDField            = 2
+		checkpointOffsetField = 3
+		checkpointOrderField  = 4
+		encryptionField       = 5
+		backupOffsetField     = 6
+		backupOrderField      = 7
+	)
+	const ( // of a LogFileEncryption
+		cipherField     = 1
+		keyAliasField   = 2
+		parametersField = 3
+	)
+	encryption := f.Message(encryptionField)
+	return meta{
+		version: f.Fixed(versionField),
+		logID:   f.Fixed(logIDField),
+		marks: [2]mark{
+			{offset: f.Fixed(checkpointOffsetField), order: f.Fixed(checkpointOrderField)},
+			{offset: f.Fixed(backupOffsetField), order: f.Fixed(backupOrderField)},
+		},
+		encrypted: f.Has(encryptionField),
+		cipher:    encryption.Text(cipherField),
+		alias:     encryption.Text(keyAliasField),
+		iv:        encryption.Bytes(parametersField),
+	}
 }
 
 // since returns an offset before which no record is newer than order, and

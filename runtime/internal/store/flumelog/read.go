@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
 const (
@@ -119,47 +120,79 @@ type decoder struct {
 	headers []event.Header
 }
 
+// The fields of Flume's Put, FlumeEvent and FlumeEventHeader messages. Flume writes
+// them in this order, so any other order is damage.
+const (
+	putEventField    = 1
+	putChecksumField = 2
+
+	eventHeaderField = 1
+	eventBodyField   = 2
+
+	headerKeyField   = 1
+	headerValueField = 2
+)
+
 // put appends the event in the body of a put, or returns the reason why not.
 func (d *decoder) put(p []byte) (reason string) {
-	m := delimited(p)
-	if !m.next() || m.field != 1 {
+	encoded, _, err := protobuf.Undelimit(p)
+	if err != nil {
 		return reasonGarbled
 	}
-	encoded := m.bytes
-	e := message{rest: encoded}
-	count, size := 0, 0
-	for e.next() && e.field == 1 {
-		count, size = count+1, len(encoded)-len(e.rest)
-	}
-	if e.bad || e.field != 2 || e.bytes == nil || len(e.rest) > 0 {
+	put := protobuf.Scan(encoded)
+	if !put.Next() || put.Field() != putEventField {
 		return reasonGarbled
 	}
-	// The checksum is optional.
-	if m.next() && (m.field != 2 || uint32(m.number) != crc32.ChecksumIEEE(e.bytes)) {
+	headers, count, body, ok := splitEvent(put.Bytes())
+	if !ok {
+		return reasonGarbled
+	}
+	hasChecksum := put.Next()
+	if hasChecksum && (put.Field() != putChecksumField || uint32(put.Fixed()) != crc32.ChecksumIEEE(body)) {
 		return reasonChecksum
 	}
-	if m.bad || len(m.rest) > 0 || !bytes.Equal(encoded[:size], d.encoded) && !d.setHeaders(encoded[:size], count) {
+	if put.Err() != nil || put.Left() > 0 {
 		return reasonGarbled
 	}
-	d.batch.Add(d.headers, d.batch.Copy(e.bytes))
+	if !bytes.Equal(headers, d.encoded) {
+		if err := d.setHeaders(headers, count); err != nil {
+			return reasonGarbled
+		}
+	}
+	d.batch.Add(d.headers, d.batch.Copy(body))
 	return ""
 }
 
-func (d *decoder) setHeaders(encoded []byte, count int) bool {
-	d.encoded, d.headers = d.batch.Copy(encoded), d.batch.NewHeaders(count)
-	for m := (message{rest: d.encoded}); m.next(); {
-		pair := message{rest: m.bytes}
-		if !pair.next() || pair.field != 1 {
-			return false
-		}
-		h := event.Header{Name: d.names.Intern(pair.bytes)}
-		if pair.next() && pair.field == 2 {
-			h.Value = pair.bytes
-		}
-		if pair.bad || len(pair.rest) > 0 {
-			return false
-		}
-		d.headers = append(d.headers, h)
+// splitEvent leaves the headers of a FlumeEvent encoded, since they are often those of the last one.
+func splitEvent(encoded protobuf.Message) (headers protobuf.Message, count int, body []byte, ok bool) {
+	fields := protobuf.Scan(encoded)
+	for fields.Next() && fields.Field() == eventHeaderField {
+		count++
+		headers = encoded[:len(encoded)-fields.Left()]
 	}
-	return true
+	body = fields.Bytes()
+	ok = fields.Err() == nil && fields.Field() == eventBodyField && fields.Left() == 0
+	return headers, count, body, ok
+}
+
+// setHeaders copies encoded headers into the batch, and decodes them there.
+func (d *decoder) setHeaders(encoded protobuf.Message, count int) error {
+	d.encoded = d.batch.Copy(encoded)
+	d.headers = d.batch.NewHeaders(count)
+	all := protobuf.Scan(d.encoded)
+	for all.Next() {
+		pair := protobuf.Scan(all.Bytes())
+		if !pair.Next() || pair.Field() != headerKeyField {
+			return protobuf.ErrDamaged
+		}
+		header := event.Header{Name: d.names.Intern(pair.Bytes())}
+		if pair.Next() && pair.Field() == headerValueField {
+			header.Value = pair.Bytes()
+		}
+		if pair.Err() != nil || pair.Left() > 0 {
+			return protobuf.ErrDamaged
+		}
+		d.headers = append(d.headers, header)
+	}
+	return all.Err()
 }

@@ -1,6 +1,10 @@
 package flumelog
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
+)
 
 // A record is a frame and a payload. The frame is a mark and the payload's
 // length. The payload, which may be encrypted, is three protobuf messages with
@@ -42,14 +46,36 @@ type record struct {
 	commits     uint32  // the kind of transaction that a commit ends
 }
 
-// parseHeader reads the header of a decrypted payload.
+// The fields of Flume's TransactionEventHeader, Take and Commit messages. All have a
+// fixed size, so each tag has a fixed place, and its value follows it.
+const (
+	headerKindField, headerKindAt               = 1, 1
+	headerTransactionField, headerTransactionAt = 2, 6
+	headerOrderField, headerOrderAt             = 3, 15
+
+	takeLogField, takeLogAt       = 1, 0
+	takeOffsetField, takeOffsetAt = 2, 5
+	takeSize                      = 10
+
+	commitKindField, commitKindAt = 1, 0
+	commitSize                    = 5
+
+	footerSize = 1 // the length of an empty message
+)
+
+// parseHeader reads the header of a decrypted payload. It is also tried at each offset
+// of a damaged log, so it looks at the tags before all else.
 func parseHeader(p []byte) (r record, ok bool) {
-	if len(p) < headerSize || p[0] != headerSize-1 || p[1] != 1<<3|wireFixed32 || p[6] != 2<<3|wireFixed64 || p[15] != 3<<3|wireFixed64 {
+	isHeader := len(p) >= headerSize && p[0] == headerSize-1 &&
+		p[headerKindAt] == protobuf.Fixed32Tag(headerKindField) &&
+		p[headerTransactionAt] == protobuf.Fixed64Tag(headerTransactionField) &&
+		p[headerOrderAt] == protobuf.Fixed64Tag(headerOrderField)
+	if !isHeader {
 		return r, false
 	}
-	r.kind = binary.LittleEndian.Uint32(p[2:])
-	r.transaction = int64(binary.LittleEndian.Uint64(p[7:]))
-	r.order = int64(binary.LittleEndian.Uint64(p[16:]))
+	r.kind = binary.LittleEndian.Uint32(p[headerKindAt+1:])
+	r.transaction = int64(binary.LittleEndian.Uint64(p[headerTransactionAt+1:]))
+	r.order = int64(binary.LittleEndian.Uint64(p[headerOrderAt+1:]))
 	return r, r.kind >= kindPut && r.kind <= kindCommit
 }
 
@@ -61,22 +87,29 @@ func parseRecord(p []byte, length int64) (record, bool) {
 		return r, false
 	}
 	bodySize, n := binary.Uvarint(p[headerSize:])
-	if n <= 0 || length-headerSize-int64(n)-1 != int64(bodySize) || int64(bodySize) < 0 {
+	if n <= 0 || length-headerSize-int64(n)-footerSize != int64(bodySize) || int64(bodySize) < 0 {
 		return r, false
 	}
 	r.size = frameSize + length
 	body := p[headerSize+n:] // and the footer
 	switch r.kind {
 	case kindTake:
-		if bodySize != 10 || len(body) != 11 || body[0] != 1<<3|wireFixed32 || body[5] != 2<<3|wireFixed32 {
+		isTake := bodySize == takeSize && len(body) == takeSize+footerSize &&
+			body[takeLogAt] == protobuf.Fixed32Tag(takeLogField) &&
+			body[takeOffsetAt] == protobuf.Fixed32Tag(takeOffsetField)
+		if !isTake {
 			return r, false
 		}
-		r.event = at(int32(binary.LittleEndian.Uint32(body[1:])), int64(binary.LittleEndian.Uint32(body[6:])))
+		logID := binary.LittleEndian.Uint32(body[takeLogAt+1:])
+		offset := binary.LittleEndian.Uint32(body[takeOffsetAt+1:])
+		r.event = at(int32(logID), int64(offset))
 	case kindCommit:
-		if bodySize != 5 || len(body) != 6 || body[0] != 1<<3|wireFixed32 {
+		isCommit := bodySize == commitSize && len(body) == commitSize+footerSize &&
+			body[commitKindAt] == protobuf.Fixed32Tag(commitKindField)
+		if !isCommit {
 			return r, false
 		}
-		r.commits = binary.LittleEndian.Uint32(body[1:])
+		r.commits = binary.LittleEndian.Uint32(body[commitKindAt+1:])
 		ok = r.commits == kindPut || r.commits == kindTake
 	case kindRollback:
 		ok = bodySize == 0

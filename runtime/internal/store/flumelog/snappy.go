@@ -16,43 +16,57 @@ func unsnappy(data []byte) (plain []byte, err error) {
 	if len(data) < headerSize || !bytes.HasPrefix(data, []byte("\x82SNAPPY\x00")) {
 		return nil, errSnappy
 	}
-	for m := (message{rest: data[headerSize:]}); len(m.rest) > 0; {
-		length := m.take(4)
-		if m.bad {
+	for stream := (cursor{rest: data[headerSize:]}); len(stream.rest) > 0; {
+		length := stream.take(4)
+		if stream.short {
 			return nil, errSnappy
 		}
-		if plain, err = appendBlock(plain, m.take(uint64(binary.BigEndian.Uint32(length)))); err != nil {
+		block := stream.take(uint64(binary.BigEndian.Uint32(length)))
+		plain, err = appendBlock(plain, block)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return plain, nil
 }
 
+// A block is its expanded size, and then elements. The lowest two bits of an element
+// say whether it is a literal, or in how many bytes it says where to copy from.
+const (
+	elementLiteral = iota
+	elementCopy1
+	elementCopy2
+	elementCopy4
+
+	// maxShortLiteral is the longest whose length fits in its first byte.
+	maxShortLiteral = 60
+)
+
 func appendBlock(dst, block []byte) ([]byte, error) {
-	m := message{rest: block}
-	number := func(size uint64) (n uint64) {
-		for i, b := range m.take(size) {
-			n |= uint64(b) << (8 * i)
-		}
-		return n
+	size, n := binary.Uvarint(block)
+	if n <= 0 {
+		return nil, errSnappy
 	}
-	start, size := len(dst), m.varint()
-	for len(m.rest) > 0 && !m.bad {
-		tag := number(1)
-		length, back := tag>>2+1, uint64(0)
+	start := len(dst)
+	in := cursor{rest: block[n:]}
+	for len(in.rest) > 0 && !in.short {
+		tag := in.number(1)
+		length := tag>>2 + 1
+		var back uint64
 		switch tag & 3 {
-		case 0:
-			if length > 60 {
-				length = number(length-60) + 1
+		case elementLiteral:
+			if length > maxShortLiteral {
+				length = in.number(length-maxShortLiteral) + 1
 			}
-			dst = append(dst, m.take(length)...)
+			dst = append(dst, in.take(length)...)
 			continue
-		case 1:
-			length, back = tag>>2&7+4, tag>>5<<8|number(1)
-		case 2:
-			back = number(2)
-		case 3:
-			back = number(4)
+		case elementCopy1:
+			length = tag>>2&7 + 4
+			back = tag>>5<<8 | in.number(1)
+		case elementCopy2:
+			back = in.number(2)
+		case elementCopy4:
+			back = in.number(4)
 		}
 		if back == 0 || back > uint64(len(dst)-start) {
 			return nil, errSnappy
@@ -61,8 +75,32 @@ func appendBlock(dst, block []byte) ([]byte, error) {
 			dst = append(dst, dst[len(dst)-int(back)])
 		}
 	}
-	if m.bad || uint64(len(dst)-start) != size {
+	if in.short || uint64(len(dst)-start) != size {
 		return nil, errSnappy
 	}
 	return dst, nil
+}
+
+// cursor takes bytes from the front of a slice.
+type cursor struct {
+	rest  []byte
+	short bool // More was asked for than was left.
+}
+
+func (c *cursor) take(n uint64) []byte {
+	if c.short || n > uint64(len(c.rest)) {
+		c.short = true
+		return nil
+	}
+	p := c.rest[:n]
+	c.rest = c.rest[n:]
+	return p
+}
+
+// number takes a little-endian number of this many bytes.
+func (c *cursor) number(size uint64) (n uint64) {
+	for i, b := range c.take(size) {
+		n |= uint64(b) << (8 * i)
+	}
+	return n
 }

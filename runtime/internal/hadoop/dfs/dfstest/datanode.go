@@ -22,6 +22,7 @@ const (
 	Dead              // It hangs up on every request.
 	Tearing           // It stores half of the next packet, hangs up, and is then healthy.
 	Corrupting        // It changes a byte of what it reads.
+	Garbling          // It ends each acknowledgement within a field.
 )
 
 // Datanode answers for the whole of a pipeline that it leads.
@@ -59,12 +60,15 @@ func (d *Datanode) serve(conn net.Conn) {
 	if _, err := io.ReadFull(in, request); err != nil {
 		return
 	}
-	block := request.Bytes(1).Bytes(1).Bytes(1).Uint(2)
-	if versionAndOp[2] == opWrite {
-		d.write(conn, in, block, request)
-	} else {
-		d.read(conn, block, request.Uint(2), request.Uint(3))
-	}
+	decode(d.cluster.t, request, func(f fields) bool {
+		block := f.Message(operationHeader).Message(operationHeaderBase).Message(baseHeaderBlock).Uint(blockID)
+		if versionAndOp[2] == opWrite {
+			d.write(conn, in, block, f)
+		} else {
+			d.read(conn, block, f.Uint(readOffset), f.Uint(readLength))
+		}
+		return true
+	})
 }
 
 func send(conn net.Conn, m message) { _, _ = conn.Write(protobuf.Delimit(nil, m)) } // The next read fails too.
@@ -76,18 +80,19 @@ func checksums(data []byte) (sums []byte) {
 	return sums
 }
 
-func (d *Datanode) write(conn net.Conn, in io.Reader, block uint64, request message) {
-	const success, failure = 0, 1
+type packetHeader struct{ offset, number, dataLength int64 }
+
+func (d *Datanode) write(conn net.Conn, in io.Reader, block uint64, request fields) {
 	pipeline := []*Datanode{d}
-	for _, target := range request.All(2) {
-		i := slices.IndexFunc(d.cluster.Datanodes, func(n *Datanode) bool { return uint64(n.address.Port) == target.Bytes(1).Uint(4) })
+	for target := range request.Messages(writeTargets) {
+		i := slices.IndexFunc(d.cluster.Datanodes, func(n *Datanode) bool { return n.address.Port == portOf(target) })
 		pipeline = append(pipeline, d.cluster.Datanodes[i])
 	}
 	if i := slices.IndexFunc(pipeline, func(n *Datanode) bool { return n.is(Dead) }); i >= 0 {
-		send(conn, message{}.PutUint(1, failure).PutText(2, pipeline[i].address.String()))
+		send(conn, message{}.PutUint(responseStatus, failure).PutText(responseFirstBadLink, pipeline[i].address.String()))
 		return
 	}
-	send(conn, message{}.PutUint(1, success))
+	send(conn, message{}.PutUint(responseStatus, success))
 	for {
 		var lengths struct {
 			Payload uint32
@@ -100,21 +105,26 @@ func (d *Datanode) write(conn net.Conn, in io.Reader, block uint64, request mess
 		if _, err := io.ReadFull(in, packet); err != nil {
 			return
 		}
-		header := message(packet[:lengths.Header])
-		dataAt := len(packet) - int(header.Uint(4))
+		header := decode(d.cluster.t, packet[:lengths.Header], func(f fields) packetHeader {
+			return packetHeader{offset: f.Fixed(packetOffset), number: f.Fixed(packetNumber), dataLength: f.Fixed(packetDataLength)}
+		})
+		dataAt := len(packet) - int(header.dataLength)
 		if !slices.Equal(packet[lengths.Header:dataAt], checksums(packet[dataAt:])) {
 			d.cluster.t.Error("a packet has wrong checksums")
 		}
-		if !d.store(block, header.Uint(1), packet[dataAt:]) {
+		if !d.store(block, uint64(header.offset), packet[dataAt:]) {
 			return
 		}
-		ack := message{}.PutSigned(1, int64(header.Uint(2)))
+		ack := message{}.PutSigned(ackNumber, header.number)
 		for _, node := range pipeline {
 			if node.is(Dead) {
-				ack = ack.PutUint(2, failure)
+				ack = ack.PutUint(ackStatus, failure)
 			} else {
-				ack = ack.PutUint(2, success)
+				ack = ack.PutUint(ackStatus, success)
 			}
+		}
+		if d.is(Garbling) {
+			ack = garble(ack)
 		}
 		send(conn, ack)
 	}
@@ -152,8 +162,10 @@ func (d *Datanode) read(conn net.Conn, block, offset, size uint64) {
 	if d.is(Corrupting) {
 		data[0]++
 	}
-	send(conn, message{}.PutUint(1, 0).PutBytes(4, message{}.PutBytes(1, message{}.PutUint(1, crc32c).PutUint(2, chunkSize))))
-	header := message{}.PutFixed64(1, offset).PutFixed32(4, uint32(len(data)))
+	checksum := message{}.PutUint(checksumAlgorithm, crc32c).PutUint(checksumChunkSize, chunkSize)
+	readInfo := message{}.PutBytes(readInfoChecksum, checksum)
+	send(conn, message{}.PutUint(responseStatus, success).PutBytes(responseReadInfo, readInfo))
+	header := message{}.PutFixed64(packetOffset, offset).PutFixed32(packetDataLength, uint32(len(data)))
 	lengths := binary.BigEndian.AppendUint32(nil, uint32(4+len(sums)+len(data)))
 	lengths = binary.BigEndian.AppendUint16(lengths, uint16(len(header)))
 	_, _ = conn.Write(slices.Concat(lengths, header, sums, data)) // The client reports a failure.

@@ -5,6 +5,7 @@ package dfstest
 import (
 	"bufio"
 	"encoding/binary"
+	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -14,13 +15,12 @@ import (
 	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
-type message = protobuf.Message
-
 // Beside these, a Script may return the name of a Java exception.
 const (
 	Serve      = ""
 	HangUp     = "hang up"     // with no effect
 	LoseAnswer = "lose answer" // after the effect
+	Garble     = "garble"      // the reply, after the effect
 	Silence    = "silence"
 )
 
@@ -151,30 +151,38 @@ func (c *Cluster) serveCalls(conn net.Conn, script Script) {
 		header, frame, _ := protobuf.Undelimit(frame)
 		first, frame, _ := protobuf.Undelimit(frame)
 		request, _, _ := protobuf.Undelimit(frame)
-		zigzag := header.Uint(3)
-		number := int32(zigzag>>1) ^ -int32(zigzag&1)
+		number := decode(c.t, header, func(f fields) int64 { return f.Signed(headerCallNumber) })
 
-		reply, fault := message{}.PutUint(2, 0), Serve // To SASL, a cluster with no security says "success".
+		var reply message
+		fault := Serve
 		switch number {
 		case saslCall:
+			reply = message{}.PutUint(saslState, success) // So says a cluster with no security.
 		case contextCall:
 			c.mu.Lock()
-			c.user = first.Bytes(2).Text(1)
+			c.user = decode(c.t, first, func(f fields) string { return f.Message(contextUser).Text(userEffectiveName) })
 			c.mu.Unlock()
 			continue
 		default:
-			reply, fault = c.call(script, string(message{}.PutUint(1, zigzag))+header.Text(4), first.Text(1), request)
+			client := decode(c.t, header, func(f fields) string { return f.Text(headerClientID) })
+			method := decode(c.t, first, func(f fields) string { return f.Text(callMethod) })
+			reply, fault = c.call(script, fmt.Sprint(client, number), method, request)
 		}
-		answer := message{}.PutUint(1, uint64(uint32(number)))
+		answer := message{}.PutUint(answerCallNumber, uint64(uint32(number)))
 		switch fault {
 		case HangUp, LoseAnswer:
 			return
 		case Silence:
 			continue
 		case Serve:
-			answer = answer.PutUint(2, 0)
+			answer = answer.PutUint(answerStatus, success)
+		case Garble:
+			answer = answer.PutUint(answerStatus, success)
+			reply = garble(reply)
 		default:
-			answer = answer.PutUint(2, 1).PutText(4, "org.apache.hadoop."+fault).PutText(5, "scripted")
+			answer = answer.PutUint(answerStatus, failure).
+				PutText(answerExceptionClass, "org.apache.hadoop."+fault).
+				PutText(answerExceptionText, "scripted")
 		}
 		body := protobuf.Delimit(protobuf.Delimit(nil, answer), reply)
 		if _, err := conn.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(body))), body...)); err != nil {
@@ -187,14 +195,17 @@ func (c *Cluster) call(script Script, key, method string, request message) (repl
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	fault = script(method)
-	if fault != Serve && fault != LoseAnswer {
+	if fault != Serve && fault != LoseAnswer && fault != Garble {
 		return nil, fault
 	}
 	if earlier, repeated := c.answers[key]; repeated {
 		return earlier, fault
 	}
 	c.calls[method]++
-	reply, exception := c.perform(method, request)
+	exception := decode(c.t, request, func(f fields) (exception string) {
+		reply, exception = c.perform(method, f)
+		return exception
+	})
 	if exception != "" {
 		return nil, exception
 	}
@@ -202,11 +213,11 @@ func (c *Cluster) call(script Script, key, method string, request message) (repl
 	return reply, fault
 }
 
-func (c *Cluster) perform(method string, request message) (reply message, exception string) {
-	yes := message{}.PutUint(1, 1)
-	name := request.Text(1)
+func (c *Cluster) perform(method string, request fields) (reply message, exception string) {
+	yes := message{}.PutBool(replyResult, true)
+	name := request.Text(requestPath)
 	if method == "abandonBlock" {
-		name = request.Text(2)
+		name = request.Text(abandonBlockPath)
 	}
 	f := c.files[name]
 	switch method {
@@ -220,22 +231,22 @@ func (c *Cluster) perform(method string, request message) (reply message, except
 			return nil, "FileAlreadyExistsException"
 		}
 		c.lastID++
-		c.files[name] = &file{id: c.lastID, blockSize: request.Uint(7), open: true}
-		return message{}.PutBytes(1, c.status(c.files[name])), ""
+		c.files[name] = &file{id: c.lastID, blockSize: request.Uint(createBlockSize), open: true}
+		return message{}.PutBytes(replyResult, c.status(c.files[name])), ""
 	}
 	if f == nil {
 		return nil, "FileNotFoundException"
 	}
 	switch method {
 	case "getFileInfo":
-		return message{}.PutBytes(1, c.status(f)), ""
+		return message{}.PutBytes(replyResult, c.status(f)), ""
 	case "addBlock":
 		return c.addBlock(f, request)
 	case "abandonBlock":
 		f.blocks = f.blocks[:len(f.blocks)-1]
 	case "append":
 		f.open = true
-		return message{}.PutBytes(2, c.status(f)), ""
+		return message{}.PutBytes(appendReplyStatus, c.status(f)), ""
 	case "complete", "recoverLease":
 		f.open = false
 	case "isFileClosed":
@@ -243,23 +254,23 @@ func (c *Cluster) perform(method string, request message) (reply message, except
 			return nil, ""
 		}
 	case "truncate":
-		left := request.Uint(2)
+		left := request.Uint(truncateLength)
 		for _, id := range f.blocks {
 			c.blocks[id] = c.blocks[id][:min(left, uint64(len(c.blocks[id])))]
 			left -= uint64(len(c.blocks[id]))
 		}
 	case "rename2":
-		if c.files[request.Text(2)] != nil {
+		if c.files[request.Text(renameTo)] != nil {
 			return nil, "FileAlreadyExistsException"
 		}
-		c.files[request.Text(2)] = f
+		c.files[request.Text(renameTo)] = f
 		delete(c.files, name)
 	case "getBlockLocations":
-		blocks := message{}.PutInt(1, len(c.content(f)))
+		blocks := message{}.PutInt(locatedFileLength, len(c.content(f)))
 		for _, id := range f.blocks {
-			blocks = blocks.PutBytes(2, c.locate(id, c.Datanodes))
+			blocks = blocks.PutBytes(locatedFileBlocks, c.locate(id, c.Datanodes))
 		}
-		return message{}.PutBytes(1, blocks), ""
+		return message{}.PutBytes(replyResult, blocks), ""
 	default:
 		return nil, "RpcNoSuchMethodException"
 	}
@@ -269,27 +280,33 @@ func (c *Cluster) perform(method string, request message) (reply message, except
 // status returns an HdfsFileStatusProto.
 func (c *Cluster) status(f *file) message {
 	const isFile = 2
-	return message{}.PutUint(1, isFile).PutInt(3, len(c.content(f))).PutUint(11, f.blockSize).PutUint(13, f.id)
+	return message{}.
+		PutUint(statusType, isFile).
+		PutInt(statusLength, len(c.content(f))).
+		PutUint(statusBlockSize, f.blockSize).
+		PutUint(statusFileID, f.id)
 }
 
-func (c *Cluster) addBlock(f *file, request message) (reply message, exception string) {
+func (c *Cluster) addBlock(f *file, request fields) (reply message, exception string) {
 	nodes := slices.Clone(c.Datanodes)
-	for _, excluded := range request.All(4) {
-		nodes = slices.DeleteFunc(nodes, func(d *Datanode) bool { return uint64(d.address.Port) == excluded.Bytes(1).Uint(4) })
+	for excluded := range request.Messages(addBlockExcluded) {
+		nodes = slices.DeleteFunc(nodes, func(d *Datanode) bool { return d.address.Port == portOf(excluded) })
 	}
 	if len(nodes) == 0 {
 		return nil, "IOException"
 	}
 	c.lastID++
 	f.blocks = append(f.blocks, c.lastID)
-	return message{}.PutBytes(1, c.locate(c.lastID, nodes)), ""
+	return message{}.PutBytes(replyResult, c.locate(c.lastID, nodes)), ""
 }
 
 // locate returns a LocatedBlockProto.
 func (c *Cluster) locate(id uint64, nodes []*Datanode) message {
-	b := message{}.PutBytes(1, message{}.PutText(1, "pool").PutUint(2, id).PutUint(3, 1).PutInt(4, len(c.blocks[id])))
+	block := message{}.PutText(blockPool, "pool").PutUint(blockID, id).PutUint(blockGeneration, 1).PutInt(blockLength, len(c.blocks[id]))
+	located := message{}.PutBytes(locatedBlock, block)
 	for _, d := range nodes {
-		b = b.PutBytes(3, message{}.PutBytes(1, message{}.PutText(1, "127.0.0.1").PutInt(4, d.address.Port)))
+		address := message{}.PutText(nodeIDAddress, "127.0.0.1").PutInt(nodeIDPort, d.address.Port)
+		located = located.PutBytes(locatedNodes, message{}.PutBytes(nodeID, address))
 	}
-	return b
+	return located
 }

@@ -23,11 +23,24 @@ const (
 // Error is an exception of the server's.
 type Error struct{ Class, Text string }
 
-type message = protobuf.Message
+type (
+	message = protobuf.Message
+	fields  = protobuf.Fields
+)
 
-func newError(exception message) *Error {
-	text, _, _ := strings.Cut(string(exception.Bytes(2)), "\n")
-	return &Error{Class: string(exception.Bytes(1)), Text: text}
+// decodeError returns the exception in a field, or nil if there is none. An
+// ExceptionResponse and a NameBytesPair have the same fields for one.
+func decodeError(f fields, field protobuf.Field) error {
+	const (
+		classField = 1
+		traceField = 2
+	)
+	if !f.Has(field) {
+		return nil
+	}
+	exception := f.Message(field)
+	text, _, _ := strings.Cut(exception.Text(traceField), "\n")
+	return &Error{Class: exception.Text(classField), Text: text}
 }
 
 func (e *Error) Error() string {
@@ -65,49 +78,103 @@ func (c *conn) call(ctx context.Context, method string, request []byte) (message
 }
 
 func (c *conn) exchange(ctx context.Context, method string, request []byte) (_ message, err error) {
-	var head []byte
 	if time.Since(c.used) > maxIdle {
 		c.close()
 	}
+	var head []byte
 	if c.socket == nil {
-		if c.socket, err = (&net.Dialer{Timeout: connectTimeout}).DialContext(ctx, "tcp", c.address); err != nil {
+		dialer := net.Dialer{Timeout: connectTimeout}
+		c.socket, err = dialer.DialContext(ctx, "tcp", c.address)
+		if err != nil {
 			return nil, err
 		}
-		// Version 0 with simple authentication. With no codec named, cells travel inside the messages.
-		hello := message{}.PutBytes(1, message{}.PutText(1, c.user)).PutText(2, "ClientService")
-		head = append(binary.BigEndian.AppendUint32([]byte("HBas\x00\x50"), uint32(len(hello))), hello...)
+		head = encodeGreeting(c.user)
 	}
 	socket := c.socket
-	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
+	stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
+	defer stop()
 
-	c.calls, c.used = c.calls%(1<<30)+1, time.Now()
-	header := message{}.PutUint(1, c.calls).PutText(3, method).PutUint(4, 1)
-	header = binary.AppendUvarint(append(binary.AppendUvarint(nil, uint64(len(header))), header...), uint64(len(request)))
-	head = append(binary.BigEndian.AppendUint32(head, uint32(len(header)+len(request))), header...)
+	c.calls = c.calls%(1<<30) + 1
+	c.used = time.Now()
+	head = appendCallHead(head, c.calls, method, len(request))
 	if _, err := (&net.Buffers{head, request}).WriteTo(socket); err != nil {
 		return nil, err
 	}
+	return c.readReply()
+}
 
-	if _, err := io.ReadFull(socket, head[:4]); err != nil {
+// encodeGreeting returns what a connection begins with.
+func encodeGreeting(user string) []byte {
+	const preamble = "HBas\x00\x50" // version 0, with simple authentication
+	const (                         // of a ConnectionHeader
+		userField    = 1
+		serviceField = 2
+
+		effectiveUserField = 1 // of a UserInformation
+	)
+	// With no codec named, cells travel inside the messages.
+	header := message{}.PutBytes(userField, message{}.PutText(effectiveUserField, user)).PutText(serviceField, "ClientService")
+	greeting := binary.BigEndian.AppendUint32([]byte(preamble), uint32(len(header)))
+	return append(greeting, header...)
+}
+
+// appendCallHead appends all of a call that comes before the bytes of its request.
+func appendCallHead(dst []byte, id uint64, method string, requestSize int) []byte {
+	const ( // of a RequestHeader
+		callIDField     = 1
+		methodField     = 3
+		hasRequestField = 4
+	)
+	head := protobuf.Delimit(nil, message{}.PutUint(callIDField, id).PutText(methodField, method).PutBool(hasRequestField, true))
+	head = binary.AppendUvarint(head, uint64(requestSize))
+	dst = binary.BigEndian.AppendUint32(dst, uint32(len(head)+requestSize))
+	return append(dst, head...)
+}
+
+func (c *conn) readReply() (message, error) {
+	var length [4]byte
+	if _, err := io.ReadFull(c.socket, length[:]); err != nil {
 		return nil, err
 	}
-	size := binary.BigEndian.Uint32(head)
+	size := binary.BigEndian.Uint32(length[:])
 	if size > maxReply {
 		return nil, errNotHBase
 	}
 	c.reply = slices.Grow(c.reply[:0], int(size))[:size]
-	if _, err := io.ReadFull(socket, c.reply); err != nil {
+	if _, err := io.ReadFull(c.socket, c.reply); err != nil {
 		return nil, err
 	}
-	replyHeader, rest, _ := protobuf.Undelimit(c.reply)
-	if exception := replyHeader.Bytes(2); exception != nil {
-		return nil, newError(exception)
+
+	encoded, rest, err := protobuf.Undelimit(c.reply)
+	if err != nil {
+		return nil, errNotHBase
 	}
-	reply, _, ok := protobuf.Undelimit(rest)
-	if !ok || replyHeader.Uint(1) != c.calls {
+	header, err := protobuf.Decode(encoded, decodeReplyHeader)
+	if err != nil {
+		return nil, errNotHBase
+	}
+	if header.exception != nil {
+		return nil, header.exception
+	}
+	reply, _, err := protobuf.Undelimit(rest)
+	if err != nil || header.callID != c.calls {
 		return nil, errNotHBase
 	}
 	return reply, nil
+}
+
+// replyHeader is a ResponseHeader.
+type replyHeader struct {
+	callID    uint64
+	exception error
+}
+
+func decodeReplyHeader(f fields) replyHeader {
+	const (
+		callIDField    = 1
+		exceptionField = 2
+	)
+	return replyHeader{callID: f.Uint(callIDField), exception: decodeError(f, exceptionField)}
 }
 
 var errNotHBase = errors.New("the reply is not one of HBase's")

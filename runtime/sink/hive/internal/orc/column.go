@@ -121,23 +121,3 @@ func (c *column) drain(stream func(kind int, p []byte)) {
 	}
 	*c = column{Type: c.Type, id: c.id, parts: c.parts, values: c.values, nulls: c.nulls}
 }
-
-// describe returns the footer's Type.
-func (c *column) describe() message {
-	m := message{}.PutInt(1, int(c.Kind))
-	var ids []byte
-	for _, part := range c.parts {
-		if ids = binary.AppendUvarint(ids, uint64(part.id)); c.Kind == schema.Struct {
-			m = m.PutText(3, part.Name)
-		}
-	}
-	switch c.Kind {
-	case schema.Array, schema.Map, schema.Struct:
-		m = m.PutBytes(2, ids)
-	case schema.Varchar, schema.Char:
-		m = m.PutInt(4, c.Size)
-	case schema.Decimal:
-		m = m.PutInt(5, c.Size).PutInt(6, c.Scale)
-	}
-	return m
-}

@@ -6,8 +6,6 @@ package orc
 
 import (
 	"github.com/flumec/flumec/runtime/sink/hive/internal/schema"
-
-	"github.com/flumec/flumec/runtime/internal/wire/protobuf"
 )
 
 const (
@@ -16,16 +14,14 @@ const (
 	writerVersion = 6
 )
 
-type message = protobuf.Message
-
 // Encoder makes the bytes of one file.
 type Encoder struct {
 	compress bool
 	columns  []*column // the root, then its parts depth first
 
-	rows    int     // in the stripes so far
-	size    int     // of the file so far
-	stripes message // the footer's entries for them
+	rows    int // in the stripes so far
+	size    int // of the file so far
+	stripes []stripe
 }
 
 // NewEncoder returns an encoder for rows of a struct type, which compresses with zlib or not at all.
@@ -63,21 +59,20 @@ func (e *Encoder) Stripe() (p []byte) {
 		p = append(p, magic...)
 	}
 	start, rows := len(p), e.Pending()
-	var streams, encodings message
+	var streams []stream
 	for _, c := range e.columns {
-		c.drain(func(kind int, stream []byte) {
+		c.drain(func(kind int, content []byte) {
 			before := len(p)
-			p = e.appendStream(p, stream)
-			streams = streams.PutBytes(1, message{}.PutInt(1, kind).PutInt(2, c.id).PutInt(3, len(p)-before))
+			p = e.appendStream(p, content)
+			streams = append(streams, stream{kind: kind, column: c.id, length: len(p) - before})
 		})
-		const direct = 0
-		encodings = encodings.PutBytes(2, message{}.PutInt(1, direct))
 	}
 	end := len(p)
-	p = e.appendStream(p, append(streams, encodings...).PutText(3, "UTC"))
+	p = e.appendStream(p, encodeStripeFooter(streams, len(e.columns)))
 
-	e.stripes = e.stripes.PutBytes(3, message{}.PutInt(1, e.size+start).PutInt(2, 0).PutInt(3, end-start).PutInt(4, len(p)-end).PutInt(5, rows))
-	e.rows, e.size = e.rows+rows, e.size+len(p)
+	e.stripes = append(e.stripes, stripe{offset: e.size + start, dataLength: end - start, footerLength: len(p) - end, rows: rows})
+	e.rows += rows
+	e.size += len(p)
 	return p
 }
 
@@ -86,25 +81,9 @@ type Item struct{ Name, Value string }
 
 // AppendTail appends what follows the last stripe.
 func (e *Encoder) AppendTail(dst []byte, metadata ...Item) []byte {
-	footer := append(message{}.PutInt(1, len(magic)).PutInt(2, e.size), e.stripes...)
-	for _, c := range e.columns {
-		footer = footer.PutBytes(4, c.describe())
-	}
-	for _, item := range metadata {
-		footer = footer.PutBytes(5, message{}.PutText(1, item.Name).PutText(2, item.Value))
-	}
-	footer = footer.PutInt(6, e.rows)
-	for _, c := range e.columns {
-		footer = footer.PutBytes(7, message{}.PutInt(1, c.values).PutInt(10, min(c.nulls, 1)))
-	}
-	const noIndex, zlib = 0, 1
 	start := len(dst)
-	dst = e.appendStream(dst, footer.PutInt(8, noIndex))
-
-	postscript := message{}.PutInt(1, len(dst)-start)
-	if e.compress {
-		postscript = postscript.PutInt(2, zlib).PutInt(3, chunkSize)
-	}
-	postscript = postscript.PutBytes(4, []byte{0, 12}).PutInt(5, 0).PutInt(6, writerVersion).PutText(8000, magic)
-	return append(append(dst, postscript...), byte(len(postscript)))
+	dst = e.appendStream(dst, e.encodeFooter(metadata))
+	postscript := e.encodePostscript(len(dst) - start)
+	dst = append(dst, postscript...)
+	return append(dst, byte(len(postscript)))
 }
