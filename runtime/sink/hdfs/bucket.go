@@ -5,166 +5,191 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"time"
 
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/budget/scratch"
 	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 	"github.com/flumec/flumec/runtime/serializer"
-	"github.com/flumec/flumec/runtime/sink"
 )
 
-// bucket is the files of one expansion of the path and the prefix. It holds no
-// buffer between transactions, so that thousands may be open.
+// bucket is the files of one expansion of the path and the prefix, of which at most one
+// is open. It holds no buffer between transactions, so that there may be thousands.
+//
+// A file leaves its bucket in one of two ways. After closeFile it is kept whole, so it
+// must have been flushed. After fail it is cut back to its last flush.
 type bucket struct {
-	writer          *writer
-	key             string
-	place           *list.Element // nil once it is forgotten
-	stem, inUseStem string        // the paths before the number
-	number          int64         // of the last file
-	numbered        bool          // The clock has given the first number.
-	lastUsed        time.Time
+	sink     *hdfsSink
+	key      string
+	stems    stems
+	listed   *list.Element // in the sink's byLastUse, or nil once it is removed
+	lastUsed time.Time
 
-	// The present file. It is made when there are bytes for it.
-	encoder      serializer.Encoder
-	file         *file
-	events, size int64
-	compressing  []*compression // pieces that other cores have, oldest first
+	lastNumber    int64 // in the name of a file
+	numberByClock bool  // The clock has set lastNumber, which only counts from then on.
 
-	// The open transaction.
-	runs     []run
-	sentRuns int
-	encoded  int // events
-	safe     int // how many of those have been flushed
-	rejects  []reject
-	err      error
-	took     time.Duration // to fail
+	// The present file. Its encoder comes with the first event, and the file with the first bytes.
+	encoder     serializer.Encoder
+	file        *file
+	eventCount  int64
+	bodyBytes   int64
+	compressing []*compression // pieces that other cores have, oldest first
 
-	trouble   error // Until restUntil, events are held without a try.
-	restUntil time.Time
+	pending pending
+	rest    rest
 }
 
-// run is neighbouring events of a batch.
-type run struct {
-	batch    *sink.Batch
-	from, to int
+// rest is a time after a failure in which a bucket's events are held without a try.
+type rest struct {
+	cause error // nil if there is no rest
+	until time.Time
 }
 
-type reject struct {
-	batch  *sink.Batch
-	index  int
-	reason error
+// newRest lets a bucket that keeps failing take about a fifth of the sink's time.
+func newRest(cause error, timeToFail time.Duration, now time.Time) rest {
+	const shortest, longest = 250 * time.Millisecond, time.Minute
+	length := min(max(4*timeToFail, shortest), longest)
+	return rest{cause: cause, until: now.Add(length)}
 }
 
-func (b *bucket) add(batch *sink.Batch, i int) {
-	if n := len(b.runs); n > b.sentRuns && b.runs[n-1].batch == batch && b.runs[n-1].to == i {
-		b.runs[n-1].to++
-	} else {
-		b.runs = append(b.runs, run{batch, i, i + 1})
+func (b *bucket) isResting(now time.Time) bool {
+	return b.rest.cause != nil && now.Before(b.rest.until)
+}
+
+// hasBadName reports whether the bucket failed because of what its events put in its name.
+// A constant name that is bad is the configuration's fault, so its events must wait.
+func (b *bucket) hasBadName() bool {
+	return errors.Is(b.pending.err, filesystem.ErrBadName) && !b.sink.naming.constant
+}
+
+// deadline returns when the bucket ends, or the zero time if only more events can end it.
+func (b *bucket) deadline() (deadline time.Time) {
+	if b.file == nil {
+		return b.rest.until
 	}
-}
-
-func each(runs []run) iter.Seq2[*sink.Batch, int] {
-	return func(yield func(*sink.Batch, int) bool) {
-		for _, r := range runs {
-			for i := r.from; i < r.to; i++ {
-				if !yield(r.batch, i) {
-					return
-				}
-			}
-		}
+	c := &b.sink.config
+	if c.RollInterval > 0 {
+		deadline = b.file.created.Add(c.RollInterval)
 	}
+	if c.IdleTimeout > 0 {
+		deadline = earlier(deadline, b.lastUsed.Add(c.IdleTimeout))
+	}
+	return deadline
 }
 
-// send writes the events that have been added. It may run beside that of other buckets.
-func (b *bucket) send(ctx context.Context, flush bool) {
-	if b.err != nil {
+// sendMode says whether a flush follows what is being written.
+type sendMode bool
+
+const (
+	withoutFlush sendMode = false
+	andFlush     sendMode = true
+)
+
+// send writes the events that have been added since the last time. A failure is left
+// in pending. It may run beside the send of other buckets.
+func (b *bucket) send(ctx context.Context, mode sendMode) {
+	if b.pending.err != nil {
 		return
 	}
-	start, plain := time.Now(), scratch.Get()
-	defer plain.Release()
+	start := time.Now()
+	piece := scratch.Get()
+	defer piece.Release()
 	defer func() {
 		// The agent cannot guard a worker against a plug-in's serializer.
 		if cause := recover(); cause != nil {
-			b.fail(fmt.Errorf("panic: %v", cause), start)
+			b.fail(fmt.Errorf("panic: %v", cause), time.Since(start))
 		}
 	}()
-	err := b.encode(ctx, plain)
+
+	err := b.encodePending(ctx, piece)
 	if err == nil {
-		err = b.piece(ctx, plain, flush)
-	}
-	if err == nil && flush {
-		err = b.flush(ctx)
+		err = b.endPiece(ctx, piece, mode)
 	}
 	if err != nil {
-		b.fail(err, start)
+		b.fail(err, time.Since(start))
 	}
 }
 
-func (b *bucket) encode(ctx context.Context, plain *scratch.Buffer) error {
-	c := &b.writer.config
-	for batch, i := range each(b.runs[b.sentRuns:]) {
+// encodePending writes pieces and rolls files as they fill. It leaves the last piece unfinished.
+func (b *bucket) encodePending(ctx context.Context, piece *scratch.Buffer) error {
+	p := &b.pending
+	for batch, i := range eventsOf(p.runs[p.encodedRuns:]) {
 		e := &batch.Events[i]
-		err := serializer.ErrNewFile
-		if (c.RollCount <= 0 || b.events < c.RollCount) && (c.RollSize <= 0 || b.size < c.RollSize) {
-			err = b.append(plain, e)
+		// As in Flume, a full file ends only when another event comes. The serializer
+		// may also ask for a new file, as Avro's does when the schema changes.
+		needsNewFile := b.isFull()
+		var err error
+		if !needsNewFile {
+			err = b.encode(piece, e)
+			needsNewFile = err != nil && errors.Is(err, serializer.ErrNewFile)
 		}
-		if err != nil && errors.Is(err, serializer.ErrNewFile) {
-			if err := b.roll(ctx, plain); err != nil {
+		if needsNewFile {
+			if err := b.roll(ctx, piece); err != nil {
 				return err
 			}
-			err = b.append(plain, e)
+			err = b.encode(piece, e)
 		}
 		if err != nil {
-			if errors.Is(err, serializer.ErrUnavailable) {
+			if errors.Is(err, serializer.ErrUnavailable) { // That is no fault of the event's.
 				return err
 			}
-			b.rejects = append(b.rejects, reject{batch, i, err})
+			p.refused = append(p.refused, refusal{batch: batch, index: i, reason: err})
 		}
-		b.encoded++
-		if len(plain.B) >= 2*pieceSize {
-			if err := b.piece(ctx, plain, false); err != nil {
+		p.encoded++
+
+		// The factor keeps a send of about pieceSize from leaving a scrap as a second piece.
+		if len(piece.B) >= 2*pieceSize {
+			if err := b.endPiece(ctx, piece, withoutFlush); err != nil {
 				return err
 			}
 		}
 	}
-	b.sentRuns = len(b.runs)
+	p.encodedRuns = len(p.runs)
 	return nil
 }
 
-func (b *bucket) append(plain *scratch.Buffer, e *event.Event) (err error) {
-	if b.encoder == nil {
-		b.encoder = b.writer.layout.Serializer.NewEncoder()
-	}
-	if plain.B, err = b.encoder.Append(plain.B, e); err == nil {
-		b.events++
-		b.size += int64(len(e.Body))
-	}
-	return err
+func (b *bucket) isFull() bool {
+	c := &b.sink.config
+	return c.RollCount > 0 && b.eventCount >= c.RollCount || c.RollSize > 0 && b.bodyBytes >= c.RollSize
 }
 
-// piece passes on what has been encoded, so that the file could end after it.
-// It is the last if a flush follows.
-func (b *bucket) piece(ctx context.Context, plain *scratch.Buffer, last bool) error {
+// encode adds an event to the piece, or else returns the serializer's error.
+func (b *bucket) encode(piece *scratch.Buffer, e *event.Event) (err error) {
+	if b.encoder == nil {
+		b.encoder = b.sink.layout.Serializer.NewEncoder()
+	}
+	piece.B, err = b.encoder.Append(piece.B, e)
+	if err != nil {
+		return err
+	}
+	b.eventCount++
+	b.bodyBytes += int64(len(e.Body))
+	return nil
+}
+
+// endPiece passes on all that has been encoded, and leaves the buffer empty.
+func (b *bucket) endPiece(ctx context.Context, piece *scratch.Buffer, mode sendMode) (err error) {
 	if b.encoder != nil {
-		plain.B = b.encoder.Flush(plain.B)
+		piece.B = b.encoder.Flush(piece.B)
 	}
-	if len(plain.B) == 0 {
-		return nil
+	switch {
+	case len(piece.B) == 0:
+	case b.sink.layout.Codec != nil:
+		err = b.compress(ctx, piece, mode)
+	default:
+		err = b.write(ctx, piece.B)
+		piece.B = piece.B[:0]
 	}
-	if b.writer.layout.Codec != nil {
-		return b.compress(ctx, plain, last)
+	if err != nil || mode == withoutFlush {
+		return err
 	}
-	err := b.write(ctx, plain.B)
-	plain.B = plain.B[:0]
-	return err
+	return b.flush(ctx)
 }
 
 // write adds a finished piece to the file, which it makes if need be.
 func (b *bucket) write(ctx context.Context, p []byte) (err error) {
 	if b.file == nil {
-		b.file, err = b.writer.create(ctx, b, p)
+		b.file, err = b.createFile(ctx, p)
 		if err != nil {
 			return err
 		}
@@ -172,6 +197,7 @@ func (b *bucket) write(ctx context.Context, p []byte) (err error) {
 	return b.file.write(ctx, p)
 }
 
+// flush makes every encoded event safe. Each must be in a piece that has ended.
 func (b *bucket) flush(ctx context.Context) error {
 	if err := b.writeHandedOver(ctx); err != nil {
 		return err
@@ -181,91 +207,53 @@ func (b *bucket) flush(ctx context.Context) error {
 			return err
 		}
 	}
-	b.safe = b.encoded
+	b.pending.flushed = b.pending.encoded
 	return nil
 }
 
-func (b *bucket) roll(ctx context.Context, plain *scratch.Buffer) error {
-	if err := b.piece(ctx, plain, true); err != nil {
+// roll ends the file within a transaction.
+func (b *bucket) roll(ctx context.Context, piece *scratch.Buffer) error {
+	if err := b.endPiece(ctx, piece, andFlush); err != nil {
 		return err
 	}
-	if err := b.flush(ctx); err != nil {
-		return err
-	}
-	b.end(ctx)
+	b.closeFile(ctx)
 	return nil
 }
 
-// end closes the file, all of which has been flushed.
-func (b *bucket) end(ctx context.Context) {
-	if f := b.release(); f != nil {
-		b.writer.finisher.close(ctx, f)
+// closeFile ends the file, if there is one. All of it has been flushed.
+func (b *bucket) closeFile(ctx context.Context) {
+	f := b.detachFile()
+	if f != nil {
+		b.sink.finisher.close(ctx, f)
 	}
 }
 
 // fail gives up the file. What it has beyond the last flush is cut off, since
-// those events will be written again.
-func (b *bucket) fail(err error, since time.Time) {
-	if b.err != nil {
+// those events will be written again. Only the first cause in a transaction counts.
+func (b *bucket) fail(cause error, took time.Duration) {
+	if b.pending.err != nil {
 		return
 	}
-	b.err, b.took = fmt.Errorf("writing %.300s: %w", b.key, err), time.Since(since)
-	b.writer.failed.Add(1)
-	if f := b.release(); f != nil {
-		b.writer.finisher.abandon(f)
+	b.pending.err = fmt.Errorf("writing %.300s: %w", b.key, cause)
+	b.pending.timeToFail = took
+	b.sink.failedWrites.Add(1)
+
+	f := b.detachFile()
+	if f != nil {
+		b.sink.finisher.abandon(f)
 	}
 }
 
-func (b *bucket) release() *file {
+// detachFile returns the present file or nil, and has the next event begin another.
+func (b *bucket) detachFile() *file {
 	b.dropHandedOver()
 	f := b.file
-	if b.encoder, b.file, b.events, b.size = nil, nil, 0, 0; f != nil {
-		b.writer.open.Add(-1)
+	if f != nil {
+		b.sink.openFiles.Add(-1)
 	}
+	b.encoder = nil
+	b.file = nil
+	b.eventCount = 0
+	b.bodyBytes = 0
 	return f
-}
-
-// hopeless reports whether the bucket failed because of what its events put in its name.
-func (b *bucket) hopeless() bool {
-	return errors.Is(b.err, filesystem.ErrBadName) && !b.writer.constant
-}
-
-// settle tells the batches what became of the bucket's events, and ends its transaction.
-func (b *bucket) settle(failing bool) {
-	if b.err != nil {
-		hopeless, n := b.hopeless(), 0
-		for batch, i := range each(b.runs) {
-			switch n++; {
-			case n <= b.safe:
-				batch.Settle(i)
-			case hopeless:
-				batch.Reject(i, b.err)
-			case !failing:
-				batch.Hold(i, b.err)
-			}
-		}
-	}
-	for _, r := range b.rejects {
-		r.batch.Reject(r.index, r.reason)
-	}
-	clear(b.runs)
-	if b.runs = b.runs[:0]; cap(b.runs) > 256 {
-		b.runs = nil
-	}
-	b.sentRuns, b.encoded, b.safe, b.rejects, b.err = 0, 0, 0, nil, nil
-}
-
-// due returns when the bucket ends, or the zero time if only more events can end it.
-func (b *bucket) due() (due time.Time) {
-	if b.file == nil {
-		return b.restUntil
-	}
-	c := &b.writer.config
-	if c.RollInterval > 0 {
-		due = b.file.opened.Add(c.RollInterval)
-	}
-	if idle := b.lastUsed.Add(c.IdleTimeout); c.IdleTimeout > 0 && (due.IsZero() || idle.Before(due)) {
-		due = idle
-	}
-	return due
 }

@@ -11,27 +11,33 @@ import (
 	"github.com/flumec/flumec/runtime/sink"
 )
 
-// Check implements component.Checker. Open would finish the files in the journal.
-func (w *writer) Check(ctx context.Context, env *component.Env) (err error) {
-	if err := w.bindEscapes(env.Log); err != nil {
+// Check implements component.Checker. It cannot use Open, which would finish the files
+// in the journal, perhaps under a running agent.
+func (s *hdfsSink) Check(ctx context.Context, env *component.Env) (err error) {
+	naming, err := newNaming(&s.config, env.Log)
+	if err != nil {
 		return err
 	}
-	var scratch string
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-	files, err := w.config.FileSystem.Open(sink.Env{Env: env, StateDir: func() (_ string, err error) {
-		scratch, err = os.MkdirTemp("", "flumec-check")
-		return scratch, err
-	}}, w.root, w.timeout())
+	// A file system that wants a state folder gets a temporary one.
+	var stateDir string
+	makeStateDir := func() (_ string, err error) {
+		stateDir, err = os.MkdirTemp("", "flumec-check")
+		return stateDir, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(stateDir)) }()
+
+	files, err := s.config.FileSystem.Open(sink.Env{Env: env, StateDir: makeStateDir}, naming.root, s.callTimeout())
 	if err != nil {
 		return err
 	}
 	defer files.Close()
 
-	folder := w.root.Path
-	if !w.config.Path.IsConstant() {
+	folder := naming.root.Path
+	if !s.config.Path.IsConstant() {
 		folder = folder[:strings.LastIndexByte(folder, '/')+1] // An escape completes the last name.
 	}
-	if folder, err = files.Resolve(path.Clean(folder)); err != nil {
+	folder, err = files.Resolve(path.Clean(folder))
+	if err != nil {
 		return err
 	}
 	return files.Probe(ctx, folder)

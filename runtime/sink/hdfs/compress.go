@@ -38,43 +38,37 @@ func (c *compression) run(with codec.Codec) {
 	c.packed.B = with.Append(c.packed.B, c.plain.B)
 }
 
-// takePlace reserves room for one more piece on another core, if there is any.
-func (w *writer) takePlace() bool {
+// reserveHandOver counts one more piece as handed over, if there is room for it.
+func (s *hdfsSink) reserveHandOver() bool {
 	// An agent changes its number of cores with its load, so this is asked each time.
 	cores := runtime.GOMAXPROCS(0)
 	if cores == 1 {
 		return false
 	}
 	// With a second piece for each core, none idles while the bucket writes.
-	places := min(2*cores, maxHandedOver)
-	if w.handedOver.Add(1) > int64(places) {
-		w.handedOver.Add(-1)
+	limit := min(2*cores, maxHandedOver)
+	count := s.handedOver.Add(1)
+	if count > int64(limit) {
+		s.handedOver.Add(-1)
 		return false
 	}
 	return true
 }
 
-// compress empties plain into the file as one piece. Unless it is the last before a
-// flush, it may be written only by a later call.
-func (b *bucket) compress(ctx context.Context, plain *scratch.Buffer, last bool) error {
-	// The bucket would only wait for a last piece. A light load has no others, and so
-	// never wakes a second core.
-	for !last {
-		if b.writer.takePlace() {
-			b.handOver(plain)
-			return nil
-		}
-		if len(b.compressing) == 0 {
-			break
-		}
-		if err := b.writeOldest(ctx); err != nil {
+// compress empties plain into the file as one piece. Unless a flush follows, it may be
+// written only by a later call.
+func (b *bucket) compress(ctx context.Context, plain *scratch.Buffer, mode sendMode) error {
+	// Before a flush the bucket would only wait for the other core. A light load has
+	// no other pieces, and so never wakes a second core.
+	if mode == withoutFlush {
+		handedOver, err := b.tryHandOver(ctx, plain)
+		if err != nil || handedOver {
 			return err
 		}
 	}
-
 	packed := b.beginPacked()
 	defer packed.Release()
-	packed.B = b.writer.layout.Codec.Append(packed.B, plain.B)
+	packed.B = b.sink.layout.Codec.Append(packed.B, plain.B)
 	plain.B = plain.B[:0]
 	if err := b.writeHandedOver(ctx); err != nil {
 		return err
@@ -82,31 +76,49 @@ func (b *bucket) compress(ctx context.Context, plain *scratch.Buffer, last bool)
 	return b.write(ctx, packed.B)
 }
 
+// tryHandOver makes room by writing the bucket's own earlier pieces. It never waits for
+// another bucket's, and reports false if only those are in the way.
+func (b *bucket) tryHandOver(ctx context.Context, plain *scratch.Buffer) (bool, error) {
+	for {
+		reserved := b.sink.reserveHandOver()
+		if reserved {
+			b.handOver(plain)
+			return true, nil
+		}
+		if len(b.compressing) == 0 {
+			return false, nil
+		}
+		if err := b.writeOldest(ctx); err != nil {
+			return false, err
+		}
+	}
+}
+
 // beginPacked returns a buffer for the next piece. A file's first has the codec's header.
 func (b *bucket) beginPacked() *scratch.Buffer {
 	packed := scratch.Get()
 	if b.file == nil && len(b.compressing) == 0 {
-		packed.B = append(packed.B, b.writer.frame.Header...)
+		packed.B = append(packed.B, b.sink.codecFormat.Header...)
 	}
 	return packed
 }
 
-// handOver starts to compress plain's bytes, and leaves it an empty buffer. The caller has taken a place.
+// handOver starts to compress plain's bytes, and leaves it an empty buffer. The caller has reserved the room.
 func (b *bucket) handOver(plain *scratch.Buffer) {
 	c := &compression{plain: scratch.Get(), packed: b.beginPacked(), result: make(chan error, 1)}
 	c.plain.B, plain.B = plain.B, c.plain.B
 	b.compressing = append(b.compressing, c)
-	go c.run(b.writer.layout.Codec)
+	go c.run(b.sink.layout.Codec)
 }
 
-// awaitOldest waits for the first piece that was handed over, and frees its place.
+// awaitOldest waits for the first piece that was handed over, and frees its room.
 // The caller releases the compressed bytes, even after an error.
 func (b *bucket) awaitOldest() (*scratch.Buffer, error) {
 	c := b.compressing[0]
 	b.compressing = slices.Delete(b.compressing, 0, 1)
 	err := <-c.result
 	c.plain.Release()
-	b.writer.handedOver.Add(-1)
+	b.sink.handedOver.Add(-1)
 	return c.packed, err
 }
 

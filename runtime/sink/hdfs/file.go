@@ -12,81 +12,100 @@ import (
 	"github.com/flumec/flumec/runtime/internal/store/inuse"
 )
 
-// file is an in-use file.
+// file is an in-use file. The journal learns of each step before the file system does,
+// so that a crash can leave nothing of which the next start does not know.
 type file struct {
 	out      filesystem.File
 	progress *inuse.File
-	opened   time.Time
+	created  time.Time
 }
 
-// create makes a bucket's next file, under the first number that is free. It is
-// told the first write, but does not make it.
-func (w *writer) create(ctx context.Context, b *bucket, first []byte) (*file, error) {
-	// The dot that comes before the number keeps an empty prefix from being cleaned away.
-	resolve := func(stem string) (string, error) {
-		name, err := w.fs.Resolve(stem + ".0")
-		return strings.TrimSuffix(name, "0"), err
-	}
-	inUse, err := resolve(b.inUseStem)
+// createFile makes the bucket's next file, under the first number that is free. It is
+// told the first piece, by which the journal will know the file, but does not write it.
+func (b *bucket) createFile(ctx context.Context, firstPiece []byte) (*file, error) {
+	s := b.sink
+	inUseStem, err := resolveStem(s.fs, b.stems.inUse)
 	if err != nil {
 		return nil, err
 	}
-	stem, err := resolve(b.stem)
+	finishedStem, err := resolveStem(s.fs, b.stems.finished)
 	if err != nil {
 		return nil, err
-	}
-	if !b.numbered {
-		b.number, b.numbered = max(b.number, time.Now().UnixMilli()), true
 	}
 	for {
-		b.number++
-		e := &inuse.Entry{
-			Name: inUse + strconv.FormatInt(b.number, 10) + w.suffix + w.config.InUseSuffix, Owner: w.fs.Owner(),
-			Stem: stem, Number: b.number, Suffix: w.suffix, Trailer: w.frame.Trailer,
+		number := b.nextNumber()
+		entry := &inuse.Entry{
+			Name:    inUseStem + strconv.FormatInt(number, 10) + s.suffix + s.inUseSuffix,
+			Owner:   s.fs.Owner(),
+			Stem:    finishedStem,
+			Number:  number,
+			Suffix:  s.suffix,
+			Trailer: s.codecFormat.Trailer,
 		}
-		if err := w.journal.Add(e); err != nil {
+		if err := s.journal.Add(entry); err != nil {
 			return nil, err
 		}
-		out, err := w.fs.Create(ctx, e.Name)
-		switch {
-		case err == nil:
-			return w.track(b, e, out, first)
-		case errors.Is(err, filesystem.ErrUncertain):
-			w.finisher.salvage(e)
+		out, err := s.fs.Create(ctx, entry.Name)
+		if err == nil {
+			return b.beginFile(entry, out, firstPiece)
+		}
+		if errors.Is(err, filesystem.ErrUncertain) {
+			s.finisher.adopt(entry) // There may be an empty file to remove.
 			return nil, err
 		}
-		w.journal.Remove(e)
-		if !errors.Is(err, fs.ErrExist) || ctx.Err() != nil {
+		s.journal.Remove(entry)
+		nameIsTaken := errors.Is(err, fs.ErrExist)
+		if !nameIsTaken || ctx.Err() != nil {
 			return nil, err
 		}
 	}
 }
 
-// track records a file that has been made.
-func (w *writer) track(b *bucket, e *inuse.Entry, out filesystem.File, first []byte) (*file, error) {
+// resolveStem returns the file system's name for a stem, with the dot that follows it.
+func resolveStem(files filesystem.FS, stem string) (string, error) {
+	// Resolve cleans a path, so it must see a whole name, or an empty prefix would vanish.
+	name, err := files.Resolve(stem + ".0")
+	return strings.TrimSuffix(name, "0"), err
+}
+
+// nextNumber starts from the clock, as Flume does, and then counts.
+func (b *bucket) nextNumber() int64 {
+	if !b.numberByClock {
+		b.lastNumber = max(b.lastNumber, time.Now().UnixMilli())
+		b.numberByClock = true
+	}
+	b.lastNumber++
+	return b.lastNumber
+}
+
+// beginFile records that a file has been made.
+func (b *bucket) beginFile(entry *inuse.Entry, out filesystem.File, firstPiece []byte) (*file, error) {
+	s := b.sink
 	var local *inuse.Local
 	if onDisk, ok := out.(filesystem.LocalFile); ok {
-		local = &inuse.Local{Sync: onDisk.Sync, First: first}
-		if w.layout.Codec == nil {
+		local = &inuse.Local{Sync: onDisk.Sync, First: firstPiece}
+		if s.layout.Codec == nil {
 			local.Encoder = b.encoder
 		}
 	}
-	progress, err := w.files.Begin(e, out.ID(), local)
-	f := &file{out: out, progress: progress, opened: time.Now()}
+	progress, err := s.files.Begin(entry, out.ID(), local)
+	f := &file{out: out, progress: progress, created: time.Now()}
 	if err != nil {
-		w.finisher.abandon(f)
+		s.finisher.abandon(f)
 		return nil, err
 	}
-	w.opened.Add(1)
-	w.open.Add(1)
+	s.createdFiles.Add(1)
+	s.openFiles.Add(1)
 	return f, nil
 }
 
-func (f *file) write(ctx context.Context, p []byte) error {
-	if err := f.progress.BeforeWrite(p); err != nil {
+func (f *file) entry() *inuse.Entry { return f.progress.Entry }
+
+func (f *file) write(ctx context.Context, piece []byte) error {
+	if err := f.progress.BeforeWrite(piece); err != nil {
 		return err
 	}
-	return f.out.Write(ctx, p)
+	return f.out.Write(ctx, piece)
 }
 
 func (f *file) flush(ctx context.Context) error {
@@ -101,7 +120,8 @@ func (f *file) flush(ctx context.Context) error {
 
 // close ends a file that has been flushed, and syncs it if it is local.
 func (f *file) close(ctx context.Context) error {
-	if trailer := f.progress.Entry.Trailer; trailer != "" {
+	// The trailer is no piece. A repair knows it from the entry, and looks for it after the last one.
+	if trailer := f.entry().Trailer; trailer != "" {
 		if err := f.out.Write(ctx, []byte(trailer)); err != nil {
 			return err
 		}

@@ -3,16 +3,12 @@ package hdfs
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
-	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 	"github.com/flumec/flumec/runtime/sink"
 )
 
@@ -20,156 +16,144 @@ const (
 	// Events are sent when each bucket has about pieceSize, or all have maxUnsent.
 	pieceSize = 256 << 10
 	maxUnsent = 4 << 20
-	// workers is how many buckets wait for the file system at once.
-	workers = 16
-	// A bucket in trouble rests for four times as long as it took to fail, within these bounds.
-	minRest, maxRest = 250 * time.Millisecond, time.Minute
+	// maxWorkers is how many buckets wait for the file system at once.
+	maxWorkers = 16
 )
 
 // Write sorts the events into buckets. It reports no failure: Flush does, when
 // it knows how the other buckets fared.
-func (w *writer) Write(ctx context.Context, batch *sink.Batch) error {
-	for w.descriptors.Owes() {
-		w.forgetOldest(ctx)
+func (s *hdfsSink) Write(ctx context.Context, batch *sink.Batch) error {
+	for s.descriptors.Owes() { // Another component needs them more.
+		s.removeOldest(ctx)
 	}
-	var (
-		now = time.Now()
-		b   *bucket // of the event before
-	)
+	now := time.Now()
+	var b *bucket // of the event before, or nil if that has none
 	for i := range batch.Events {
 		e := &batch.Events[i]
-		if b == nil || !w.constant && !event.SameHeaders(e.Headers, batch.Events[i-1].Headers) {
+		sameBucket := b != nil && (s.naming.constant || event.SameHeaders(e.Headers, batch.Events[i-1].Headers))
+		if !sameBucket {
 			var err error
-			if b, err = w.bucketFor(ctx, e, now, b); errors.Is(err, escape.ErrTimestamp) || errors.Is(err, escape.ErrUnsafePath) {
-				batch.Reject(i, err)
-				continue
-			} else if err != nil {
-				batch.Hold(i, err)
+			b, err = s.bucketFor(ctx, e, now, b)
+			if err != nil {
+				reportNoBucket(batch, i, err)
 				continue
 			}
 		}
-		if b.trouble != nil && now.Before(b.restUntil) {
-			batch.Hold(i, b.trouble)
+		if b.isResting(now) {
+			batch.Hold(i, b.rest.cause)
 			continue
 		}
-		if len(b.runs) == 0 {
-			w.touched = append(w.touched, b)
+		if b.pending.isEmpty() {
+			s.touched = append(s.touched, b)
 		}
-		b.add(batch, i)
-		w.unsent += len(e.Body) + 1
+		b.pending.add(batch, i)
+		s.unsentBytes += len(e.Body) + 1 // Empty bodies must add up too.
 	}
-	if w.unsent >= min(pieceSize*len(w.touched), maxUnsent) {
-		w.send(ctx, false)
+	if s.unsentBytes >= min(pieceSize*len(s.touched), maxUnsent) {
+		s.sendAll(ctx, withoutFlush)
 	}
 	return nil
 }
 
-// bucketFor finds or makes an event's bucket, which is often the likely one.
-func (w *writer) bucketFor(ctx context.Context, e *event.Event, now time.Time, likely *bucket) (*bucket, error) {
-	key, err := w.path.AppendAt(w.key[:0], e, now)
-	if err != nil {
-		return nil, err
+// reportNoBucket sets an event aside if its own headers are at fault. Otherwise it waits.
+func reportNoBucket(batch *sink.Batch, i int, cause error) {
+	if errors.Is(cause, escape.ErrTimestamp) || errors.Is(cause, escape.ErrUnsafePath) {
+		batch.Reject(i, cause)
+	} else {
+		batch.Hold(i, cause)
 	}
-	if len(key) == 0 || key[len(key)-1] != '/' {
-		key = append(key, '/')
-	}
-	folder := len(key)
-	if w.key, err = w.prefix.AppendAt(key, e, now); err != nil {
-		return nil, err
-	}
-	if likely != nil && likely.key == string(w.key) {
-		return likely, nil
-	}
-	if b := w.buckets[string(w.key)]; b != nil {
-		w.recent.MoveToFront(b.place)
-		return b, nil
-	}
-
-	b := &bucket{writer: w, key: string(w.key)}
-	u, prefix := filesystem.ParseURL(b.key[:folder]), b.key[folder:]
-	// The expanders have judged each part, but not what the parts make together.
-	if u.Scheme != w.root.Scheme || u.Authority != w.root.Authority ||
-		climbs(w.config.InUsePrefix+prefix) && !climbs(w.config.InUsePrefix+w.config.FilePrefix.Prefix) {
-		return nil, fmt.Errorf("%w: a header leads to %.200q", escape.ErrUnsafePath, b.key)
-	}
-	b.stem, b.inUseStem = u.Path+prefix, u.Path+w.config.InUsePrefix+prefix
-	if len(w.buckets) >= w.config.MaxOpenFiles {
-		w.forgetOldest(ctx)
-	}
-	for !w.descriptors.Take() {
-		w.forgetOldest(ctx)
-	}
-	b.number, b.place, w.buckets[b.key] = w.floor, w.recent.PushFront(b), b
-	return b, nil
 }
 
-// forgetOldest ends the bucket that was used longest ago.
-func (w *writer) forgetOldest(ctx context.Context) {
-	oldest := w.recent.Back().Value.(*bucket)
-	if len(oldest.runs) > 0 {
-		oldest.send(ctx, true)
-	}
-	w.forget(ctx, oldest)
-}
-
-// climbs reports whether the start of a name leads to a parent folder.
-func climbs(prefix string) bool {
-	return strings.Contains("/"+strings.ReplaceAll(prefix, `\`, "/"), "/../")
-}
-
-// send has every bucket write what it has.
-func (w *writer) send(ctx context.Context, flush bool) {
-	if w.unsent = 0; len(w.touched) == 1 {
-		w.touched[0].send(ctx, flush)
+// sendAll has every bucket write what it has, and waits for them all.
+func (s *hdfsSink) sendAll(ctx context.Context, mode sendMode) {
+	s.unsentBytes = 0
+	if len(s.touched) == 1 {
+		s.touched[0].send(ctx, mode)
 		return
 	}
 	var (
-		taken atomic.Int64
-		group sync.WaitGroup
+		taken   atomic.Int64
+		workers sync.WaitGroup
 	)
-	for range min(len(w.touched), workers) {
-		group.Go(func() {
-			for n := taken.Add(1); n <= int64(len(w.touched)); n = taken.Add(1) {
-				w.touched[n-1].send(ctx, flush)
+	for range min(len(s.touched), maxWorkers) {
+		workers.Go(func() {
+			for {
+				next := int(taken.Add(1)) - 1
+				if next >= len(s.touched) {
+					return
+				}
+				s.touched[next].send(ctx, mode)
 			}
 		})
 	}
-	group.Wait()
+	workers.Wait()
 }
 
-// Flush fails only if the sink as a whole is down, so that a group can fail
-// over. Otherwise the events of a bucket in trouble wait, and the others go on.
-func (w *writer) Flush(ctx context.Context) error {
-	w.send(ctx, true)
-	if err := w.journal.Commit(); err != nil {
-		for _, b := range w.touched {
-			b.fail(err, time.Now())
-			b.safe = 0 // After a power cut, nothing might lead to its files.
+// Flush ends the transaction. An event counts as delivered only if its file has been
+// flushed past it, and the journal's entry for that file is on the disk.
+//
+// It fails only if the sink as a whole is down, so that a group can fail over.
+// Otherwise the events of a bucket in trouble wait, and the others go on.
+func (s *hdfsSink) Flush(ctx context.Context) error {
+	s.sendAll(ctx, andFlush)
+	if err := s.journal.Commit(); err != nil {
+		for _, b := range s.touched {
+			b.fail(err, 0)
+			b.pending.flushed = 0 // After a power cut, nothing might lead to its files.
 		}
 	}
-	var outage error
-	if !slices.ContainsFunc(w.touched, func(b *bucket) bool { return b.err == nil || b.hopeless() }) {
-		for _, b := range w.touched {
-			if !w.fs.Confined(b.err) || w.open.Load() == 0 {
-				outage = b.err
-			}
-		}
-	}
+
+	outage := s.findOutage()
 	now := time.Now()
-	for _, b := range w.touched {
-		if b.trouble = nil; b.err != nil && !b.hopeless() && !w.constant && w.fs.Confined(b.err) {
-			b.trouble, b.restUntil = b.err, now.Add(min(max(4*b.took, minRest), maxRest))
+	for _, b := range s.touched {
+		s.endTransaction(ctx, b, now, outage != nil)
+	}
+	clear(s.touched)
+	s.touched = s.touched[:0]
+	return outage
+}
+
+// findOutage returns an error if no bucket has got through, and nothing suggests that
+// a bucket in another folder would.
+func (s *hdfsSink) findOutage() (outage error) {
+	for _, b := range s.touched {
+		if b.pending.err == nil || b.hasBadName() {
+			return nil
 		}
-		b.settle(outage != nil)
-		switch b.lastUsed = now; {
-		case b.place == nil:
-		case b.file == nil && b.trouble == nil:
-			w.forget(ctx, b)
-		default:
-			w.schedule(b.due())
+		othersMayWork := s.fs.Confined(b.pending.err) && s.openFiles.Load() > 0
+		if !othersMayWork {
+			outage = b.pending.err
 		}
 	}
-	clear(w.touched)
-	w.touched = w.touched[:0]
 	return outage
+}
+
+// endTransaction reports on one bucket's events, and decides whether the sink keeps it.
+func (s *hdfsSink) endTransaction(ctx context.Context, b *bucket, now time.Time, outage bool) {
+	failure := b.pending.err
+	badName := b.hasBadName()
+
+	// A rest spares the other buckets the wait for this one's next failure.
+	b.rest = rest{}
+	if failure != nil && !badName && !s.naming.constant && s.fs.Confined(failure) {
+		b.rest = newRest(failure, b.pending.timeToFail, now)
+	}
+
+	switch {
+	case badName:
+		b.pending.report(setAside)
+	case outage:
+		b.pending.report(rollBack)
+	default:
+		b.pending.report(hold)
+	}
+
+	b.lastUsed = now
+	switch {
+	case b.listed == nil: // It has made room for another during the transaction.
+	case b.file == nil && b.rest.cause == nil:
+		s.removeBucket(ctx, b)
+	default:
+		s.nextDeadline = earlier(s.nextDeadline, b.deadline())
+	}
 }

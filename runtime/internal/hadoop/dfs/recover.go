@@ -34,7 +34,7 @@ func (c *Client) Recover(ctx context.Context, claim filesystem.Claim) (size int6
 	return status.size, err
 }
 
-// closeEmpty recovers a file whose ID the writer never recorded, and so never wrote to.
+// closeEmpty recovers a file whose ID the writer never recorded, so that it has no committed event.
 // It closes the file in that writer's name, which fails if the lease is another's.
 func (c *Client) closeEmpty(ctx context.Context, claim filesystem.Claim, status fileStatus) error {
 	if !status.isFile || status.size > 0 {

@@ -7,10 +7,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"os"
 	"path"
-	"strings"
 	"sync"
 	"time"
 
@@ -53,47 +51,29 @@ func Open(root filesystem.URL, o Options) (*FS, error) {
 		return nil, err
 	}
 	o.Timeout = cmp.Or(o.Timeout, 30*time.Second)
-	f := &FS{conf: conf, options: o, owner: "flumec_" + rand.Text(), local: filesystem.NewLocal(o.Sync), clients: map[string]*dfs.Client{}}
-	f.user = sync.OnceValues(func() (*dfs.User, error) { return dfs.NewUser(conf, o.Identity, o.Properties) })
-	if f.root, err = f.qualify(root); err != nil {
+	f := &FS{
+		conf:    conf,
+		options: o,
+		owner:   "flumec_" + rand.Text(),
+		user:    sync.OnceValues(func() (*dfs.User, error) { return dfs.NewUser(conf, o.Identity, o.Properties) }),
+		local:   filesystem.NewLocal(o.Sync),
+		clients: map[string]*dfs.Client{},
+	}
+	f.root, err = f.qualify(root)
+	if err != nil {
 		return nil, err
 	}
+	// What is wrong in the settings should stop the start, and not each write.
 	switch f.root.Scheme {
 	case "hdfs":
 		_, err = f.client(f.root.Authority)
 	case "viewfs":
-		if f.mounts, err = readMounts(conf, f.root.Authority); err == nil {
+		f.mounts, err = readMounts(conf, f.root.Authority)
+		if err == nil {
 			_, err = f.user()
 		}
 	}
 	return f, err
-}
-
-// qualify fills in a URL from fs.defaultFS.
-func (f *FS) qualify(u filesystem.URL) (filesystem.URL, error) {
-	named := f.conf.Get("fs.defaultFS", "fs.default.name")
-	if u.Scheme == "" && named == "" && !f.conf.IsStandalone() {
-		// Events that were meant for a cluster would be committed to this host's disk.
-		return u, fmt.Errorf("the path has no scheme, and fs.defaultFS is not set %s: "+
-			"set HADOOP_CONF_DIR to the folder of the cluster's core-site.xml, or write file:// for this host's disk", f.Source())
-	}
-	standard := filesystem.ParseURL(cmp.Or(named, "file:///"))
-	if u.Scheme == "" && u.Authority != "" {
-		u.Scheme = standard.Scheme
-	} else if u.Scheme == "" || u.Scheme == standard.Scheme && u.Authority == "" {
-		u.Scheme, u.Authority = standard.Scheme, standard.Authority
-	}
-	// As in Hadoop, the default file system lends its port.
-	if u.Scheme == standard.Scheme && strings.HasPrefix(standard.Authority, u.Authority+":") {
-		u.Authority = standard.Authority
-	}
-	switch {
-	case u.Scheme == "hdfs" && u.Authority == "":
-		return u, fmt.Errorf("hdfs:// names no namenode, and neither does fs.defaultFS %s", f.Source())
-	case u.Scheme != "hdfs" && u.Scheme != "viewfs" && u.Scheme != "file":
-		return u, fmt.Errorf("the path leads to %s://%s, which this agent was not built for: only hdfs, viewfs and file can be chosen when it starts", u.Scheme, u.Authority)
-	}
-	return u, nil
 }
 
 // Source says where the configuration comes from.
@@ -124,50 +104,6 @@ func (f *FS) client(authority string) (*dfs.Client, error) {
 	return c, err
 }
 
-// Resolve implements filesystem.FS.
-func (f *FS) Resolve(name string) (string, error) {
-	if f.IsLocal() {
-		return f.local.Resolve(name)
-	}
-	if !path.IsAbs(name) {
-		user, err := f.user()
-		if err != nil {
-			return "", err
-		}
-		home, err := user.ShortName()
-		if err != nil {
-			return "", err
-		}
-		name = path.Join(cmp.Or(f.conf.Get("dfs.user.home.dir.prefix"), "/user"), home, name)
-	}
-	u := filesystem.URL{Scheme: f.root.Scheme, Authority: f.root.Authority, Path: path.Clean(name)}
-	if u.Scheme == "viewfs" {
-		target, err := follow(f.mounts, u.Path)
-		if err == nil {
-			u, err = f.qualify(target)
-		}
-		if err != nil {
-			return "", err
-		}
-	}
-	if u.Scheme == "file" {
-		return f.local.Resolve(u.Path)
-	}
-	return u.Scheme + "://" + u.Authority + u.Path, nil
-}
-
-// find returns the client and the path for a name. The client is nil for a local one.
-func (f *FS) find(name string) (*dfs.Client, string, error) {
-	switch u := filesystem.ParseURL(name); u.Scheme {
-	case "":
-		return nil, name, nil
-	case "hdfs":
-		c, err := f.client(u.Authority)
-		return c, u.Path, err
-	}
-	return nil, "", filesystem.ErrForeign
-}
-
 // Owner implements filesystem.FS.
 func (f *FS) Owner() string { return f.owner }
 
@@ -176,92 +112,97 @@ func (f *FS) LocalPath(name string) string { return f.local.LocalPath(name) }
 
 // Confined implements filesystem.FS.
 func (f *FS) Confined(err error) bool {
-	remote, ok := errors.AsType[*dfs.Error](err)
-	return ok && remote.Confined() || errors.Is(err, dfs.ErrKeyServer) || f.mounts != nil || f.IsLocal() && f.local.Confined(err)
+	if exception, ok := errors.AsType[*dfs.Error](err); ok && exception.Confined() {
+		return true
+	}
+	// Other folders may lie outside the encryption zone, or be mounts of another cluster.
+	if errors.Is(err, dfs.ErrKeyServer) || f.mounts != nil {
+		return true
+	}
+	return f.IsLocal() && f.local.Confined(err)
 }
 
 // Create implements filesystem.FS.
 func (f *FS) Create(ctx context.Context, name string) (filesystem.File, error) {
-	c, name, err := f.find(name)
+	client, path, err := f.findClient(name)
 	if err != nil {
 		return nil, err
-	} else if c == nil {
-		return f.local.Create(ctx, name)
 	}
-	w, err := c.Create(ctx, name)
+	if client == nil {
+		return f.local.Create(ctx, path)
+	}
+	w, err := client.Create(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	return w, nil
 }
 
-// closedFiles is what HDFS and the local file system do alike.
-type closedFiles interface {
-	Probe(ctx context.Context, folder string) error
-	Rename(ctx context.Context, from, to string) error
-	Recover(ctx context.Context, c filesystem.Claim) (int64, error)
-	Truncate(ctx context.Context, name string, size int64) error
-	Append(ctx context.Context, name string, p []byte) error
-	Remove(ctx context.Context, name string) error
-}
-
-func (f *FS) on(name string, do func(files closedFiles, path string) error) error {
-	c, name, err := f.find(name)
-	if err != nil {
-		return err
-	} else if c == nil {
-		return do(f.local, name)
-	}
-	return do(c, name)
-}
-
 // Probe implements filesystem.FS.
 func (f *FS) Probe(ctx context.Context, folder string) error {
-	return f.on(folder, func(files closedFiles, folder string) error { return files.Probe(ctx, folder) })
+	files, path, err := f.findFiles(folder)
+	if err != nil {
+		return err
+	}
+	return files.Probe(ctx, path)
 }
 
 // Rename implements filesystem.FS.
 func (f *FS) Rename(ctx context.Context, from, to string) error {
-	return f.on(from, func(files closedFiles, from string) error {
-		return files.Rename(ctx, from, filesystem.ParseURL(to).Path)
-	})
+	files, path, err := f.findFiles(from)
+	if err != nil {
+		return err
+	}
+	return files.Rename(ctx, path, filesystem.ParseURL(to).Path)
 }
 
 // Recover implements filesystem.FS.
-func (f *FS) Recover(ctx context.Context, c filesystem.Claim) (size int64, err error) {
-	err = f.on(c.Name, func(files closedFiles, name string) (err error) {
-		c.Name = name
-		size, err = files.Recover(ctx, c)
-		return err
-	})
-	return size, err
+func (f *FS) Recover(ctx context.Context, claim filesystem.Claim) (size int64, err error) {
+	files, path, err := f.findFiles(claim.Name)
+	if err != nil {
+		return 0, err
+	}
+	claim.Name = path
+	return files.Recover(ctx, claim)
 }
 
 // Truncate implements filesystem.FS.
 func (f *FS) Truncate(ctx context.Context, name string, size int64) error {
-	return f.on(name, func(files closedFiles, name string) error { return files.Truncate(ctx, name, size) })
+	files, path, err := f.findFiles(name)
+	if err != nil {
+		return err
+	}
+	return files.Truncate(ctx, path, size)
 }
 
 // CopyStart implements filesystem.Copier.
 func (f *FS) CopyStart(ctx context.Context, from, to string, size int64, trailer string) error {
-	c, from, err := f.find(from)
+	client, path, err := f.findClient(from)
 	if err != nil {
 		return err
 	}
-	if c == nil {
+	if client == nil {
 		return errors.ErrUnsupported
 	}
-	return c.CopyStart(ctx, from, filesystem.ParseURL(to).Path, size, trailer)
+	return client.CopyStart(ctx, path, filesystem.ParseURL(to).Path, size, trailer)
 }
 
 // Append implements filesystem.FS.
 func (f *FS) Append(ctx context.Context, name string, p []byte) error {
-	return f.on(name, func(files closedFiles, name string) error { return files.Append(ctx, name, p) })
+	files, path, err := f.findFiles(name)
+	if err != nil {
+		return err
+	}
+	return files.Append(ctx, path, p)
 }
 
 // Remove implements filesystem.FS.
 func (f *FS) Remove(ctx context.Context, name string) error {
-	return f.on(name, func(files closedFiles, name string) error { return files.Remove(ctx, name) })
+	files, path, err := f.findFiles(name)
+	if err != nil {
+		return err
+	}
+	return files.Remove(ctx, path)
 }
 
 // Close implements filesystem.FS.
@@ -281,22 +222,27 @@ func (f *FS) ReadFile(ctx context.Context, url string) ([]byte, error) {
 		u.Authority = f.root.Authority
 	}
 	u, err := f.qualify(u)
-	if err == nil && u.Scheme == "viewfs" {
-		var mounts []mount
-		if mounts, err = readMounts(f.conf, u.Authority); err == nil {
-			u, err = follow(mounts, path.Clean(u.Path))
+	if err != nil {
+		return nil, err
+	}
+	if u.Scheme == "viewfs" {
+		mounts, err := readMounts(f.conf, u.Authority)
+		if err != nil {
+			return nil, err
+		}
+		u, err = follow(mounts, path.Clean(u.Path))
+		if err != nil {
+			return nil, err
 		}
 	}
-	if err != nil {
-		return nil, err
-	} else if u.Scheme == "file" {
+	if u.Scheme == "file" {
 		return os.ReadFile(u.Path)
 	}
-	c, name, err := f.find(u.Scheme + "://" + u.Authority + u.Path)
+	client, name, err := f.findClient(u.Scheme + "://" + u.Authority + u.Path)
 	if err != nil {
 		return nil, err
 	}
-	return c.ReadFile(ctx, path.Clean(name))
+	return client.ReadFile(ctx, path.Clean(name))
 }
 
 // ReadFile returns all of a small file, read as the process's own user.

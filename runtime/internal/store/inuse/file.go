@@ -3,7 +3,6 @@ package inuse
 import (
 	"bytes"
 	"hash/crc32"
-	"math"
 	"sync"
 
 	"github.com/flumec/flumec/runtime/serializer"
@@ -52,12 +51,13 @@ type File struct {
 	files    *Files
 	syncFile func() error // nil for a remote file
 	written  prefix
-	disowned bool
+	disowned bool // It is no longer in the journal.
 
 	// syncing is held during a sync, which the writer never waits for.
 	syncing  sync.Mutex
-	released bool
+	released bool // It may be closed, so it must not be synced again.
 
+	// mu guards what the writer and a sync share.
 	mu      sync.Mutex
 	flushed prefix
 	dirty   bool // It has been flushed since the last sync began.
@@ -82,7 +82,7 @@ func (f *File) BeforeWrite(pieces ...[]byte) error {
 	for _, p := range pieces {
 		f.written.size += int64(len(p))
 	}
-	onePage := start/pageSize == (f.written.size-1)/pageSize
+	withinOnePage := start/pageSize == (f.written.size-1)/pageSize
 	switch {
 	case f.disowned:
 		return nil
@@ -90,7 +90,7 @@ func (f *File) BeforeWrite(pieces ...[]byte) error {
 		for _, p := range pieces {
 			f.written.checksum = checksum(f.written.checksum, p)
 		}
-	case f.IsLocal() && onePage:
+	case f.IsLocal() && withinOnePage:
 		// With a terminator, a mark only saves a torn write from being cut at a
 		// line feed within an event. So most lone events need none.
 		return nil
@@ -127,7 +127,7 @@ func (f *File) Disown() error {
 
 // Abandon notes that what follows the last flush is to be cut off.
 func (f *File) Abandon() {
-	_ = f.files.journal.mark(f.Entry, f.flushed.size, math.MaxInt64) // The mark before is true too.
+	_ = f.files.journal.markAbandoned(f.Entry, f.flushed.size) // The mark before is true too.
 }
 
 // Release syncs a local file for the last time, after which it may be closed. The
@@ -165,6 +165,7 @@ func (f *File) syncIfNeeded() error {
 	return f.syncLocked()
 }
 
+// syncLocked needs syncing to be held. It vouches only for what was flushed before it began.
 func (f *File) syncLocked() error {
 	f.mu.Lock()
 	flushed := f.flushed
@@ -175,7 +176,7 @@ func (f *File) syncLocked() error {
 	if err == nil {
 		err = f.syncFile()
 	}
-	if err == nil && !f.files.journal.durable {
+	if err == nil && !f.files.journal.durable { // Otherwise AfterFlush has recorded it.
 		err = f.files.journal.markSynced(f.Entry, flushed)
 	}
 	if err != nil {

@@ -17,7 +17,7 @@ type Files struct {
 
 	mu      sync.Mutex
 	local   map[*File]bool
-	failure error // since the last Sync
+	failure error // the first since the last Sync
 }
 
 // NewFiles returns an empty set, whose files are listed in j.
@@ -29,10 +29,10 @@ func NewFiles(j *Journal) *Files { return &Files{journal: j, local: map[*File]bo
 func (s *Files) Begin(e *Entry, id uint64, local *Local) (*File, error) {
 	f := &File{Entry: e, files: s}
 	if local == nil {
-		return f, s.journal.identify(e, id, nil)
+		return f, s.journal.markCreated(e, id, nil)
 	}
 	f.syncFile = local.Sync
-	err := s.journal.identify(e, id, local.content())
+	err := s.journal.markCreated(e, id, local.content())
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -55,7 +55,9 @@ func (s *Files) Fail(err error) {
 	s.failure = cmp.Or(s.failure, err)
 }
 
-// Sync does the work of sink.Syncer.
+// Sync does the work of sink.Syncer. It syncs the files, and then the journal, which
+// by then says how far they are synced. It also fails if the last sync of a
+// file that was released since the call before has failed.
 func (s *Files) Sync() error {
 	s.mu.Lock()
 	files := slices.Collect(maps.Keys(s.local))
@@ -66,12 +68,14 @@ func (s *Files) Sync() error {
 	for first := range workers {
 		group.Go(func() {
 			for i := first; i < len(files); i += workers {
-				s.Fail(files[i].syncIfNeeded())
+				err := files[i].syncIfNeeded()
+				s.Fail(err)
 			}
 		})
 	}
 	group.Wait()
-	s.Fail(s.journal.syncSizes())
+	err := s.journal.syncSizes()
+	s.Fail(err)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -83,6 +83,7 @@ func (e *Entry) findEnd(file io.ReaderAt, size int64) (int64, error) {
 	} else {
 		end, err = c.lastTerminator(file, size)
 	}
+	// Nothing after Flushed was committed unless the file reached Sent.
 	if e.Flushed < end && end < e.Sent {
 		end = e.Flushed
 	}
