@@ -17,46 +17,73 @@ import (
 	"github.com/flumec/flumec/runtime/sink/hdfs"
 )
 
+// A file is a header that ends in a random marker, and then either plain records or
+// compressed blocks. A key is the event's time, and a value is its body with a length.
+//
+//	record   the size of key and value | the size of the key | key | value
+//	block    sync | the count of records | four sections, each compressed, with its size
+//	sync     four bytes of 0xff | the marker
 const (
-	keySize      = 8
+	magic      = "SEQ\x06"
+	syncEscape = "\xff\xff\xff\xff"
+	keySize    = 8
+
 	syncInterval = 100 << 10 // between plain records
 	blockSize    = 1_000_000
 )
 
 type format struct {
-	text   bool
+	text   bool        // Values are Text, and not BytesWritable.
 	codec  codec.Codec // or nil
-	header []byte      // up to the sync marker
+	header []byte      // up to the marker
 }
 
 // New returns the SequenceFile file type.
 func New(c Config) hdfs.FileType {
-	f := &format{text: c.WriteFormat == "Text", codec: c.Codec}
-	name := func(class string) { f.header = append(appendVint(f.header, len(class)), class...) }
-	f.header = []byte("SEQ\x06")
-	name("org.apache.hadoop.io.LongWritable")
-	if f.text {
-		name("org.apache.hadoop.io.Text")
-	} else {
-		name("org.apache.hadoop.io.BytesWritable")
-	}
+	f := &format{text: c.WriteFormat == "Text"}
 	layout := hdfs.Layout{Serializer: f}
-	if c.Codec == nil {
-		f.header = append(f.header, 0, 0)
-	} else {
-		f.header, layout.Extension = append(f.header, 1, 1), c.Codec.Format().Extension
-		if !strings.Contains(c.CodecName, ".") {
-			c.CodecName = c.Codec.Format().Class
-		}
-		// Hadoop's reader opens the codec before it has any bytes, so it cannot have a header.
-		if bare := c.Codec.Format().Bare; bare != nil {
-			f.codec, c.CodecName = bare, strings.Replace(c.CodecName, "LzopCodec", "LzoCodec", 1)
-		}
-		name(c.CodecName)
+	var codecClass string
+	if c.Codec != nil {
+		layout.Extension = c.Codec.Format().Extension
+		f.codec, codecClass = chooseCodec(c)
 	}
-	f.header = append(f.header, 0, 0, 0, 0) // no metadata
+	f.header = f.encodeHeader(codecClass)
 	return layout
 }
+
+// chooseCodec returns the codec for the sections, and the Java class that reads them.
+func chooseCodec(c Config) (codec.Codec, string) {
+	class := c.CodecName
+	if !strings.Contains(class, ".") {
+		class = c.Codec.Format().Class
+	}
+	// Hadoop's reader opens the codec before it has any bytes, so it cannot have a header.
+	if bare := c.Codec.Format().Bare; bare != nil {
+		return bare, strings.Replace(class, "LzopCodec", "LzoCodec", 1)
+	}
+	return c.Codec, class
+}
+
+func (f *format) encodeHeader(codecClass string) []byte {
+	valueClass := "org.apache.hadoop.io.BytesWritable"
+	if f.text {
+		valueClass = "org.apache.hadoop.io.Text"
+	}
+	header := []byte(magic)
+	header = appendString(header, "org.apache.hadoop.io.LongWritable")
+	header = appendString(header, valueClass)
+	// Two booleans say whether there is compression, and whether it is in blocks.
+	if f.codec == nil {
+		header = append(header, 0, 0)
+	} else {
+		header = append(header, 1, 1)
+		header = appendString(header, codecClass)
+	}
+	const metadataCount = 0
+	return binary.BigEndian.AppendUint32(header, metadataCount)
+}
+
+func appendString(dst []byte, s string) []byte { return append(appendVint(dst, len(s)), s...) }
 
 // appendVint appends Hadoop's variable-length form of n, which is not negative.
 func appendVint(dst []byte, n int) []byte {
@@ -65,8 +92,8 @@ func appendVint(dst []byte, n int) []byte {
 	}
 	size := (bits.Len(uint(n)) + 7) / 8
 	dst = append(dst, byte(-112-size))
-	for size--; size >= 0; size-- {
-		dst = append(dst, byte(n>>(8*size)))
+	for i := size - 1; i >= 0; i-- {
+		dst = append(dst, byte(n>>(8*i)))
 	}
 	return dst
 }
@@ -77,15 +104,16 @@ const (
 	keys
 	valueSizes
 	values
+	sectionCount
 )
 
 type encoder struct {
 	*format
-	begun  bool
+	begun  bool // The header has been appended.
 	marker [16]byte
 
-	records, size int // since the last marker
-	sections      [4]*scratch.Buffer
+	records, size int                           // since the last sync
+	sections      [sectionCount]*scratch.Buffer // held only while a block has records
 }
 
 func (f *format) NewEncoder() serializer.Encoder {
@@ -100,30 +128,48 @@ func (w *encoder) Append(dst []byte, e *event.Event) ([]byte, error) {
 		return dst, err
 	}
 	if !w.begun {
-		dst, w.begun = append(append(dst, w.header...), w.marker[:]...), true
+		dst = append(dst, w.header...)
+		dst = append(dst, w.marker[:]...)
+		w.begun = true
 	}
 	var space [9]byte
 	length := binary.BigEndian.AppendUint32(space[:0], uint32(len(e.Body)))
 	if w.text {
 		length = appendVint(space[:0], len(e.Body))
 	}
-	valueSize, limit := len(length)+len(e.Body), syncInterval
+	recordSize := keySize + len(length) + len(e.Body)
+
+	limit := syncInterval
 	if w.codec == nil {
-		dst = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(dst, uint32(keySize+valueSize)), keySize)
-		dst = append(append(binary.BigEndian.AppendUint64(dst, uint64(key)), length...), e.Body...)
+		dst = binary.BigEndian.AppendUint32(dst, uint32(recordSize))
+		dst = binary.BigEndian.AppendUint32(dst, keySize)
+		dst = binary.BigEndian.AppendUint64(dst, uint64(key))
+		dst = append(dst, length...)
+		dst = append(dst, e.Body...)
 	} else {
-		s := &w.sections
-		if limit = blockSize; w.records == 0 {
-			*s = [...]*scratch.Buffer{scratch.Get(), scratch.Get(), scratch.Get(), scratch.Get()}
-		}
-		s[keySizes].B, s[keys].B = append(s[keySizes].B, keySize), binary.BigEndian.AppendUint64(s[keys].B, uint64(key))
-		s[valueSizes].B, s[values].B = appendVint(s[valueSizes].B, valueSize), append(append(s[values].B, length...), e.Body...)
+		limit = blockSize
+		w.addToBlock(key, length, e.Body)
 	}
 	w.records++
-	if w.size += keySize + valueSize; w.size >= limit {
+	w.size += recordSize
+	if w.size >= limit {
 		dst = w.Flush(dst)
 	}
 	return dst, nil
+}
+
+func (w *encoder) addToBlock(key int64, length, body []byte) {
+	s := &w.sections
+	if w.records == 0 {
+		for i := range s {
+			s[i] = scratch.Get()
+		}
+	}
+	s[keySizes].B = append(s[keySizes].B, keySize)
+	s[keys].B = binary.BigEndian.AppendUint64(s[keys].B, uint64(key))
+	s[valueSizes].B = appendVint(s[valueSizes].B, len(length)+len(body))
+	s[values].B = append(s[values].B, length...)
+	s[values].B = append(s[values].B, body...)
 }
 
 func timestamp(e *event.Event) (int64, error) {
@@ -146,19 +192,21 @@ func (w *encoder) Terminator() string {
 	return string(w.marker[:])
 }
 
-// Flush appends a marker, which follows plain records and begins a compressed block.
+// Flush appends a sync, which follows plain records and begins a compressed block.
 func (w *encoder) Flush(dst []byte) []byte {
 	if w.records == 0 {
 		return dst
 	}
-	dst = append(append(dst, 0xff, 0xff, 0xff, 0xff), w.marker[:]...)
+	dst = append(dst, syncEscape...)
+	dst = append(dst, w.marker[:]...)
 	if w.codec != nil {
 		dst = appendVint(dst, w.records)
 		packed := scratch.Get()
 		defer packed.Release()
 		for _, section := range w.sections {
 			packed.B = w.codec.Append(packed.B[:0], section.B)
-			dst = append(appendVint(dst, len(packed.B)), packed.B...)
+			dst = appendVint(dst, len(packed.B))
+			dst = append(dst, packed.B...)
 			section.Release()
 		}
 		clear(w.sections[:])
