@@ -17,13 +17,8 @@ import (
 // options fills what the configuration leaves open from hbase-site.xml, and
 // returns the size of the largest cell as well.
 func (c Config) options(properties component.Properties) (o client.Options, maxCell int64, err error) {
-	site, dir := &hadoopconf.Conf{}, os.Getenv("HBASE_CONF_DIR")
-	if home := os.Getenv("HBASE_HOME"); dir == "" && home != "" {
-		dir = filepath.Join(home, "conf")
-	}
-	if dir == "" {
-		dir = hadoopconf.FolderWith("hbase-site.xml", "hbase")
-	}
+	site := &hadoopconf.Conf{}
+	dir := hadoopconf.HBaseFolder()
 	if dir != "" {
 		if site, err = hadoopconf.LoadFile(filepath.Join(dir, "hbase-site.xml"), properties); err != nil {
 			return o, 0, err

@@ -43,13 +43,7 @@ func (c *Config) options(properties component.Properties) (o metastore.Options, 
 		return o, err
 	}
 
-	dir := os.Getenv("HIVE_CONF_DIR")
-	if home := os.Getenv("HIVE_HOME"); dir == "" && home != "" {
-		dir = filepath.Join(home, "conf")
-	}
-	if dir == "" {
-		dir = hadoopconf.FolderWith("hive-site.xml", "")
-	}
+	dir := hadoopconf.HiveFolder()
 	if dir == "" {
 		return o, nil
 	}

@@ -30,7 +30,7 @@ type Conf struct {
 	properties component.Properties
 }
 
-// Load reads the files in $HADOOP_CONF_DIR, or else where flume-ng would find them.
+// Load reads the files that flume-ng would find.
 func Load(properties component.Properties) (*Conf, error) {
 	folders, err := findFolders()
 	if err != nil {

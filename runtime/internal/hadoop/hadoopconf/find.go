@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -23,14 +22,15 @@ const (
 )
 
 // findFolders returns where Hadoop's files are looked for, in order. Java finds each
-// file on its own, in the first folder of the class path that has it.
+// file on its own, in the first folder of the class path that has it. flume-ng puts its
+// own folders before those of any product, so a copy in --conf wins over an installation.
 func findFolders() ([]string, error) {
 	folders := flumeClasspath()
 	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" {
 		if _, err := os.ReadDir(dir); err != nil {
 			return nil, fmt.Errorf("HADOOP_CONF_DIR does not lead to Hadoop's configuration: %w", err)
 		}
-		return slices.Insert(folders, 0, dir), nil
+		return append(folders, dir), nil
 	}
 	if firstWith(folders, coreSite) != "" && firstWith(folders, hdfsSite) != "" {
 		return folders, nil
@@ -49,16 +49,28 @@ func findFolders() ([]string, error) {
 	return folders, nil
 }
 
-// FolderWith returns where Flume would find the file of another product, such as
-// hbase-site.xml, or "" if nowhere. The product's command is asked too, if one is named.
-func FolderWith(name, product string) string {
-	if folder := firstWith(flumeClasspath(), name); folder != "" {
+// HBaseFolder returns where Flume would find hbase-site.xml, or "" if nowhere.
+func HBaseFolder() string {
+	const site = "hbase-site.xml"
+	if folder := namedFolder(site, "HBASE_CONF_DIR", "HBASE_HOME"); folder != "" {
 		return folder
 	}
-	if product == "" {
-		return ""
+	return firstWith(foldersOf("hbase", ""), site)
+}
+
+// HiveFolder returns where Flume would find hive-site.xml, or "" if nowhere.
+func HiveFolder() string { return namedFolder("hive-site.xml", "HIVE_CONF_DIR", "HIVE_HOME") }
+
+// namedFolder returns the first of Flume's own folders that has a product's file, or else
+// the one that a variable names. That one may lack the file, which is then reported.
+func namedFolder(site, folderVariable, homeVariable string) string {
+	if folder := cmp.Or(firstWith(flumeClasspath(), site), os.Getenv(folderVariable)); folder != "" {
+		return folder
 	}
-	return firstWith(foldersOf(product, ""), name)
+	if home := os.Getenv(homeVariable); home != "" {
+		return filepath.Join(home, "conf")
+	}
+	return ""
 }
 
 // flumeClasspath begins with the folder of --conf under flumec agent.

@@ -41,10 +41,11 @@ func TestFilesAreFoundWhereFlumeFindsThem(t *testing.T) {
 		"PATH=path HADOOP_HOME=gone":      "etc/etc",
 		"PATH=path HADOOP_HOME=home":      "home/etc",
 		"PATH=path HADOOP_CONF_DIR=flume": "/flume",
-		"PATH=nojava/bin":                 "nojava/nojava",
-		"HADOOP_PREFIX=home":              "home/",
-		"HADOOP_HOME=wrapped":             "etc/etc",
-		"HBASE_HOME=hbase":                "etc/etc",
+		"HADOOP_CONF_DIR=etc FLUME_CLASSPATH=flume": "etc/flume",
+		"PATH=nojava/bin":     "nojava/nojava",
+		"HADOOP_PREFIX=home":  "home/",
+		"HADOOP_HOME=wrapped": "etc/etc",
+		"HBASE_HOME=hbase":    "etc/etc",
 	} {
 		t.Run(variables, func(t *testing.T) {
 			for _, name := range []string{"PATH", "FLUME_CLASSPATH", "HADOOP_CONF_DIR", "HADOOP_HOME", "HADOOP_PREFIX", "HBASE_HOME"} {
@@ -62,5 +63,27 @@ func TestFilesAreFoundWhereFlumeFindsThem(t *testing.T) {
 				t.Errorf("the files are those of %s, want %s", got, want)
 			}
 		})
+	}
+}
+
+func TestFlumesOwnFolderWinsForHBaseAndHive(t *testing.T) {
+	for product, find := range map[string]func() string{"hbase": HBaseFolder, "hive": HiveFolder} {
+		own, named, home := t.TempDir(), t.TempDir(), t.TempDir()
+		expect := func(want string) {
+			t.Helper()
+			if got := find(); got != want {
+				t.Errorf("%s: the folder is %s, want %s", product, got, want)
+			}
+		}
+		t.Setenv("FLUME_CLASSPATH", own)
+		t.Setenv(strings.ToUpper(product)+"_HOME", home)
+		t.Setenv(strings.ToUpper(product)+"_CONF_DIR", "")
+		expect(filepath.Join(home, "conf"))
+		t.Setenv(strings.ToUpper(product)+"_CONF_DIR", named)
+		expect(named)
+		if err := os.WriteFile(filepath.Join(own, product+"-site.xml"), nil, 0o666); err != nil {
+			t.Fatal(err)
+		}
+		expect(own)
 	}
 }

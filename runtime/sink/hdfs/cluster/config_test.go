@@ -39,7 +39,7 @@ func TestAPathWithNoSchemeIsLocalOnlyIfHadoopSaysSo(t *testing.T) {
 	}{
 		"no configuration":           {},
 		"an empty folder":            {confDir: folderWith(t)},
-		"one that hides a cluster's": {confDir: folderWith(t, ""), classpath: folderWith(t, `<property name="fs.defaultFS" value="hdfs://127.0.0.1:1"/>`)},
+		"one that hides a cluster's": {classpath: folderWith(t, ""), confDir: folderWith(t, `<property name="fs.defaultFS" value="hdfs://127.0.0.1:1"/>`)},
 		"standalone":                 {confDir: folderWith(t, ""), starts: true},
 		"local by name":              {confDir: folderWith(t, `<property name="fs.defaultFS" value="file:///"/>`), starts: true},
 	} {
