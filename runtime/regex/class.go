@@ -1,9 +1,9 @@
 package regex
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"unicode/utf8"
+
+	"github.com/flumec/flumec/runtime/internal/scan"
 )
 
 // A Class is a set of characters. Its methods take and return positions at which
@@ -11,7 +11,7 @@ import (
 type Class struct {
 	// pass marks the bytes that need no decoding: ASCII members, and if U+FFFD
 	// is a member, the bytes that can only be part of members.
-	pass [256]bool
+	pass scan.Set
 	// wide holds the ends of the ranges beyond ASCII, and plane the same for
 	// the characters below U+10000, as bits.
 	wide  []rune
@@ -22,9 +22,10 @@ type Class struct {
 // ranges, which must ascend and not touch.
 func NewClass(ends ...rune) Class {
 	var c Class
+	var pass [256]bool
 	for ; len(ends) > 0; ends = ends[2:] {
 		for r := ends[0]; r <= min(ends[1], utf8.RuneSelf-1); r++ {
-			c.pass[r] = true
+			pass[r] = true
 		}
 		if ends[1] >= utf8.RuneSelf {
 			c.wide = append(c.wide, max(ends[0], utf8.RuneSelf), ends[1])
@@ -34,16 +35,17 @@ func NewClass(ends ...rune) Class {
 		for b := rune(utf8.RuneSelf); b <= 0xFF; b++ {
 			switch {
 			case b < 0xC2 || b > 0xF4:
-				c.pass[b] = true
+				pass[b] = true
 			case b < 0xE0:
-				c.pass[b] = c.covers(b&0x1F<<6, b&0x1F<<6|0x3F)
+				pass[b] = c.covers(b&0x1F<<6, b&0x1F<<6|0x3F)
 			case b < 0xF0:
-				c.pass[b] = c.covers(max(b&0xF<<12, 0x800), b&0xF<<12|0xFFF)
+				pass[b] = c.covers(max(b&0xF<<12, 0x800), b&0xF<<12|0xFFF)
 			default:
-				c.pass[b] = c.covers(0x10000, utf8.MaxRune)
+				pass[b] = c.covers(0x10000, utf8.MaxRune)
 			}
 		}
 	}
+	c.pass = scan.NewSet(func(b byte) bool { return pass[b] })
 	if len(c.wide) > 8 {
 		c.plane = new([1 << 16 / 64]uint64)
 		for w := c.wide; len(w) > 0; w = w[2:] {
@@ -70,45 +72,32 @@ func (c *Class) covers(lo, hi rune) bool {
 
 // Has reports whether the character that starts with b is a member. The class
 // must hold either none or all of the characters beyond ASCII.
-func (c *Class) Has(b byte) bool { return c.pass[b] }
+func (c *Class) Has(b byte) bool { return c.pass.Has(b) }
 
 // SkipBytes is Skip for a class that holds none or all of the characters beyond ASCII.
 func (c *Class) SkipBytes(s []byte, i int) int {
-	for uint(i) < uint(len(s)) && c.pass[s[i]] {
+	for uint(i) < uint(len(s)) && c.pass.Has(s[i]) {
 		i++
 	}
 	return i
 }
 
-// SkipVisible is Skip for a class that holds every character above the space.
-func (c *Class) SkipVisible(s []byte, i int) int {
-	for i+8 <= len(s) {
-		w := binary.LittleEndian.Uint64(s[i : i+8])
-		low := (w - ones*(' '+1)) &^ w & highs // exact up to the first byte that is marked
-		if low == 0 {
-			i += 8
-			continue
-		}
-		if i += bits.TrailingZeros64(low) / 8; !c.pass[s[i]] {
-			return i
-		}
-		i++
-	}
-	return c.SkipBytes(s, i)
-}
+// SkipMany is SkipBytes with vector instructions, for a class whose runs are long.
+func (c *Class) SkipMany(s []byte, i int) int { return scan.Span(s, i, &c.pass) }
 
 // Skip passes all the members at s[i:].
 func (c *Class) Skip(s []byte, i int) int {
 	for {
-		for ; i+4 <= len(s); i += 4 {
-			if b := s[i : i+4]; !c.pass[b[0]] || !c.pass[b[1]] || !c.pass[b[2]] || !c.pass[b[3]] {
-				break
-			}
+		if i+1 < len(s) && c.Has(s[i]) && c.Has(s[i+1]) {
+			i = c.SkipMany(s, i)
+		} else {
+			// Text beyond ASCII often has single spaces or commas, which are not worth a call.
+			i = c.SkipBytes(s, i)
 		}
-		if i = c.SkipBytes(s, i); i == len(s) || s[i] < utf8.RuneSelf || c.wide == nil {
+		if i == len(s) || s[i] < utf8.RuneSelf || c.wide == nil {
 			return i
 		}
-		for i < len(s) && s[i] >= utf8.RuneSelf && !c.pass[s[i]] {
+		for i < len(s) && s[i] >= utf8.RuneSelf && !c.pass.Has(s[i]) {
 			next := c.takeWide(s, i)
 			if next < 0 {
 				return i
@@ -137,7 +126,7 @@ func (c *Class) advance(s []byte, i, n int) (end, left int) {
 		next := i + 1
 		if s[i] >= utf8.RuneSelf {
 			next = c.takeWide(s, i)
-		} else if !c.pass[s[i]] {
+		} else if !c.pass.Has(s[i]) {
 			break
 		}
 		if next < 0 {

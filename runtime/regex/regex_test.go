@@ -82,7 +82,7 @@ func TestScans(t *testing.T) {
 		}
 		check("SkipBytes", made[0].SkipBytes(s, i), ends[0])
 		check("SkipLine", SkipLine(s, i), ends[1])
-		check("SkipVisible", made[2].SkipVisible(s, i), ends[2])
+		check("SkipMany", made[2].SkipMany(s, i), ends[2])
 
 		shift := func(n int) int {
 			if n < 0 {
@@ -91,7 +91,8 @@ func TestScans(t *testing.T) {
 			return i + n
 		}
 		text := pieces[random.IntN(4)] + pieces[random.IntN(len(pieces))]
-		check("Index "+text, Index(s, i, text, random.IntN(len(text))), shift(bytes.Index(s[i:], []byte(text))))
+		check("Index "+text, Index(s, i, text, random.IntN(len(text)), random.IntN(len(text))), shift(bytes.Index(s[i:], []byte(text))))
+		check("IndexByte", IndexByte(s, i, text[1]), shift(bytes.IndexByte(s[i:], text[1])))
 		check("LastByte", LastByte(s, i, len(s), text[1]), shift(bytes.LastIndexByte(s[i:], text[1])))
 	}
 }

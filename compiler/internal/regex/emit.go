@@ -178,7 +178,9 @@ func (e *emitter) movingSearch(s search) []jen.Code {
 		loop = append(loop, jen.If(setI(index(plus(s.offset), s.marker)), id("i").Op("<").Lit(0)).Block(fail()), id("i").Op("-=").Lit(s.offset))
 	case s.marker != "":
 		loop = append(loop, jen.If(setI(index(id("i"), s.marker)), id("i").Op("<").Lit(0)).Block(fail()))
-	case !a.chars.Is(syntax.Any):
+	case a.chars.Is(syntax.Any), a.chars.Is(syntax.Dot):
+		// A match may start nearly anywhere, so a skip would only cost time.
+	default:
 		loop = append(loop, setI(e.skip(a.chars.Not(), id("s"))))
 	}
 	matched := []jen.Code{succeed()}
@@ -262,8 +264,11 @@ func failIf(c ...jen.Code) jen.Code      { return jen.If(c...).Block(fail()) }
 func succeedIf(c jen.Code) jen.Code      { return jen.If(c).Block(succeed()) }
 
 func index(from jen.Code, text string) *jen.Statement {
-	rare, _ := rarest(text)
-	return runtime("Index").Call(id("s"), from, jen.Lit(text), lit(rare))
+	if len(text) == 1 {
+		return runtime("IndexByte").Call(id("s"), from, character(rune(text[0])))
+	}
+	a, b := rarestPair(text)
+	return runtime("Index").Call(id("s"), from, jen.Lit(text), lit(a), lit(b))
 }
 
 // join puts op between the terms that are not nil. With none, it returns true.

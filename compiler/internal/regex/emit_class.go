@@ -131,10 +131,23 @@ func (e *emitter) skip(set syntax.Set, input jen.Code) jen.Code {
 		return jen.Len(input)
 	case set.Is(syntax.Dot):
 		return runtime("SkipLine").Call(input, id("i"))
-	case others[len(others)-1].Hi <= ' ':
-		method = "SkipVisible"
+	case bytewise(set) && hasLongRuns(set):
+		method = "SkipMany"
 	case narrow(set):
 		method = "SkipBytes"
 	}
 	return e.class(set).Dot(method).Call(input, id("i"))
+}
+
+// wordSize is the number of characters in \w.
+const wordSize = 63
+
+// hasLongRuns guesses whether the runs of s repay a call of a vector kernel.
+// Numbers and words are too short for that; paths, tokens and fields are not.
+func hasLongRuns(s syntax.Set) bool {
+	size := 0
+	for _, r := range s {
+		size += int(r.Hi-r.Lo) + 1
+	}
+	return size > wordSize
 }

@@ -66,6 +66,10 @@ func (e *emitter) straight(s *step, at place) []jen.Code {
 			return []jen.Code{jen.If(e.guard(ahead{chars: s.set}, id("i"))).Block(advance(1))}
 		}
 		code, end := e.scan(s, at)
+		if code == nil && s.count == syntax.Unbounded && s.set.Is(spaces.Not()) {
+			// Logs write an empty field as one dash, and then there is nothing left to skip.
+			return []jen.Code{jen.If(e.guard(ahead{chars: s.set}, id("i"))).Block(setI(end))}
+		}
 		return append(code, setI(end))
 	case opAssert:
 		return []jen.Code{failIf(violated(s.node))}

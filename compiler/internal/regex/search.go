@@ -109,25 +109,46 @@ func leadingRun(s *step) syntax.Set {
 // common lists the bytes that logs are full of, commonest first.
 const common = " e0t1a2o.i/nrs:l-c3\"5d4m6p8u97h,g_fb=ykvw"
 
+// byteRarity returns a rank that rises the less likely input is to hold b.
+func byteRarity(b byte) int {
+	place := strings.IndexByte(common, b)
+	switch {
+	case b >= 0xC0: // A whole script shares a few first bytes.
+		return 1
+	case place >= 0:
+		return place + 1
+	case strings.IndexByte("TEGSAMPCH", b) >= 0: // GET, HTTP, Mozilla, month names
+		return len(common) + 1
+	}
+	return len(common) + 2
+}
+
 // rarest returns the index of the byte in text that input is least likely to
-// hold, and a rank that rises with its rarity.
+// hold, and its rank.
 func rarest(text string) (index, rank int) {
 	for i := range len(text) {
-		r := strings.IndexByte(common, text[i]) + 1
-		switch {
-		case text[i] >= 0xC0: // A whole script shares a few first bytes.
-			r = 1
-		case r > 0:
-		case strings.IndexByte("TEGSAMPCH", text[i]) >= 0: // GET, HTTP, Mozilla, month names
-			r = len(common) + 1
-		default:
-			r = len(common) + 2
-		}
-		if r > rank {
-			index, rank = i, r
+		if byteRarity(text[i]) > rank {
+			index, rank = i, byteRarity(text[i])
 		}
 	}
 	return index, rank
+}
+
+// rarestPair returns the indexes of the two bytes by which to look for text.
+func rarestPair(text string) (a, b int) {
+	a, _ = rarest(text)
+	b = a
+	best := -1
+	for i := range len(text) {
+		// Bytes that stand close together, as in GET, tend to occur together in other
+		// text too. So distance counts for more than rarity, up to the length of a word.
+		distance := min(max(i-a, a-i), 5)
+		score := byteRarity(text[i]) + 10*distance
+		if i != a && score > best {
+			b, best = i, score
+		}
+	}
+	return a, b
 }
 
 // rarity ranks texts by how much input a search for them rules out.
