@@ -8,6 +8,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"math/bits"
+
+	"github.com/flumec/flumec/runtime/internal/scan"
 )
 
 // MaxDepth is how deep arrays and objects may nest.
@@ -30,19 +32,30 @@ type Outline struct {
 	Members []Member // none if the value is no object
 
 	data []byte
+	runs [window]uint8 // for skim: how many plain bytes start at each place of a window
 }
 
 // Member gives the offsets of a key, with its quotes, and of its value.
 type Member struct{ KeyStart, KeyEnd, Start, End int }
 
+// minSkimmed is the length from which skim is the quicker way.
+const minSkimmed = 3 * scan.MinRunsText
+
 // Read checks that data is one value, which a byte order mark may precede.
 func (o *Outline) Read(data []byte) error {
 	o.data, o.Members = data, o.Members[:0]
 	i := Start(data)
-	if At(data, i) == '{' {
-		return Finish(data, object(data, i, 1, o))
+	if At(data, i) != '{' {
+		return Finish(data, Value(data, i, 0))
 	}
-	return Finish(data, Value(data, i, 0))
+	if scan.Vector && len(data) >= minSkimmed {
+		end := o.skim(data, i)
+		if end != Invalid {
+			return Finish(data, end)
+		}
+		o.Members = o.Members[:0]
+	}
+	return Finish(data, object(data, i, 1, o))
 }
 
 // Of reports whether the last Read was of these very bytes.
@@ -196,24 +209,31 @@ func plain(data []byte, i int) int {
 	return i
 }
 
+// plainBytes are those that stand for themselves in a string.
+var plainBytes = scan.NewSet(func(b byte) bool { return b >= ' ' && b != '"' && b != '\\' })
+
+// restOfString checks a string from i, which is in no escape, and returns its end.
 func restOfString(data []byte, i int) int {
-	for ; i < len(data); i++ {
-		i = plain(data, i)
+	for {
 		switch c := At(data, i); {
 		case c == '"':
 			return i + 1
-		case c < ' ':
-			return Invalid
+		case plainBytes.Has(c):
+			// Keys, and the text between escapes, are often too short to repay a kernel.
+			i = plain(data[:min(i+16, len(data))], i)
+			if plainBytes.Has(At(data, i)) {
+				i = scan.Span(data, i, &plainBytes)
+			}
 		case c != '\\':
+			return Invalid
 		case unescaped[At(data, i+1)] != 0:
-			i++
-		case At(data, i+1) == 'u' && hex4(data, i+2) >= 0:
-			i += 5
+			i += 2
+		case Unit(data, i) >= 0:
+			i += 6
 		default:
 			return Invalid
 		}
 	}
-	return Invalid
 }
 
 func word(data []byte, i int, want string) int {
@@ -252,6 +272,14 @@ func digits(data []byte, start int) int {
 	}
 	if i == start {
 		return Invalid
+	}
+	return i
+}
+
+// moreDigits passes the digits at i, if there are any.
+func moreDigits(data []byte, i int) int {
+	for uint(i) < uint(len(data)) && data[i]-'0' <= 9 {
+		i++
 	}
 	return i
 }

@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/flumec/flumec/runtime/internal/scan"
 )
 
 var samples = []string{
@@ -18,6 +21,7 @@ var samples = []string{
 
 func agree(t *testing.T, data []byte) {
 	t.Helper()
+	skimAgrees(t, data)
 	plain, err := bytes.TrimPrefix(data, []byte("\ufeff")), new(Outline).Read(data)
 	if errors.Is(err, ErrTooDeep) && bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > MaxDepth {
 		return
@@ -50,6 +54,37 @@ func agree(t *testing.T, data []byte) {
 	}
 }
 
+// skimAgrees checks that skim finds what the slow way does, and leaves it only what is wrong or deep.
+func skimAgrees(t *testing.T, data []byte) {
+	t.Helper()
+	start := Start(data)
+	if len(data) < scan.MinRunsText || At(data, start) != '{' {
+		return
+	}
+	var quick, slow Outline
+	for i := range quick.runs {
+		quick.runs[i] = uint8(i) // as an earlier text may have left them
+	}
+	got, want := quick.skim(data, start), object(data, start, 1, &slow)
+	mayBeDeep := bytes.Count(data, []byte("["))+bytes.Count(data, []byte("{")) > maxSkimDepth
+	if got == Invalid && (want < 0 || mayBeDeep) {
+		return
+	}
+	if got != want || !slices.Equal(quick.Members, slow.Members) {
+		t.Fatalf("%q: skim ends at %d with %v, want %d with %v", data, got, quick.Members, want, slow.Members)
+	}
+}
+
+// Each token falls on each place of a window's end, after a string of each length.
+func TestSkimAcrossWindows(t *testing.T) {
+	const rest = `","k\n":[1.5,"商品",{"":true}],"e":"a\"b", "f" : false}`
+	for length := range 2*window + 10 {
+		data := []byte(`{"a":"` + strings.Repeat("x", length) + rest)
+		agree(t, data)
+		agree(t, data[:len(data)-length%len(rest)])
+	}
+}
+
 func FuzzValid(f *testing.F) {
 	for _, s := range samples {
 		f.Add([]byte(s))
@@ -75,6 +110,11 @@ func TestDamagedSamples(t *testing.T) {
 
 func TestNesting(t *testing.T) {
 	for _, pair := range [][2]string{{"[", "]"}, {`{"a":`, "}"}} {
+		for depth := maxSkimDepth - 2; depth <= maxSkimDepth+2; depth++ {
+			nested := `{"a":` + strings.Repeat(pair[0], depth) + "1" + strings.Repeat(pair[1], depth)
+			agree(t, []byte(nested+"}"))
+			agree(t, []byte(nested+"]"))
+		}
 		for depth, want := range map[int]error{MaxDepth: nil, MaxDepth + 1: ErrTooDeep, 1 << 20: ErrTooDeep} {
 			if err := new(Outline).Read([]byte(strings.Repeat(pair[0], depth) + "1" + strings.Repeat(pair[1], depth))); !errors.Is(err, want) {
 				t.Errorf("%d of %s: got %v, want %v", depth, pair[0], err, want)

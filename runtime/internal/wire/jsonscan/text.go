@@ -2,6 +2,7 @@ package jsonscan
 
 import (
 	"bytes"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -9,19 +10,22 @@ import (
 // unescaped gives the meaning of the letter after a backslash.
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// hex4 returns the value of the four hexadecimal digits at i, or -1.
-func hex4(data []byte, i int) (r rune) {
-	for at := i; at < i+4; at++ {
-		switch c := At(data, at); {
-		case c-'0' <= 9:
-			r = r<<4 | rune(c-'0')
-		case c|0x20-'a' <= 5:
-			r = r<<4 | rune(c|0x20-'a'+10)
-		default:
-			return -1
-		}
+// hexValues has the value of each hexadecimal digit, and -1 for any other byte.
+var hexValues = func() (values [256]int8) {
+	for b := range values {
+		values[b] = int8(max(strings.IndexByte("0123456789abcdef", byte(b)), strings.IndexByte("0123456789ABCDEF", byte(b))))
 	}
-	return r
+	return values
+}()
+
+// Unit returns the value of the \uXXXX at i. It is negative if there is none.
+func Unit(data []byte, i int) rune {
+	if i+6 > len(data) || string(data[i:i+2]) != `\u` {
+		return -1
+	}
+	// One bad digit sets the sign of the whole.
+	hex := data[i+2 : i+6]
+	return rune(hexValues[hex[0]])<<12 | rune(hexValues[hex[1]])<<8 | rune(hexValues[hex[2]])<<4 | rune(hexValues[hex[3]])
 }
 
 // Escaped reports whether a string has escapes. If not, its text is what stands between its quotes.
@@ -39,9 +43,11 @@ func AppendText(dst, quoted []byte) []byte {
 			dst, rest = append(dst, unescaped[rest[1]]), rest[2:]
 			continue
 		}
-		r := hex4(rest, 2)
-		if rest = rest[6:]; At(rest, 0) == '\\' && At(rest, 1) == 'u' {
-			if pair := utf16.DecodeRune(r, hex4(rest, 2)); pair != utf8.RuneError {
+		r := Unit(rest, 0)
+		rest = rest[6:]
+		if utf16.IsSurrogate(r) {
+			pair := utf16.DecodeRune(r, Unit(rest, 0))
+			if pair != utf8.RuneError {
 				r, rest = pair, rest[6:]
 			}
 		}
