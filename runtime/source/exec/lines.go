@@ -13,6 +13,7 @@ import (
 	"github.com/flumec/flumec/runtime/charset"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/scan"
 	"github.com/flumec/flumec/runtime/source"
 )
 
@@ -21,6 +22,9 @@ const (
 	// maxLine is the longest event. A longer line becomes several.
 	maxLine = 16 << 20
 )
+
+// withinLine holds the bytes that end no line.
+var withinLine = scan.NewSet(func(b byte) bool { return b != '\r' && b != '\n' })
 
 // lineReader cuts a stream at each LF, CR or CRLF.
 type lineReader struct {
@@ -87,21 +91,25 @@ func (l *lineReader) read(ctx context.Context, r io.Reader) (cutOff int) {
 // returns the rest.
 func (l *lineReader) cut(text []byte, scanned int, emit func([]byte)) []byte {
 	hasCR := bytes.IndexByte(text[scanned:], '\r') >= 0
+	var feeds scan.LineFeeds
+	feeds.Reset(text)
 	for ; len(text) > 0; scanned = 0 {
-		var end int
+		end := len(text)
 		if hasCR {
-			end = bytes.IndexAny(text[scanned:], "\r\n")
-		} else {
-			end = bytes.IndexByte(text[scanned:], '\n')
+			end = scan.Span(text, scanned, &withinLine)
+		} else if n := feeds.Index(text[scanned:]); n >= 0 {
+			end = scanned + n
 		}
-		if end < 0 {
+		if end == len(text) {
 			l.afterCR = false
 			break
 		}
-		if end += scanned; end > 0 || text[0] == '\r' || !l.afterCR {
+		endsCRLF := l.afterCR && text[0] == '\n'
+		if !endsCRLF {
 			emit(text[:end])
 		}
-		l.afterCR, text = text[end] == '\r', text[end+1:]
+		l.afterCR = text[end] == '\r'
+		text = text[end+1:]
 	}
 	return text
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
+	"github.com/flumec/flumec/runtime/internal/scan/newline"
 	"github.com/flumec/flumec/runtime/source"
 )
 
@@ -140,8 +141,10 @@ func (s *session) finish(rest []byte, err error) {
 
 // takeLines makes events of the whole lines in text, and returns what follows.
 func (s *session) takeLines(ctx context.Context, text []byte) (rest []byte, tooLong bool) {
+	var newlines newline.Finder
+	newlines.Reset(text, s.encoding)
 	for {
-		end, size := s.encoding.IndexNewline(text)
+		end, size := newlines.Index(text, len(text))
 		if end < 0 {
 			return text, s.exceeds(text)
 		}

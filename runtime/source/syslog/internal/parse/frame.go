@@ -2,7 +2,8 @@ package parse
 
 import (
 	"bytes"
-	"unicode/utf8"
+
+	"github.com/flumec/flumec/runtime/internal/scan"
 )
 
 // Ending says what to make of text after the last whole message.
@@ -62,7 +63,9 @@ func (p *Parser) MayEnd(text, fresh []byte) bool {
 // frames adds the messages of text, and returns what follows them.
 func (p *Parser) frames(text []byte, ending Ending) []byte {
 	hasNUL := p.findsNUL(text)
-	decodable := !p.Multiport || p.Charset.IsUTF8() && utf8.Valid(text[:bytes.LastIndexByte(text, '\n')+1])
+	decodable := !p.Multiport || p.Charset.IsUTF8() && scan.ValidUTF8(text[:bytes.LastIndexByte(text, '\n')+1])
+	var feeds scan.LineFeeds
+	feeds.Reset(text)
 	for len(text) > 0 {
 		size, used := p.scanCount(text)
 		switch {
@@ -76,7 +79,7 @@ func (p *Parser) frames(text []byte, ending Ending) []byte {
 		case hasNUL || p.last == byNUL:
 			used = p.delimited(text, ending, decodable)
 		default:
-			used = p.lines(text, ending, decodable)
+			used = p.lines(text, &feeds, ending, decodable)
 		}
 		if used == 0 {
 			break
@@ -176,15 +179,16 @@ func (p *Parser) counted(text []byte, ending Ending) int {
 }
 
 // lines adds messages that end in a line feed, up to one that may be counted.
-func (p *Parser) lines(text []byte, ending Ending, decodable bool) int {
+// Text is an end of what feeds searches.
+func (p *Parser) lines(text []byte, feeds *scan.LineFeeds, ending Ending, decodable bool) int {
 	rest := text
 	for len(rest) > 0 {
 		// Each line after the first is looked at by frames, if it begins with a digit.
 		if isDigit(rest[0]) && len(rest) < len(text) {
 			break
 		}
-		end := bytes.IndexByte(rest[:min(len(rest), p.MaxLine)], '\n')
-		if end < 0 {
+		end := feeds.Index(rest)
+		if end < 0 || end >= p.MaxLine {
 			if len(rest) < p.MaxLine && ending == More {
 				break
 			}
@@ -229,9 +233,11 @@ func (p *Parser) delimited(text []byte, ending Ending, decodable bool) int {
 		p.isRest = true
 		return p.MaxLine
 	}
+	var feeds scan.LineFeeds
+	feeds.Reset(text)
 	used := 0
 	for used < len(text) {
-		n := p.lines(text[used:], ending, decodable)
+		n := p.lines(text[used:], &feeds, ending, decodable)
 		if n == 0 {
 			break
 		}

@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/flumec/flumec/runtime/charset"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/scan"
 	"github.com/flumec/flumec/runtime/source/syslog"
 )
 
@@ -125,7 +125,7 @@ func (p *Parser) whole(text []byte) {
 	text = slices.Clip(bytes.TrimSuffix(text, []byte{'\n'}))
 	switch {
 	case len(text) == 0:
-	case !p.Multiport || p.Charset.IsUTF8() && utf8.Valid(text) || p.decodes(text):
+	case !p.Multiport || p.Charset.IsUTF8() && scan.ValidUTF8(text) || p.decodes(text):
 		p.line(text, false)
 	default:
 		p.addInvalid(text)
