@@ -7,11 +7,12 @@ import (
 	"io"
 	"log/slog"
 	"math"
-	"unicode/utf8"
 
 	"github.com/flumec/flumec/runtime/charset"
 	"github.com/flumec/flumec/runtime/deserializer"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/scan"
+	"github.com/flumec/flumec/runtime/internal/scan/newline"
 )
 
 // maxEvents bounds the memory that a piece of very short lines takes.
@@ -52,8 +53,10 @@ func (r *reader) Read(b *event.Batch, resume []int64) ([]int64, error) {
 		if err != nil {
 			return resume, err
 		}
+		var newlines newline.Finder
+		newlines.Reset(data, r.Charset)
 		for len(data) > 0 && len(b.Events) < maxEvents {
-			length, size := r.measure(data, last)
+			length, size := r.measure(data, &newlines, last)
 			if size == 0 {
 				break
 			}
@@ -75,9 +78,9 @@ func (r *reader) Read(b *event.Batch, resume []int64) ([]int64, error) {
 // measure returns the length of the first event in data, without and with its
 // line feed. The size is 0 if data ends too soon to tell. As in Flume, a line of
 // exactly the limit leaves its line feed to make an empty event.
-func (r *reader) measure(data []byte, last bool) (length, size int) {
+func (r *reader) measure(data []byte, newlines *newline.Finder, last bool) (length, size int) {
 	text := data[:min(len(data), (r.max+2)*charset.MaxCharLen)]
-	at, width := r.Charset.IndexNewline(text)
+	at, width := newlines.Index(data, len(text))
 	if at >= 0 {
 		text = text[:at]
 	}
@@ -106,7 +109,7 @@ func (r *reader) measure(data []byte, last bool) (length, size int) {
 
 // convert returns the text at the reader's offset in the output charset.
 func (r *reader) convert(b *event.Batch, text []byte) (_ []byte, err error) {
-	if r.Charset.IsUTF8() && r.OutputCharset.IsUTF8() && utf8.Valid(text) {
+	if r.Charset.IsUTF8() && r.OutputCharset.IsUTF8() && scan.ValidUTF8(text) {
 		return text, nil
 	}
 	if r.decoded, err = r.Charset.AppendDecode(r.decoded[:0], text, r.Policy); err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +17,7 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 )
 
-func open(t *testing.T, c line.Config, in deserializer.Input, text string) deserializer.Reader {
+func open(t testing.TB, c line.Config, in deserializer.Input, text string) deserializer.Reader {
 	in.File = io.NewSectionReader(strings.NewReader(text), 0, int64(len(text)))
 	in.Env = component.NewEnv(component.Source, "r1", slog.New(slog.DiscardHandler), nil)
 	r, err := line.New(c).Open(in)
@@ -90,5 +91,32 @@ func TestAllocations(t *testing.T) {
 	})
 	if events == 0 || n/float64(events) > 0.01 {
 		t.Errorf("%v allocations for %d lines", n, events)
+	}
+}
+
+func BenchmarkRead(b *testing.B) {
+	for _, sample := range []struct {
+		name, unit string
+		repeats    int
+	}{{"short", "x", 50}, {"usual", "x", 220}, {"Chinese", "商品 ", 30}, {"long", "x", 10_000}} {
+		b.Run(sample.name, func(b *testing.B) {
+			random := rand.New(rand.NewPCG(1, 2))
+			var text strings.Builder
+			lines := 0
+			for ; text.Len() < 4<<20; lines++ {
+				text.WriteString(strings.Repeat(sample.unit, sample.repeats*3/4+random.IntN(sample.repeats/2)) + "\n")
+			}
+			var pool event.Pool
+			var resume []int64
+			for b.Loop() {
+				r := open(b, line.Config{MaxLineLength: 1 << 20}, deserializer.Input{}, text.String())
+				for err := error(nil); err == nil; {
+					batch := pool.Get()
+					resume, err = r.Read(batch, resume[:0])
+					batch.Release()
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*lines), "ns/line")
+		})
 	}
 }

@@ -46,8 +46,8 @@ func (c *cutter) cut(b *event.Batch, headers []event.Header, data []byte, flush 
 }
 
 func (c *cutter) lines(b *event.Batch, headers []event.Header, data []byte, flush flush, limit int) []int {
-	ends := c.ends[:0]
-	for at := 0; len(ends) < limit; {
+	ends, at := c.wholeLines(b, headers, data, limit)
+	for len(ends) < limit {
 		rest := data[at:]
 		length := bytes.IndexByte(rest[:min(len(rest), c.max)], '\n')
 		size := length + 1
