@@ -73,7 +73,11 @@ func Set(headers []Header, name string, value []byte) []Header {
 			return headers
 		}
 	}
-	return append(headers, Header{name, value})
+	// A whole Header would be copied through the stack, which stalls the processor.
+	headers = append(headers, Header{})
+	added := &headers[len(headers)-1]
+	added.Name, added.Value = name, value
+	return headers
 }
 
 // SameHeaders reports whether a and b are one slice, which is how the events of

@@ -25,7 +25,8 @@ func New(Config) handler.Handler { return jsonHandler{} }
 
 func (jsonHandler) Handle(r *http.Request, body []byte, b *event.Batch) error {
 	var encoding charset.Charset
-	switch _, params, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); strings.ToLower(params["charset"]) {
+	name := charsetOf(r.Header.Get("Content-Type"))
+	switch strings.ToLower(name) {
 	case "", "utf-8", "utf8":
 		return parse(body, b)
 	case "utf-16":
@@ -33,7 +34,7 @@ func (jsonHandler) Handle(r *http.Request, body []byte, b *event.Batch) error {
 	case "utf-32":
 		encoding = charset.UTF32()
 	default:
-		return handler.Refuse(http.StatusBadRequest, "the charset must be UTF-8, UTF-16 or UTF-32, not %.40q", params["charset"])
+		return handler.Refuse(http.StatusBadRequest, "the charset must be UTF-8, UTF-16 or UTF-32, not %.40q", name)
 	}
 	text, err := encoding.AppendDecode(nil, body, charset.Fail)
 	if err != nil {
@@ -47,4 +48,17 @@ func (jsonHandler) Handle(r *http.Request, body []byte, b *event.Batch) error {
 		b.Events[i].Body = b.Copy(text)
 	}
 	return nil
+}
+
+// charsetOf returns the charset that a Content-Type names, or "".
+func charsetOf(contentType string) string {
+	// The usual values need no parsing, which would allocate a map for each request.
+	switch contentType {
+	case "application/json":
+		return ""
+	case "application/json; charset=UTF-8", "application/json; charset=utf-8":
+		return "UTF-8"
+	}
+	_, params, _ := mime.ParseMediaType(contentType)
+	return params["charset"]
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/handler"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
 const maxDepth = 255
@@ -38,28 +39,54 @@ func parse(text []byte, b *event.Batch) error {
 
 // items reads the array or the object that begins here.
 func (p *parser) items(closer byte, item func()) {
-	if p.depth++; p.depth > maxDepth {
+	for more := p.open(closer); more; more = p.next(closer) {
+		item()
+	}
+}
+
+// open enters the array or the object that begins here, and reports whether it has an item.
+func (p *parser) open(closer byte) bool {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(handler.Refuse(http.StatusBadRequest, "the JSON is nested more than %d deep", maxDepth))
 	}
 	if p.err != nil {
-		return
-	}
-	if p.at++; p.peek() != closer {
-		for item(); p.peek() == ',' || p.peek() == ';'; item() {
-			p.at++
-		}
-	}
-	if p.depth--; p.peek() != closer {
-		p.expected("a comma or " + string(closer))
-		return
+		return false
 	}
 	p.at++
+	if jsonscan.At(p.text, p.at) == '"' || p.peek() != closer {
+		return true
+	}
+	return p.next(closer)
+}
+
+// next passes what follows an item, and reports whether there is another.
+func (p *parser) next(closer byte) bool {
+	c := jsonscan.At(p.text, p.at)
+	if c != ',' && c != closer {
+		c = p.peek()
+	}
+	switch c {
+	case ',', ';':
+		p.at++
+		return true
+	case closer:
+		p.at++
+		p.depth--
+	default:
+		p.expected("a comma or " + string(closer))
+	}
+	return false
 }
 
 // name reads a name and what separates it from its value.
 func (p *parser) name() []byte {
 	name, _ := p.word()
-	if p.peek(); !p.accept(":") && !p.accept("=>") && !p.accept("=") {
+	if p.takeAdjacent(':') {
+		return name
+	}
+	p.peek()
+	if !p.accept(":") && !p.accept("=>") && !p.accept("=") {
 		p.expected("a colon")
 	}
 	return name
@@ -67,6 +94,9 @@ func (p *parser) name() []byte {
 
 // value reads a string, a number or a boolean as text. It returns nil for null.
 func (p *parser) value() []byte {
+	if p.takeAdjacent('"') {
+		return p.quoted('"')
+	}
 	text, quoted := p.word()
 	switch {
 	case quoted:
@@ -85,24 +115,53 @@ func (p *parser) event() {
 		p.expected("an event, which is an object")
 	}
 	var body []byte
-	p.items('}', func() {
-		switch string(p.name()) {
-		case "body":
+	for more := p.open('}'); more; more = p.next('}') {
+		switch p.member() {
+		case bodyMember:
 			body = p.value()
-		case "headers":
+		case headersMember:
 			p.headers()
 		default:
 			p.skip()
 		}
-	})
+	}
 	p.limit(p.builder.Add(p.batch, body))
+}
+
+// member is a kind of member of an event.
+type member uint8
+
+const (
+	otherMember member = iota
+	bodyMember
+	headersMember
+)
+
+// member is name for a member of an event.
+func (p *parser) member() member {
+	// The usual spellings take one comparison.
+	if p.accept(`"body":`) {
+		return bodyMember
+	}
+	if p.accept(`"headers":`) {
+		return headersMember
+	}
+	switch string(p.name()) {
+	case "body":
+		return bodyMember
+	case "headers":
+		return headersMember
+	}
+	return otherMember
 }
 
 func (p *parser) headers() {
 	p.builder.Reset()
 	switch p.peek() {
 	case '{':
-		p.items('}', func() { p.header(p.name(), p.value()) })
+		for more := p.open('}'); more; more = p.next('}') {
+			p.header(p.name(), p.value())
+		}
 	case '[': // Pairs. PHP writes an empty map so.
 		p.items(']', p.pair)
 	default:

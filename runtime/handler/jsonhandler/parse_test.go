@@ -29,6 +29,45 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+// Runs of each length lie before, between and after escapes, which moves them by different amounts.
+func TestEscapesAmongRuns(t *testing.T) {
+	escapes := map[string]string{
+		``: "", `\"`: `"`, `\'`: "'", `\\`: `\`, `\n`: "\n", "\\\n": "\n",
+		`\u5546`: "商", `\uD83D\ude00`: "😀", `\ud83d\u0041`: "?A", `\ude00`: "?",
+	}
+	letters := strings.Repeat("abcdefghijklmnopqrstuvwxyz", 3)
+	for escape, meaning := range escapes {
+		for _, quote := range []string{`"`, `'`} {
+			for length := range len(letters) {
+				run := letters[:length]
+				text := "[{body:" + quote + run + escape + run + escape + run + quote + "}]"
+				want := run + meaning + run + meaning + run
+				b := event.Of()
+				err := parse([]byte(text), b)
+				if err != nil || string(b.Events[0].Body) != want {
+					t.Fatalf("%s gives %q, %v; want %q", text, b.Events, err, want)
+				}
+			}
+		}
+	}
+}
+
+func TestBrokenStrings(t *testing.T) {
+	for text, want := range map[string]string{
+		`[{"body":"abc`:          "at byte 10: expected the end of the string",
+		`[{"body":"abc\"}]`:      "at byte 10: expected the end of the string",
+		`[{"body":"abc\`:         "at byte 14: expected an escape",
+		`[{"body":"abc\x"}]`:     "at byte 14: expected an escape",
+		`[{"body":"abc\u12g4"}]`: "at byte 14: expected an escape",
+		`[{"body":"abc\u12`:      "at byte 14: expected an escape",
+	} {
+		err := parse([]byte(text), event.Of())
+		if err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("%s gives %v, want %s", text, err, want)
+		}
+	}
+}
+
 func TestNoAllocationPerEvent(t *testing.T) {
 	text := "[" + strings.Repeat(`{"headers":{"host":"web1"},"body":"a \"line\""},`, 999) + "{}]"
 	var pool event.Pool

@@ -2,14 +2,11 @@ package jsonhandler
 
 import (
 	"bytes"
-	"encoding/hex"
 	"net/http"
-	"slices"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/flumec/flumec/runtime/handler"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
 // scanner reads the tokens of lenient JSON. After an error it is at the end.
@@ -40,8 +37,21 @@ func (s *scanner) accept(prefix string) bool {
 	return found
 }
 
+// takeAdjacent passes over c, if it is the very next byte. Most JSON has no blanks,
+// and unlike peek this needs no call.
+func (s *scanner) takeAdjacent(c byte) bool {
+	found := uint(s.at) < uint(len(s.text)) && s.text[s.at] == c
+	if found {
+		s.at++
+	}
+	return found
+}
+
 // peek passes over blanks and comments, and returns the next byte, or 0.
 func (s *scanner) peek() byte {
+	if c := jsonscan.At(s.text, s.at); c > '/' {
+		return c
+	}
 	for s.at < len(s.text) {
 		switch c := s.text[s.at]; {
 		case c == ' ' || c == '\n' || c == '\r' || c == '\t':
@@ -67,6 +77,9 @@ func (s *scanner) peek() byte {
 
 // word reads a string, or text with no quotes, such as a number.
 func (s *scanner) word() (text []byte, quoted bool) {
+	if s.takeAdjacent('"') {
+		return s.quoted('"'), true
+	}
 	if c := s.peek(); c == '"' || c == '\'' {
 		s.at++
 		return s.quoted(c), true
@@ -80,66 +93,4 @@ func (s *scanner) word() (text []byte, quoted bool) {
 		return nil, false
 	}
 	return s.text[start:s.at:s.at], false
-}
-
-// quoted reads the rest of a string. Undoing an escape shortens it, so the result
-// takes the place of the text.
-func (s *scanner) quoted(quote byte) []byte {
-	result, end := s.text[s.at:s.at], -1
-	for s.err == nil {
-		if end < s.at { // The last quote was escaped.
-			n := bytes.IndexByte(s.text[s.at:], quote)
-			if n < 0 {
-				s.expected("the end of the string")
-				break
-			}
-			end = s.at + n
-		}
-		piece := s.text[s.at:end:end]
-		slash := bytes.IndexByte(piece, '\\')
-		if slash < 0 {
-			if s.at = end + 1; len(result) == 0 {
-				return piece
-			}
-			return slices.Clip(append(result, piece...))
-		}
-		s.at += slash + 1
-		result = utf8.AppendRune(append(result, piece[:slash]...), s.escape())
-	}
-	return nil
-}
-
-// escape reads what follows a backslash, which is not the last byte.
-func (s *scanner) escape() rune {
-	if i := strings.IndexByte("\"'\\/\nbfnrt", s.text[s.at]); i >= 0 {
-		s.at++
-		return rune("\"'\\/\n\b\f\n\r\t"[i])
-	}
-	r, ok := s.unit("u")
-	if !ok {
-		s.expected("an escape")
-	}
-	if !utf16.IsSurrogate(r) {
-		return r
-	}
-	before := s.at
-	low, _ := s.unit(`\u`)
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
-		s.at = before
-		return '?' // as Java encodes half a pair
-	}
-	return r
-}
-
-// unit reads a prefix and four hexadecimal digits.
-func (s *scanner) unit(prefix string) (rune, bool) {
-	var unit [2]byte
-	if !s.accept(prefix) || len(s.text)-s.at < 4 {
-		return 0, false
-	}
-	if _, err := hex.Decode(unit[:], s.text[s.at:s.at+4]); err != nil {
-		return 0, false
-	}
-	s.at += 4
-	return rune(unit[0])<<8 | rune(unit[1]), true
 }

@@ -3,7 +3,6 @@ package intake
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/flumec/flumec/runtime/event"
@@ -62,10 +61,21 @@ func (u *Builder) Release() {
 
 // Set sets a header of the next event.
 func (u *Builder) Set(name, value []byte) error {
-	if u.headers = event.Set(u.headers, u.names.Intern(name), value); len(u.headers) > MaxEventHeaders {
+	u.headers = event.Set(u.headers, u.intern(name), value)
+	if len(u.headers) > MaxEventHeaders {
 		return errEventHeaders
 	}
 	return nil
+}
+
+// intern returns name as a string. Events mostly have the same names in the same
+// order, so it first tries the one that an earlier event left in the next place.
+func (u *Builder) intern(name []byte) string {
+	left := u.headers[len(u.headers):cap(u.headers)]
+	if len(left) > 0 && left[0].Name == string(name) {
+		return left[0].Name
+	}
+	return u.names.Intern(name)
 }
 
 // Len returns how many headers the next event has.
@@ -79,7 +89,7 @@ func (u *Builder) Add(b *event.Batch, body []byte) error {
 	if err := u.tally.Count(len(u.headers)); err != nil {
 		return err
 	}
-	if n := len(b.Events); n > 0 && slices.EqualFunc(b.Events[n-1].Headers, u.headers, sameHeader) {
+	if n := len(b.Events); n > 0 && equalHeaders(b.Events[n-1].Headers, u.headers) {
 		b.Add(b.Events[n-1].Headers, body)
 	} else {
 		b.Add(append(b.NewHeaders(len(u.headers)), u.headers...), body)
@@ -88,4 +98,15 @@ func (u *Builder) Add(b *event.Batch, body []byte) error {
 	return nil
 }
 
-func sameHeader(a, b event.Header) bool { return a.Name == b.Name && bytes.Equal(a.Value, b.Value) }
+// equalHeaders compares in place. slices.EqualFunc would copy each header.
+func equalHeaders(a, b []event.Header) bool {
+	if len(a) != len(b) {
+		return false
+	}
+	for i := range a {
+		if !bytes.Equal(a[i].Value, b[i].Value) || a[i].Name != b[i].Name {
+			return false
+		}
+	}
+	return true
+}
