@@ -37,6 +37,7 @@ var ErrCutOff = fmt.Errorf("the agent is stopping: %w", io.ErrUnexpectedEOF)
 type Conn struct {
 	net.Conn
 	socket     *net.TCPConn // the same
+	direct     direct       // reads and writes it
 	listener   *Listener
 	cancelStop func() bool
 	closing    sync.Once
@@ -58,7 +59,7 @@ type Conn struct {
 }
 
 func newConn(l *Listener, socket *net.TCPConn) *Conn {
-	c := &Conn{Conn: socket, socket: socket, listener: l}
+	c := &Conn{Conn: socket, socket: socket, direct: direct{socket: socket}, listener: l}
 	c.cancelStop = context.AfterFunc(l.stop, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -98,7 +99,7 @@ func (c *Conn) Read(p []byte) (int, error) {
 func (c *Conn) readSocket(p []byte) (int, error) {
 	c.mu.Unlock()
 	began := time.Now()
-	n, err := c.socket.Read(p)
+	n, err := c.direct.Read(p)
 	now := time.Now()
 	c.mu.Lock()
 	if n == 0 {
@@ -201,7 +202,7 @@ func (c *Conn) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	if !c.noticeStop() {
 		c.mu.Unlock()
-		return c.socket.Write(p)
+		return c.direct.Write(p)
 	}
 	defer c.mu.Unlock()
 	if c.listener.protocol == OneWay && c.allowance.second {
