@@ -8,6 +8,7 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
+	"github.com/flumec/flumec/compiler/internal/stock"
 )
 
 const trialPackage = spec.Runtime + "agent/trial"
@@ -25,6 +26,7 @@ func (e *emitter) traced(c *plan.Component) jen.Code {
 // trialEnds tells the trial of its source, and of how each sink names its destination.
 func (e *emitter) trialEnds() {
 	e.add(jen.Empty(), jen.Id("t").Dot("Source").Call(jen.Id(e.variables[e.agent.Sources[0].Component])))
+	e.trialMultiline(e.agent.Sources[0].Component)
 	for _, c := range e.agent.Channels {
 		if c.Spec.Destination != nil {
 			e.add(jen.Id("t").Dot("Channel").Call(jen.Lit(c.Name), e.destination(c)))
@@ -33,6 +35,20 @@ func (e *emitter) trialEnds() {
 	for _, s := range e.agent.Sinks {
 		e.add(jen.Id("t").Dot("Sink").Call(jen.Lit(s.Name), jen.Lit(s.Channel.Name), e.destination(s.Component)))
 	}
+}
+
+// trialMultiline tells the trial how the source joins lines, if it does.
+func (e *emitter) trialMultiline(source *plan.Component) {
+	taildir, ok := stock.As[stock.TaildirSource](source)
+	if !ok {
+		return
+	}
+	start, continued := taildir.Multiline.Start, taildir.Multiline.Continue
+	if start.Value == nil && continued.Value == nil {
+		return
+	}
+	shared := &plan.Record{Settings: []*plan.Setting{start, continued, taildir.MaxLineBytes}}
+	e.add(jen.Id("t").Dot("Join").Call(jen.Qual(trialPackage, "Multiline").Add(fields(e.lines(shared, source.Name)...))))
 }
 
 // destination returns a trial.Destination, which has a field for each role of the directive.

@@ -22,10 +22,11 @@ import (
 
 // Trial is what generated code tells of an agent beyond its wiring.
 type Trial struct {
-	source   *agent.Source
-	channels map[string]namer
-	sinks    []sink
-	last     string // the interceptor that ran last
+	source    *agent.Source
+	channels  map[string]namer
+	sinks     []sink
+	last      string     // the interceptor that ran last
+	multiline *Multiline // or nil
 }
 
 type sink struct {
@@ -93,10 +94,18 @@ func (t *Trial) Sink(name, channel string, d *Destination) {
 
 func (t *Trial) run(in input, r io.Reader, w io.Writer) error {
 	out := bufio.NewWriter(w)
-	return in.each(r, func(n int, e event.Event) error {
+	try := func(n int, e event.Event) error {
 		t.print(out, n, t.source.Try(e))
 		return out.Flush() // Someone may be typing.
-	})
+	}
+	if t.multiline == nil || in.json {
+		return in.each(r, try)
+	}
+	records := joiner{Multiline: *t.multiline, try: try}
+	if err := in.each(r, records.add); err != nil {
+		return err
+	}
+	return records.flush()
 }
 
 func (t *Trial) print(w io.Writer, n int, o agent.Outcome) {
