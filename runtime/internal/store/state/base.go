@@ -67,6 +67,12 @@ func (b Base) idIn(name string) (id uint64, ok bool) {
 	return id, err == nil
 }
 
+// Owns reports whether a name in the base is its lock, or a root of an agent of our name.
+func (b Base) Owns(name string) bool {
+	_, isRoot := b.idIn(name)
+	return isRoot || name == lockName
+}
+
 // Roots lists the roots. One that cannot be read, as another user's, is left out,
 // unless it has the name of ours.
 func (b Base) Roots() (roots []Root, err error) {

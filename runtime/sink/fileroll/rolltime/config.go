@@ -33,3 +33,6 @@ func (r *rollTime) Next(now time.Time) string {
 	r.count++
 	return r.config.Affixes.Around(fmt.Sprintf("%s-%d", r.last, r.count))
 }
+
+// Recognises implements fileroll.Recogniser.
+func (r *rollTime) Recognises(name string) bool { return r.config.Affixes.AreAroundNumbers(name) }

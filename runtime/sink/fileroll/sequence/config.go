@@ -29,3 +29,6 @@ func (s *sequence) Next(time.Time) string {
 	s.count++
 	return s.config.Affixes.Around(fmt.Sprintf("%d-%d", s.series, s.count))
 }
+
+// Recognises implements fileroll.Recogniser.
+func (s *sequence) Recognises(name string) bool { return s.config.Affixes.AreAroundNumbers(name) }
