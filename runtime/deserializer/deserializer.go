@@ -19,6 +19,12 @@ type Deserializer interface {
 	Open(in Input) (Reader, error)
 }
 
+// Sequential is a Deserializer that reads a file from front to back. It is given
+// what a gzip file holds in place of the file. Any other gets every file as it is.
+type Sequential interface {
+	ReadsInOrder() bool
+}
+
 // Input is a file, and where to begin in it.
 type Input struct {
 	// File is the whole file, so that a format can read its header when it resumes.

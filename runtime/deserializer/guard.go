@@ -18,6 +18,11 @@ func (g guarded) Open(in Input) (r Reader, err error) {
 	return guardedReader{r}, err
 }
 
+func (g guarded) ReadsInOrder() bool {
+	sequential, ok := g.Deserializer.(Sequential)
+	return ok && sequential.ReadsInOrder()
+}
+
 type guardedReader struct{ Reader }
 
 func (g guardedReader) Read(b *event.Batch, resume []int64) (out []int64, err error) {

@@ -28,7 +28,7 @@ func TestSpooldirEventsEqualFlumes(t *testing.T) {
 	}{
 		"UTF-8": {
 			"decodeErrorPolicy = REPLACE\ntrackingPolicy = tracker_dir",
-			[]string{"\uFEFFa\r\n\nb\rc", "", "1234\n12345\n123456\néééééé\n", "a\xffb\xe2\x82c\n😀😀a😀\n"}, 13,
+			[]string{"a\r\n\nb\rc", "", "1234\n12345\n123456\néééééé\n", "a\xffb\xe2\x82c\n😀😀a😀\n"}, 13,
 		},
 		"GBK": {"inputCharset = GBK\ndeserializer.outputCharset = UTF-8", []string{"\xd6\xd0\xce\xc4\n" + strings.Repeat("\xd6\xd0", 7)}, 3},
 	} {

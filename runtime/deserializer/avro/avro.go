@@ -27,6 +27,9 @@ type format struct{ Config }
 // New returns the avro deserializer.
 func New(c Config) deserializer.Deserializer { return format{c} }
 
+// ReadsInOrder implements deserializer.Sequential.
+func (format) ReadsInOrder() bool { return true }
+
 // reader's offsets are those of sync markers, as Flume's are.
 type reader struct {
 	file *io.SectionReader

@@ -9,7 +9,8 @@ import "github.com/flumec/flumec/runtime/charset"
 //flumec:component deserializer line org.apache.flume.serialization.LineDeserializer$Builder
 type Config struct {
 	// The longest event, in Java's characters. A longer line becomes several.
-	MaxLineLength int `key:"maxLineLength" default:"2048" unit:"characters" min:"1" max:"2147483647"`
+	// Flume's default is 2048.
+	MaxLineLength int `key:"maxLineLength" default:"8388608" unit:"characters" min:"1" max:"2147483647"`
 	// The encoding of the events.
 	OutputCharset charset.Charset `key:"outputCharset" default:"UTF-8"`
 }

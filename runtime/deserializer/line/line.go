@@ -32,19 +32,30 @@ type reader struct {
 	max int
 }
 
+// ReadsInOrder implements deserializer.Sequential.
+func (*format) ReadsInOrder() bool { return true }
+
 func (f *format) Open(in deserializer.Input) (deserializer.Reader, error) {
-	if !in.Charset.IsUTF8() {
-		var head [charset.MaxCharLen]byte
-		n, err := in.File.ReadAt(head[:], 0)
-		if err != nil && !errors.Is(err, io.EOF) {
-			return nil, err
-		}
-		var skip int
-		in.Charset, skip = in.Charset.ForStream(head[:n])
-		in.Offset = max(in.Offset, int64(skip))
+	var head [charset.MaxCharLen]byte
+	n, err := in.File.ReadAt(head[:], 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
+	var mark int
+	in.Charset, mark = charsetOf(head[:n], in.Charset)
+	in.Offset = max(in.Offset, int64(mark))
 	limit := min(cmp.Or(in.MaxLineLength, f.MaxLineLength), math.MaxInt/(2*charset.MaxCharLen))
 	return &reader{f, in, limit}, nil
+}
+
+// charsetOf returns the charset of a file with this head, and the length of its byte
+// order mark. A mark overrides only UTF-8, in which the other marks are invalid.
+func charsetOf(head []byte, configured charset.Charset) (c charset.Charset, mark int) {
+	marked, mark := charset.Marked(head)
+	if configured.IsUTF8() || marked.Name() == configured.Name() {
+		return marked, mark
+	}
+	return configured.ForStream(head)
 }
 
 func (r *reader) Read(b *event.Batch, resume []int64) ([]int64, error) {

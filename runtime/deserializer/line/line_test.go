@@ -46,18 +46,24 @@ func TestLines(t *testing.T) {
 		want   []string
 		err    string
 	}{
-		"endings":       {text: "\uFEFFa\r\n\nb\rc", want: []string{"\uFEFFa\r", "", "b\rc"}},
-		"empty":         {},
-		"limit":         {text: "abcd\nabcde\néééééé\n", want: []string{"abcd", "abcde", "", "ééééé", "é"}},
-		"pair":          {text: "abcd😀\nabc😀d", want: []string{"abcd", "😀", "abc😀", "d"}},
-		"pair alone":    {in: input{MaxLineLength: 1}, text: "😀a", want: []string{"😀", "a"}},
-		"over a piece":  {config: line.Config{MaxLineLength: 1 << 30}, text: "a\n" + long + "\nb", want: []string{"a", long, "b"}},
-		"fail":          {text: "ok\nb\xffd\nno\n", want: []string{"ok"}, err: "invalid UTF-8 at byte 4"},
-		"cut character": {text: "ok\n\xc3", want: []string{"ok"}, err: "invalid UTF-8 at byte 3"},
-		"replace":       {in: input{Policy: charset.Replace}, text: "b\xffd\n", want: []string{"b\uFFFDd"}},
-		"ignore":        {in: input{Policy: charset.Ignore}, text: "b\xffd\n", want: []string{"bd"}},
-		"UTF-16":        {in: input{Charset: charset.UTF16()}, text: "\xff\xfea\x00\n\x00\n\x01\n\x00", want: []string{"a", "Ċ"}},
-		"output":        {config: line.Config{OutputCharset: charset.Latin1()}, text: "é€\n", want: []string{"\xe9?"}},
+		"endings":            {text: "\uFEFFa\r\n\nb\rc", want: []string{"a\r", "", "b\rc"}},
+		"later mark":         {text: "a\n\uFEFFb", want: []string{"a", "\uFEFFb"}},
+		"only a mark":        {text: "\uFEFF"},
+		"marked UTF-16LE":    {text: "\xff\xfea\x00\n\x00\n\x01\n\x00", want: []string{"a", "Ċ"}},
+		"marked UTF-16BE":    {text: "\xfe\xff\x00a\x00\n\x01\n", want: []string{"a", "Ċ"}},
+		"named and marked":   {in: input{Charset: charset.UTF16LE()}, text: "\xff\xfea\x00", want: []string{"a"}},
+		"no mark in Latin-1": {in: input{Charset: charset.Latin1()}, text: "\xff\xfea", want: []string{"ÿþa"}},
+		"empty":              {},
+		"limit":              {text: "abcd\nabcde\néééééé\n", want: []string{"abcd", "abcde", "", "ééééé", "é"}},
+		"pair":               {text: "abcd😀\nabc😀d", want: []string{"abcd", "😀", "abc😀", "d"}},
+		"pair alone":         {in: input{MaxLineLength: 1}, text: "😀a", want: []string{"😀", "a"}},
+		"over a piece":       {config: line.Config{MaxLineLength: 1 << 30}, text: "a\n" + long + "\nb", want: []string{"a", long, "b"}},
+		"fail":               {text: "ok\nb\xffd\nno\n", want: []string{"ok"}, err: "invalid UTF-8 at byte 4"},
+		"cut character":      {text: "ok\n\xc3", want: []string{"ok"}, err: "invalid UTF-8 at byte 3"},
+		"replace":            {in: input{Policy: charset.Replace}, text: "b\xffd\n", want: []string{"b\uFFFDd"}},
+		"ignore":             {in: input{Policy: charset.Ignore}, text: "b\xffd\n", want: []string{"bd"}},
+		"UTF-16":             {in: input{Charset: charset.UTF16()}, text: "\xff\xfea\x00\n\x00\n\x01\n\x00", want: []string{"a", "Ċ"}},
+		"output":             {config: line.Config{OutputCharset: charset.Latin1()}, text: "é€\n", want: []string{"\xe9?"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if c.config.MaxLineLength == 0 {

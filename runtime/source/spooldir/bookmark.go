@@ -16,6 +16,7 @@ type skipped struct {
 	From     progress `json:"from"` // what the tracker said then
 	To       progress `json:"to"`
 	Finished bool     `json:"finished,omitempty"`
+	MayGrow  bool     `json:"mayGrow,omitempty"`
 }
 
 // ReadsAgain implements source.Rereader.
@@ -41,6 +42,7 @@ func (s *spooler) Bookmark(source.Mark) source.Bookmark {
 		skip := &skips[index[f.path]]
 		skip.Size = f.size
 		skip.Modified = f.modified
+		skip.MayGrow = f.mayGrow
 		if st.outcome == finished {
 			skip.Finished = true
 		} else {
@@ -69,7 +71,7 @@ func (s *spooler) applySkips() {
 		if s.progress[skip.Path] != skip.From {
 			continue
 		}
-		f := spooled{path: skip.Path, version: version{skip.Size, skip.Modified}}
+		f := spooled{path: skip.Path, version: version{skip.Size, skip.Modified}, mayGrow: skip.MayGrow}
 		s.steps = append(s.steps, step{mark: s.lastMark, file: f, outcome: advanced, progress: skip.To})
 		if skip.Finished {
 			s.busy[f.path] = true

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"github.com/flumec/flumec/runtime/component"
 )
@@ -14,11 +13,7 @@ func (s *spooler) Check(context.Context, *component.Env) error {
 	if _, err := os.ReadDir(s.config.SpoolDir); err != nil {
 		return fmt.Errorf("spoolDir: %w", err)
 	}
-	tracker := s.config.TrackerDir
-	if !filepath.IsAbs(tracker) {
-		tracker = filepath.Join(s.config.SpoolDir, tracker)
-	}
-	if err := component.CheckWritable(tracker); err != nil {
+	if err := component.CheckWritable(s.config.trackerFolder()); err != nil {
 		return fmt.Errorf("trackerDir: %w", err)
 	}
 	if s.config.TrackingPolicy == "tracker_dir" && s.config.DeletePolicy == "never" {

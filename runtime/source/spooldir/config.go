@@ -5,6 +5,7 @@
 package spooldir
 
 import (
+	"path/filepath"
 	"time"
 
 	"github.com/flumec/flumec/runtime/charset"
@@ -44,6 +45,10 @@ type Config struct {
 	// How long a file must have been unchanged before it is read. 0 suits files
 	// that are moved in whole. Flume has no such key.
 	SettleTime time.Duration `key:"settleTime" default:"1000" unit:"ms" min:"0"`
+	// How long a finished file is watched for more lines, where the system cannot
+	// say that its writer has closed it. 0 suits files that are moved in whole.
+	// Flume has no such key.
+	LateWriteTime time.Duration `key:"lateWriteTime" default:"60000" unit:"ms" min:"0"`
 	// Checked against the channels as in Flume. Transactions are as large as the
 	// channels allow.
 	BatchSize int `key:"batchSize" default:"100" min:"1" flags:"batch"`
@@ -55,7 +60,7 @@ type Config struct {
 	BasenameHeader bool `key:"basenameHeader" default:"false"`
 	// The name of that header.
 	BasenameHeaderKey string `key:"basenameHeaderKey" default:"basename" when:"BasenameHeader" flags:"header"`
-	// The encoding of text files.
+	// The encoding of text files. Under UTF-8, a byte order mark may name another.
 	InputCharset charset.Charset `key:"inputCharset" default:"UTF-8"`
 	// What becomes of bytes that are not valid in inputCharset. FAIL stops at
 	// that line of that file, REPLACE puts U+FFFD, and IGNORE leaves them out.
@@ -64,6 +69,14 @@ type Config struct {
 	Deserializer deserializer.Deserializer `key:"deserializer" kind:"deserializer" default:"line"`
 	// An old key that, if set, replaces deserializer.maxLineLength.
 	BufferMaxLineLength *int `key:"bufferMaxLineLength" unit:"characters" min:"1"`
+}
+
+// trackerFolder returns trackerDir as a path from the working folder.
+func (c *Config) trackerFolder() string {
+	if filepath.IsAbs(c.TrackerDir) {
+		return c.TrackerDir
+	}
+	return filepath.Join(c.SpoolDir, c.TrackerDir)
 }
 
 func (c *Config) policy() charset.Policy {

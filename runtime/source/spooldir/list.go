@@ -30,6 +30,8 @@ type spooled struct {
 	path, name string
 	version
 	begun bool
+	// mayGrow is set if its writer is not known to have finished.
+	mayGrow bool
 }
 
 // hold keeps a version of a file from being read for a while.

@@ -45,12 +45,12 @@ func progressAt(file io.ReaderAt, offset int64) (progress, error) {
 }
 
 // resumeAt returns where to go on in a file, and whether it has been begun.
-func (s *spooler) resumeAt(f spooled, file io.ReaderAt) (offset int64, begun bool, err error) {
+func (s *spooler) resumeAt(f spooled, file *io.SectionReader) (offset int64, begun bool, err error) {
 	p, ok := s.reached(f.path)
 	if !ok {
 		return 0, false, nil
 	}
-	if p.Offset >= 0 && p.Offset <= f.size {
+	if p.Offset >= 0 && p.Offset <= file.Size() {
 		now, err := progressAt(file, p.Offset)
 		if err != nil {
 			return 0, false, err
@@ -95,12 +95,26 @@ func (s *spooler) load() error {
 	return err
 }
 
-// save replaces the tracker, or removes it if no file is unfinished.
-func (s *spooler) save() (err error) {
-	if !s.unsaved {
-		return nil
+// save writes what has changed of the watches and the tracker.
+func (s *spooler) save() error {
+	s.savedAt = time.Now()
+	if s.watchesUnsaved {
+		if err := s.saveWatched(); err != nil {
+			return err
+		}
+		s.watchesUnsaved = false
 	}
-	defer func() { s.unsaved, s.savedAt = err != nil, time.Now() }()
+	if s.unsaved {
+		if err := s.saveTracker(); err != nil {
+			return err
+		}
+		s.unsaved = false
+	}
+	return nil
+}
+
+// saveTracker replaces the tracker, or removes it if no file is unfinished.
+func (s *spooler) saveTracker() (err error) {
 	if len(s.progress) == 0 {
 		if err := os.Remove(s.trackerPath()); !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -49,7 +49,7 @@ func (s *spooler) settle() {
 		if st.outcome == interrupted || !st.file.is(os.Stat(path)) {
 			continue
 		}
-		if err := s.retire(st.file); err != nil {
+		if err := s.finish(st.file); err != nil {
 			s.fail(st.file, err)
 			continue
 		}
@@ -58,33 +58,42 @@ func (s *spooler) settle() {
 		delete(s.holds, path)
 		s.unsaved = true
 	}
-	if s.unsaved && time.Since(s.savedAt) >= saveInterval {
+	if (s.unsaved || s.watchesUnsaved) && time.Since(s.savedAt) >= saveInterval {
 		if err := s.save(); err != nil {
 			s.env.Warn("cannot save progress, so a restart may repeat events", component.Err(err))
 		}
 	}
 }
 
-func (s *spooler) retire(f spooled) error {
+func (s *spooler) finish(f spooled) error {
+	if f.mayGrow && s.config.LateWriteTime > 0 {
+		return s.retireAndWatch(f)
+	}
+	_, err := s.retire(f)
+	return err
+}
+
+// retire deletes, marks or renames a file, and returns where it is now.
+func (s *spooler) retire(f spooled) (string, error) {
 	suffix := s.config.FileSuffix
 	switch {
 	case s.config.DeletePolicy == "immediate":
-		return os.Remove(f.path)
+		return "", os.Remove(f.path)
 	case s.config.TrackingPolicy == "tracker_dir":
 		marker := s.marker(f.path) + suffix
 		if err := disk.MkdirAll(disk.OS{}, filepath.Dir(marker)); err != nil {
-			return err
+			return "", err
 		}
-		return os.WriteFile(marker, nil, 0o600)
+		return f.path, os.WriteFile(marker, nil, 0o600)
 	}
 	for to, n := f.path+suffix, f.modified/1e6; ; n++ {
 		if _, err := os.Lstat(to); errors.Is(err, fs.ErrNotExist) {
 			if to != f.path+suffix {
 				s.env.Warn("a file reuses the name of a finished one, and is kept under another", slog.String("file", f.path), slog.String("as", to))
 			}
-			return os.Rename(f.path, to)
+			return to, os.Rename(f.path, to)
 		} else if err != nil {
-			return err
+			return "", err
 		}
 		to = f.path + "." + strconv.FormatInt(n, 10) + suffix
 	}

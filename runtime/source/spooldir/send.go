@@ -12,11 +12,15 @@ import (
 
 	"github.com/flumec/flumec/runtime/deserializer"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/source/internal/writers"
 )
 
 // send puts a file's events, from where it was left. Trouble with the file is
 // dealt with here, so the error is the output's.
 func (s *spooler) send(ctx context.Context, f spooled) error {
+	if s.isOwn(f) {
+		return nil
+	}
 	// O_NONBLOCK is for a FIFO that has taken the path since the listing.
 	handle, err := os.OpenFile(f.path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
@@ -29,13 +33,23 @@ func (s *spooler) send(ctx context.Context, f spooled) error {
 	if !f.is(handle.Stat()) {
 		return nil
 	}
-	if openForWriting(handle) {
+	writing := s.writersOf(handle)
+	if writing == writers.Some {
 		s.env.Warn("a file is still open for writing, and waits until it is closed", slog.String("file", f.path))
+		return nil
+	}
+	f.mayGrow = writing == writers.Unknown
+	contents, err := s.contents(ctx, handle, f.size)
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		s.fail(f, err)
 		return nil
 	}
 
 	in := deserializer.Input{
-		File: io.NewSectionReader(handle, 0, f.size), Path: f.path,
+		File: contents, Path: f.path,
 		Charset: s.config.InputCharset, Policy: s.config.policy(), Env: s.env,
 	}
 	if s.config.BufferMaxLineLength != nil {

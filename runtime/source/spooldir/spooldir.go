@@ -17,6 +17,7 @@ import (
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 	"github.com/flumec/flumec/runtime/source/internal/pace"
+	"github.com/flumec/flumec/runtime/source/internal/writers"
 )
 
 const (
@@ -52,13 +53,23 @@ type spooler struct {
 	unsaved  bool
 	savedAt  time.Time
 
+	watched        []*watched
+	watchesUnsaved bool
+	lastAside      int64 // the name of the last file that was set aside
+	// writersOf asks whether a file is still being written.
+	writersOf func(*os.File) writers.Answer
+
 	completed, failures *atomic.Int64
 	waiting, failed     atomic.Int64
+	watching            atomic.Int64
 }
 
 // New returns a spooling directory source.
 func New(c Config) source.Source {
-	return &spooler{config: c, holds: map[string]*hold{}, busy: map[string]bool{}, progress: map[string]progress{}, ahead: map[string]progress{}}
+	return &spooler{
+		config: c, writersOf: writers.Of,
+		holds: map[string]*hold{}, busy: map[string]bool{}, progress: map[string]progress{}, ahead: map[string]progress{},
+	}
 }
 
 func (s *spooler) Open(env *component.Env, out source.Output) (err error) {
@@ -72,6 +83,7 @@ func (s *spooler) Open(env *component.Env, out source.Output) (err error) {
 	s.completed, s.failures = env.Counter("FileCompletedCount"), env.Counter("EventReadFail")
 	env.Counter("LineSplitCount")
 	env.Gauge("WaitingFileCount", s.waiting.Load)
+	env.Gauge("WatchedFileCount", s.watching.Load)
 	env.Gauge("FailedFileCount", s.failed.Load)
 	if err := s.claim(); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -95,7 +107,7 @@ func (s *spooler) claim() error {
 	} else if err != nil {
 		return fmt.Errorf("trackerDir: %w", err)
 	}
-	if err := s.load(); err != nil {
+	if err := errors.Join(s.load(), s.loadWatched()); err != nil {
 		return errors.Join(err, held.Close())
 	}
 	s.lock = held
@@ -121,6 +133,7 @@ func (s *spooler) Run(ctx context.Context) error {
 		}
 		switch now := time.Now(); {
 		case !now.Before(due):
+			s.lookAtWatched(ctx)
 			if err := s.list(); err != nil {
 				return err
 			}
@@ -140,7 +153,7 @@ func (s *spooler) Run(ctx context.Context) error {
 
 // await sleeps for up to d, or until there may be something to settle.
 func (s *spooler) await(ctx context.Context, d time.Duration) {
-	if s.unsaved {
+	if s.unsaved || s.watchesUnsaved {
 		d = min(d, saveInterval)
 	}
 	timer := time.NewTimer(d)

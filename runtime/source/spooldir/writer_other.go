@@ -1,8 +1,0 @@
-//go:build !linux
-
-package spooldir
-
-import "os"
-
-// openForWriting has no way to tell on this system.
-func openForWriting(*os.File) bool { return false }
