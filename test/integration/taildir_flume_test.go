@@ -71,7 +71,7 @@ a1.sources.r1.byteOffsetHeader = true
 	flume := func(o harness.Options) *harness.Process { return harness.StartFlume(t, config, o) }
 	dir := t.TempDir()
 	log := filepath.Join(dir, "logs", "a=b&c.log")
-	harness.WriteFile(t, log, "\uFEFFone\r\n\nt\rwo\r\r\n\x00\xff\xfe\n日本語\nha")
+	harness.WriteFile(t, log, "€one\r\n\nt\rwo\r\r\n\x00\xff\xfe\n日本語\nha")
 
 	got := runForLines(t, dir, 5, ours)
 	if err := os.Remove(filepath.Join(dir, "state", "position.json")); err != nil {

@@ -14,6 +14,14 @@ type skipped struct {
 	To   entry `json:"to"`
 }
 
+// skipKey is what must be unchanged in an entry for its skip to apply.
+type skipKey struct {
+	place
+	head, tail uint32
+}
+
+func (e entry) skipKey() skipKey { return skipKey{e.place, e.Head, e.Tail} }
+
 // ReadsAgain implements source.Rereader.
 func (t *tailer) ReadsAgain() bool { return true }
 
@@ -22,7 +30,6 @@ func (t *tailer) ReadsAgain() bool { return true }
 func (t *tailer) Bookmark(source.Mark) source.Bookmark {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.bookmarked = true
 	safe := t.out.Safe()
 	var skips []skipped
 	for f := range t.allFiles() {
@@ -45,14 +52,14 @@ func (t *tailer) Resume(data []byte, m source.Mark) {
 		return // That only repeats lines.
 	}
 	t.lastMark = m
-	t.skips = make(map[entry]position, len(skips))
+	t.skips = make(map[skipKey]position, len(skips))
 	for _, s := range skips {
-		s.From.known = true
-		t.skips[s.From] = position{s.To.Pos, s.To.Head, s.To.Tail}
+		s.To.known = true
+		t.skips[s.From.skipKey()] = s.To.position()
 	}
 }
 
-// allFiles yields the files that are followed, and the saved positions that none has claimed.
+// allFiles yields the files that are followed, and the orphans.
 func (t *tailer) allFiles() iter.Seq[*file] {
 	return func(yield func(*file) bool) {
 		for _, f := range t.files {
@@ -60,7 +67,7 @@ func (t *tailer) allFiles() iter.Seq[*file] {
 				return
 			}
 		}
-		for _, files := range t.restored {
+		for _, files := range t.orphans {
 			for _, f := range files {
 				if !yield(f) {
 					return

@@ -1,6 +1,7 @@
 package taildir
 
 import (
+	"container/list"
 	"log/slog"
 	"os"
 	"slices"
@@ -10,16 +11,8 @@ import (
 	"github.com/flumec/flumec/runtime/source"
 )
 
-const (
-	// maxOpen bounds the open files of one source however large the budget, since
-	// finding one to close takes a look at each. Others are opened for a turn.
-	maxOpen = 512
-	// fixedDescriptors are for the lock, the watcher, a folder that is being listed,
-	// a copy that is being compared, and the position file with its folder.
-	fixedDescriptors = 6
-	// maxUnsafe bounds a file's checkpoints. Past it, every other one is dropped.
-	maxUnsafe = 256
-)
+// maxUnsafe bounds a file's checkpoints. Past it, every other one is dropped.
+const maxUnsafe = 256
 
 type fileID struct{ device, inode uint64 }
 
@@ -32,35 +25,65 @@ type status struct {
 	deleted  bool
 }
 
-// file is a file that is followed, under whatever name.
+// alias is a name under which a group has matched a file.
+type alias struct {
+	path   string
+	target string // where path leads if it is a symbolic link, or empty
+	group  *group
+}
+
+// file is a file that is followed, under whatever name. One that is not in
+// tailer.files is an orphan: a position that waits for a file to fit it.
 type file struct {
 	status
-	generation uint32 // of the inode, or 0 if that is not known
-	path       string // the last name that a group matched
-	location   string // where to open it, which differs from path for a stray
-	group      *group
+	alias // the last one
+	progress
+
+	state      state
+	entered    time.Time // when the state last changed
+	generation uint32    // of the inode, or 0 if that is not known
+	location   string    // where to open it, which differs from path for a stray
 	headers    []event.Header
-	handle     *os.File
+	handle     *opened // or nil
 
-	read     position // after the last event put
-	safe     position // after the last event that no crash can lose
-	unsafe   []checkpoint
-	unproven bool  // The position is Flume's, and has no sums yet.
-	seen     int64 // The bytes from read to here complete no event.
+	place *list.Element // in the queue, or nil
+	timer *time.Timer
+	scan  int       // the last one that saw it
+	grew  time.Time // when a turn last found another end, or the file strayed
+	// lastEnd is the end that the last turn found.
+	lastEnd int64
 
-	lastSize int64     // at the last turn
-	grew     time.Time // when a turn last found another size, or the file strayed
-	gone     time.Time // when it was given up, or zero
-	timer    *time.Timer
-	scan     int // the last one that saw it
+	layout layout
+	// shrank is set if the file has been seen to get shorter since its last turn.
+	shrank bool
+	// missed is when the file was found not to be at its location, or zero.
+	missed time.Time
+	// searches counts those that have not found it since.
+	searches int
+	// suspicion is set while a new file seems to be the copy of another.
+	suspicion *suspicion
+}
 
-	queued  bool
-	stray   bool // No group matches it any more.
-	rotated bool // It has lost its name, and is read to the end before its successor.
-	retry   bool // Its last turn failed.
-
-	checked  bool // It has been inspected since it was opened.
-	recycled bool // Its inode now belongs to another file.
+// progress is what is known of a file's lines. It goes with them when they turn
+// out to be in another file.
+type progress struct {
+	read   position // after the last event put
+	safe   position // after the last event that no crash can lose
+	unsafe []checkpoint
+	seen   int64 // The bytes from read to here complete no event.
+	// readAs is the file's name at its last turn, before its inode can have gone to another.
+	readAs alias
+	// extent is the furthest end that the lines were seen to have.
+	extent int64
+	// since is a modification time. Rotations that are older hold no unread line. It
+	// is 0 once a later file is the log, whose business the later rotations are.
+	since int64
+	// unzip is set if the lines are inside a gzip file. No other archive is read.
+	unzip bool
+	// guessed is set if only the name of the file says that it is a rotation of a log.
+	guessed bool
+	// wasCut is set if the lines were truncated away, which is when a copy is usual.
+	wasCut bool
 }
 
 // checkpoint is a position that becomes safe with a mark.
@@ -68,6 +91,9 @@ type checkpoint struct {
 	mark source.Mark
 	position
 }
+
+// isFresh reports whether nothing has been read from the file.
+func (f *file) isFresh() bool { return f.read.offset == 0 }
 
 // settle moves the safe position as far as the mark allows.
 func (f *file) settle(safe source.Mark) {
@@ -80,7 +106,9 @@ func (f *file) settle(safe source.Mark) {
 
 // advance records that all before p has been put.
 func (t *tailer) advance(f *file, p position) {
-	f.read, f.seen = p, max(f.seen, p.offset)
+	t.heads.move(f, f.read, p)
+	f.read = p
+	f.seen = max(f.seen, p.offset)
 	if len(f.unsafe) >= maxUnsafe {
 		for i := range maxUnsafe / 2 {
 			f.unsafe[i] = f.unsafe[2*i+1]
@@ -91,164 +119,109 @@ func (t *tailer) advance(f *file, p position) {
 }
 
 // startAt sets a position that depends on no put.
-func (f *file) startAt(p position) {
-	f.read, f.safe, f.seen, f.unsafe, f.unproven = p, p, p.offset, nil, false
+func (t *tailer) startAt(f *file, p position) {
+	t.heads.move(f, f.read, p)
+	f.read = p
+	f.safe = p
+	f.seen = p.offset
+	f.unsafe = nil
 }
 
-func (f *file) entryAt(p position) entry {
-	return entry{
-		place{Inode: int64(f.id.inode), Pos: p.offset, File: f.path},
-		proof{Head: p.head, Tail: p.tail, Generation: f.generation, known: !f.unproven},
+// swapProgress gives a file other progress, and returns what it had.
+func (t *tailer) swapProgress(f *file, next progress) progress {
+	last := f.progress
+	t.heads.move(f, last.read, next.read)
+	f.progress = next
+	f.layout = layout{}
+	f.suspicion = nil
+	if f.handle != nil {
+		f.handle.checked = false
 	}
+	nudge(t.saveNow)
+	return last
 }
 
 // name gives a file the path and the group that its events carry.
-func (t *tailer) name(f *file, path string, g *group) {
-	f.path, f.group, f.headers = path, g, g.headers
-	if t.config.FileHeader {
-		f.headers = slices.Clip(event.Set(slices.Clone(g.headers), t.config.FileHeaderKey, []byte(path)))
+func (t *tailer) name(f *file, a alias) {
+	f.alias = a
+	f.headers = t.headersOf(a)
+	if f.readAs.path == "" {
+		f.readAs = a
 	}
 }
 
-// enqueue asks for a turn.
-func (t *tailer) enqueue(f *file) {
-	if !f.queued {
-		f.queued = true
-		t.queue = append(t.queue, f)
-		nudge(t.work)
+func (t *tailer) headersOf(a alias) []event.Header {
+	if !t.config.FileHeader {
+		return a.group.headers
 	}
+	return slices.Clip(event.Set(slices.Clone(a.group.headers), t.config.FileHeaderKey, []byte(a.path)))
 }
 
-// enqueueAfter asks for a turn later, in place of any such request before.
-func (t *tailer) enqueueAfter(f *file, d time.Duration) {
-	if f.timer != nil {
-		f.timer.Reset(d)
-		return
-	}
-	f.timer = time.AfterFunc(d, func() {
-		t.mu.Lock()
-		defer t.mu.Unlock()
-		t.enqueue(f)
-	})
-}
-
-func (f *file) stopTimer() {
-	if f.timer != nil {
-		f.timer.Stop()
-		f.timer = nil
-	}
-}
-
-// need says how much would be risked by closing a file.
-type need int
-
-const (
-	needNone   need = iota // It has been read, and has its name.
-	needLate               // It has been read, but late writes could be missed.
-	needUnread             // It could be deleted before it is read.
-	needOnly               // Nothing else may lead to its unread lines.
-)
-
-func (f *file) need() need {
-	switch unread := f.queued || f.seen < f.size; {
-	case f.stray && (f.rotated || f.read.offset < f.size):
-		return needOnly
-	case f.stray:
-		return needLate
-	case unread:
-		return needUnread
-	}
-	return needNone
-}
-
-// makeRoom reports whether another file may be opened. To that end it closes files
-// that are needed no more than the limit says.
-func (t *tailer) makeRoom(limit need) bool {
-	for len(t.open) >= maxOpen || !t.descriptors.HasRoom() {
-		if !t.closeLeastNeeded(limit) {
-			return false
-		}
-	}
-	return true
-}
-
-// shrink gives up the descriptors that other components need.
-func (t *tailer) shrink() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for t.descriptors.Owes() {
-		if !t.closeLeastNeeded(needUnread) {
-			return
-		}
-	}
-}
-
-// closeLeastNeeded closes the file that has been quiet longest among the least
-// needed, and reports false if all are needed more than the limit says.
-func (t *tailer) closeLeastNeeded(limit need) bool {
-	if len(t.open) == 0 {
-		return false
-	}
-	victim, least := t.open[0], t.open[0].need()
-	for _, f := range t.open[1:] {
-		if n := f.need(); n < least || n == least && f.grew.Before(victim.grew) {
-			victim, least = f, n
-		}
-	}
-	if least > limit {
-		return false
-	}
-	t.release(victim)
-	if !victim.stray && victim.read.offset == victim.size {
-		victim.stopTimer()
-	}
-	return true
-}
-
-// acquire opens a file. It fails with os.ErrNotExist if the file has moved.
-func (t *tailer) acquire(f *file) error {
-	handle, err := openFile(f.location)
-	if err != nil {
-		return err
-	}
-	s, err := statFile(handle)
-	if err == nil && (s.id != f.id || !s.mode.IsRegular()) {
-		err = os.ErrNotExist
-	}
-	if err != nil {
-		_ = handle.Close() // It was only read.
-		return err
-	}
-	f.handle, f.checked = handle, false
-	t.open = append(t.open, f)
-	t.descriptors.Add()
-	return nil
-}
-
-func (t *tailer) release(f *file) {
-	if f.handle != nil {
-		_ = f.handle.Close() // It was only read.
-		f.handle = nil
-		t.open = slices.DeleteFunc(t.open, func(o *file) bool { return o == f })
-		t.descriptors.Release()
-	}
-}
-
-// giveUp stops following a stray. Its position is kept for a while, in case it
-// was only between two names.
+// giveUp stops following a stray. Unless it is deleted, its position is kept for
+// a while, in case it was only between two names.
 func (t *tailer) giveUp(f *file) {
-	t.abandon(f, f.size-f.read.offset)
+	t.abandon(f)
 	t.release(f)
 	f.stopTimer()
-	f.gone, f.lastSize = time.Now(), f.read.offset
+	f.on(givenUp)
 	if f.deleted {
-		delete(t.files, f.id)
+		t.discard(f)
 	}
 }
 
-func (t *tailer) abandon(f *file, bytes int64) {
-	if bytes > 0 {
+// discard forgets a stray. While some of its events are not safe, an orphan keeps
+// their position, since after a crash they may still be found in a copy.
+func (t *tailer) discard(f *file) {
+	if len(f.unsafe) > 0 {
+		t.spend(t.detach(f))
+	}
+	t.release(f)
+	t.spend(f)
+	if t.files[f.id] == f {
+		delete(t.files, f.id)
+	} else {
+		t.removeOrphan(f)
+	}
+}
+
+func (t *tailer) spend(f *file) {
+	f.stopTimer()
+	f.on(usedUp)
+	t.heads.move(f, f.read, position{})
+}
+
+// detach moves a file's progress to a new orphan, and starts the file at its top.
+func (t *tailer) detach(f *file) *file {
+	// The position file needs an inode for it, and no file has a negative one.
+	t.lastOrphan = min(t.lastOrphan-1, -time.Now().UnixMicro())
+	orphan := &file{state: draining, entered: time.Now(), grew: time.Now(), alias: f.readAs}
+	orphan.id.inode = uint64(t.lastOrphan)
+	if orphan.group == nil {
+		orphan.group = f.group
+	}
+	t.swapProgress(orphan, t.swapProgress(f, progress{readAs: f.alias}))
+	t.addOrphan(orphan)
+	return orphan
+}
+
+// hasNoInode reports whether the file is an orphan that detach made.
+func (f *file) hasNoInode() bool { return f.id.device == 0 && int64(f.id.inode) < 0 }
+
+func (t *tailer) addOrphan(f *file) { t.orphans[f.id.inode] = append(t.orphans[f.id.inode], f) }
+
+func (t *tailer) removeOrphan(f *file) {
+	inode := f.id.inode
+	t.orphans[inode] = slices.DeleteFunc(t.orphans[inode], func(o *file) bool { return o == f })
+	if len(t.orphans[inode]) == 0 {
+		delete(t.orphans, inode)
+	}
+}
+
+// abandon reports the lines that were seen in a file, and now cannot be read.
+func (t *tailer) abandon(f *file) {
+	if bytes := f.extent - f.read.offset; bytes > 0 {
 		t.abandoned.Add(bytes)
 		t.env.Warn("part of a file is gone before it was delivered", slog.String("file", f.path), slog.Int64("bytes", bytes))
 	}
+	f.extent = f.read.offset
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 )
@@ -21,6 +22,13 @@ type group struct {
 	below   []string // the patterns for the levels after that
 	headers []event.Header
 	missing bool // The log says that it has no folder.
+	// reported is set once the log has said that it matches no file.
+	reported bool
+}
+
+func (g *group) warnUnmatched(env *component.Env) {
+	env.Log.Warn("a group matches no file yet; its pattern is a regular expression for the whole name",
+		"group", g.Name, "folder", g.Files.Dir, "pattern", g.Files.Text)
 }
 
 func newGroup(c Group, expand bool) (*group, error) {

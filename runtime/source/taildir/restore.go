@@ -2,64 +2,111 @@ package taildir
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/flumec/flumec/runtime/source/internal/folder"
+	"github.com/flumec/flumec/runtime/source/internal/packed"
 )
 
 // begin makes the first scan, and pairs the files with the saved positions.
 func (t *tailer) begin(saved []entry, skipToEnd bool) {
-	now := time.Now()
 	savedPaths := make(map[string]bool, len(saved))
-	restored := make(map[*file]bool, len(saved))
-	for _, e := range saved {
-		f := &file{generation: e.Generation, path: e.File, stray: true, gone: now}
-		f.startAt(position{e.Pos, e.Head, e.Tail})
-		f.id.inode, f.unproven = uint64(e.Inode), !e.known
-		if to, ok := t.skips[e]; ok {
-			t.advance(f, to)
-		}
-		t.restored[f.id.inode] = append(t.restored[f.id.inode], f)
-		savedPaths[e.File], restored[f] = true, true
+	restored := make([]*file, len(saved))
+	for i, e := range saved {
+		restored[i] = t.restore(e)
+		savedPaths[e.File] = true
 	}
 	t.skips = nil
+	began := time.Now()
 	t.rescan()
 
-	// Files may have been renamed out of their groups with lines unread.
-	for f := range restored {
-		if f.gone.IsZero() {
-			continue
-		}
-		g := t.groupFor(f.path)
-		if g == nil {
-			continue
-		}
-		dir, _ := folder.Split(f.path)
-		if s, found := t.inodesOf(dir)[f.id.inode]; found && t.files[s.id] == nil && f.mayBe(s.path) {
-			t.unrestore(f)
-			t.name(f, f.path, g)
-			f.status, f.location, f.gone, f.rotated = s.status, s.path, time.Time{}, true
-			t.files[s.id] = f
-			t.enqueue(f)
-		}
+	var found []*file
+	for f := t.dequeue(); f != nil; f = t.dequeue() {
+		found = append(found, f)
 	}
-	slices.SortStableFunc(t.queue, func(a, b *file) int {
-		if a.modified == b.modified && a.rotated != b.rotated {
-			if a.rotated {
-				return -1
-			}
-			return 1
-		}
-		return cmp.Compare(a.modified, b.modified)
-	})
-
-	for _, f := range t.queue {
+	for _, f := range found {
 		// A new file under a known name was written while the agent was down.
-		if skipToEnd && !restored[f] && !savedPaths[f.path] {
+		if skipToEnd && !savedPaths[f.path] && !savedPaths[f.readAs.path] {
 			t.skip(f)
 		}
 	}
+
+	// The others may have been renamed out of their groups, or compressed, with lines unread.
+	slices.SortStableFunc(restored, func(a, b *file) int { return cmp.Compare(a.since, b.since) })
+	for _, f := range restored {
+		if f.state != gone {
+			t.adoptMissed(f, began)
+			continue
+		}
+		f.group = t.groupFor(f.path)
+		if f.group == nil {
+			continue
+		}
+		if f.target == "" {
+			f.target = targetOf(f.path)
+		}
+		f.readAs = f.alias
+		f.missed = began
+		f.grew = began
+		f.on(displaced)
+		t.enqueue(f)
+	}
+	slices.SortStableFunc(found, func(a, b *file) int {
+		if a.modified == b.modified && a.state != b.state {
+			return cmp.Compare(b.state, a.state) // A renamed file goes before its successor.
+		}
+		return cmp.Compare(a.modified, b.modified)
+	})
+	for _, f := range found {
+		t.enqueue(f)
+	}
+}
+
+// restore makes an orphan of a saved position.
+func (t *tailer) restore(e entry) *file {
+	f := &file{state: gone, entered: time.Now(), generation: e.Generation, alias: alias{path: e.File, target: e.Target}}
+	f.id.inode = uint64(e.Inode)
+	f.progress = progress{readAs: f.alias, extent: e.Pos + e.Unread, since: e.Since, unzip: e.Unzip, guessed: e.Guessed}
+	t.startAt(f, e.position())
+	if to, ok := t.skips[e.skipKey()]; ok {
+		t.advance(f, to)
+	}
+	t.addOrphan(f)
+	return f
+}
+
+// adoptMissed looks for the rotations of a log that no position leads to: those
+// after one that a group matches, and copies made when nothing had been read.
+func (t *tailer) adoptMissed(f *file, began time.Time) {
+	log := f.readAs
+	log.group = t.groupFor(log.path)
+	since := f.since
+	switch {
+	case log.group == nil:
+		return
+	case f.path != log.path:
+		since = f.after(f.modified)
+	case !f.isFresh():
+		return
+	}
+	var listings []*listing
+	for _, dir := range log.folders() {
+		if l, _ := t.listingSince(dir, began); l != nil {
+			listings = append(listings, l)
+		}
+	}
+	t.adoptRotations(log, listings, since)
+}
+
+// targetOf returns where a path leads if it is a symbolic link, or else nothing.
+func targetOf(path string) string {
+	s, err := lstatPath(path)
+	if err != nil || s.mode.IsRegular() {
+		return ""
+	}
+	target, _ := filepath.EvalSymlinks(path)
+	return target
 }
 
 // skip moves to the end of a file. One that cannot be read yet keeps its offset
@@ -69,19 +116,21 @@ func (t *tailer) skip(f *file) {
 		defer t.release(f)
 	}
 	if f.handle != nil {
+		if format, _ := packed.FormatOf(f.handle.file); format != packed.Plain {
+			return
+		}
 		if end, err := t.lastLineEnd(f); err == nil {
-			f.startAt(end)
+			t.startAt(f, end)
 			return
 		}
 	}
-	f.startAt(position{offset: f.size})
-	f.unproven = true
+	t.startAt(f, position{offset: f.size, bare: true})
 }
 
 // claim returns the saved position that a new file may have, or nil. Device
 // numbers are not saved, since they change from one boot to the next.
 func (t *tailer) claim(s sighting) *file {
-	files := t.restored[s.id.inode]
+	files := t.orphans[s.id.inode]
 	i := slices.IndexFunc(files, func(f *file) bool { return f.path == s.path })
 	if i < 0 {
 		i = slices.IndexFunc(files, func(f *file) bool {
@@ -95,11 +144,6 @@ func (t *tailer) claim(s sighting) *file {
 		return nil
 	}
 	f := files[i]
-	t.unrestore(f)
-	f.rotated = f.path != s.path
+	t.removeOrphan(f)
 	return f
-}
-
-func (t *tailer) unrestore(f *file) {
-	t.restored[f.id.inode] = slices.DeleteFunc(t.restored[f.id.inode], func(o *file) bool { return o == f })
 }

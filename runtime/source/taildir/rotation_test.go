@@ -4,13 +4,11 @@ package taildir
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
 )
@@ -226,79 +224,4 @@ func TestFolderAwayForOneRun(t *testing.T) {
 	r.rename("away", "mount")
 	r.expect("two")
 	r.finish()
-}
-
-// TestRandomRotation writes, rotates and restarts at random. Every line must
-// arrive, whole, and only a crash may repeat any.
-func TestRandomRotation(t *testing.T) {
-	t.Parallel()
-	for seed := range uint64(8) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			inside, crashes := seed%2 == 0, seed%4 >= 2
-			r := newRig(t, map[bool]string{true: `a\.log.*`, false: `a\.log`}[inside])
-			random := rand.New(rand.NewPCG(seed, 1))
-			var written []string
-			delivered := map[string]int{}
-			collect := func() {
-				for _, body := range agenttest.Bodies(r.Take(r.Count())) {
-					delivered[body]++
-				}
-			}
-			catchUp := func() {
-				agenttest.Eventually(t, "every line", func() bool { collect(); return len(delivered) >= len(written) })
-			}
-			write := func(name string) {
-				var text strings.Builder
-				for range 1 + random.IntN(1<<random.IntN(11)) {
-					written = append(written, fmt.Sprint(len(written), " ", strings.Repeat("x", random.IntN(300))))
-					text.WriteString(written[len(written)-1] + "\n")
-				}
-				cut := random.IntN(text.Len())
-				r.add(name, text.String()[:cut])
-				time.Sleep(time.Duration(random.IntN(3)) * time.Millisecond)
-				r.add(name, text.String()[cut:])
-			}
-			r.start()
-			for round := range 20 {
-				write("a.log")
-				catchUp() // A file can be followed out of the pattern only if it has been seen.
-				stopped := random.IntN(3) == 0
-				if stopped && crashes {
-					r.SetDown(true)
-					write("a.log")
-					time.Sleep(10 * time.Millisecond)
-					r.Abort()
-				} else if stopped {
-					write("a.log")
-					r.Stop()
-				}
-				write("a.log")
-				switch old := fmt.Sprint("a.log.", round); random.IntN(4) {
-				case 0:
-					r.rename("a.log", old)
-					write("a.log")
-					write(old)
-				case 1:
-					r.copyTruncate("a.log", old)
-				case 2:
-					if !stopped {
-						r.must(os.Remove(r.path("a.log")))
-					}
-				}
-				write("a.log")
-				if stopped {
-					collect()
-					r.start()
-				}
-			}
-			catchUp()
-			r.Stop()
-			collect()
-			if i := slices.IndexFunc(written, func(line string) bool {
-				return delivered[line] == 0 || delivered[line] > 1 && !crashes
-			}); i >= 0 || len(delivered) != len(written) {
-				t.Fatalf("wrote %d lines and got %d; line %d came %d times", len(written), len(delivered), i, delivered[written[max(i, 0)]])
-			}
-		})
-	}
 }

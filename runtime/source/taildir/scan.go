@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -30,8 +31,7 @@ type directory struct {
 
 // sighting is a file found under a path.
 type sighting struct {
-	path  string
-	group *group
+	alias
 	status
 }
 
@@ -72,14 +72,6 @@ func (t *tailer) groupFor(path string) *group {
 	return nil
 }
 
-// pin opens a file that has or may get unread lines, if there is room. It can
-// then be read after it is deleted, however long it waits for its turn.
-func (t *tailer) pin(f *file) {
-	if f.handle == nil && (f.size > f.read.offset || f.size == 0) && t.makeRoom(needNone) {
-		_ = t.acquire(f) // Its turn tries again, and reports.
-	}
-}
-
 // rescan looks at every file of every group, and reports whether one had changed.
 func (t *tailer) rescan() bool {
 	t.scans++
@@ -96,30 +88,81 @@ func (t *tailer) rescan() bool {
 	t.watcher.sweep()
 	changed := t.apply(seen, false)
 
-	expired := func(f *file) bool {
-		age := time.Since(f.gone)
-		if f.gone.IsZero() || age < goneTime || len(f.unsafe) > 0 {
-			return false
-		}
-		dir, _ := folder.Split(f.path)
-		return age > outageTime || t.dirs[dir] != nil
-	}
-	for id, f := range t.files {
+	for _, f := range slices.Collect(t.allFiles()) {
 		switch {
-		case expired(f):
-			delete(t.files, id)
-		case !f.stray && f.scan != t.scans:
+		case t.hasExpired(f):
+			t.discard(f)
+		case f.state.isNamed() && f.scan != t.scans:
 			t.lose(f)
-		case f.retry:
-			t.enqueue(f)
 		}
 	}
-	for inode, files := range t.restored {
-		if t.restored[inode] = slices.DeleteFunc(files, expired); len(t.restored[inode]) == 0 {
-			delete(t.restored, inode)
-		}
+	for f := range t.failed {
+		t.enqueue(f)
 	}
+	clear(t.failed)
+	maps.DeleteFunc(t.listings, func(_ string, l *listing) bool { return time.Since(l.began) > listingLife })
+	if len(t.listings) == 0 {
+		clear(t.unzipped)
+	}
+	t.countUnmatched()
 	return changed
+}
+
+// hasExpired reports whether the position of a file that is no longer read can be forgotten.
+func (t *tailer) hasExpired(f *file) bool {
+	if !f.state.isOver() || len(f.unsafe) > 0 {
+		return false
+	}
+	age := time.Since(f.entered)
+	if f.state == spent || age > outageTime {
+		return true
+	}
+	if age < goneTime {
+		return false
+	}
+	// The folder on which a volume was mounted is still there, on another device.
+	dir, err := statPath(f.folders()[0])
+	if err != nil {
+		return false
+	}
+	return f.id.device == 0 || dir.id.device == f.id.device
+}
+
+// countUnmatched reports the groups that match no file.
+func (t *tailer) countUnmatched() {
+	matching := map[*group]bool{}
+	for _, d := range t.dirs {
+		for _, g := range d.matches {
+			matching[g] = true
+		}
+	}
+	t.unmatchedGroups = 0
+	for _, g := range t.groups {
+		unmatched := !matching[g] && !t.isShadowed(g)
+		if unmatched {
+			t.unmatchedGroups++
+		}
+		if unmatched && !g.missing && !g.reported {
+			g.warnUnmatched(t.env)
+			g.reported = true
+		}
+	}
+}
+
+// isShadowed reports whether a group matches files that an earlier group has taken.
+func (t *tailer) isShadowed(g *group) bool {
+	for _, d := range t.dirs {
+		if !slices.Contains(d.groups, g) {
+			continue
+		}
+		for path := range d.matches {
+			_, name := folder.Split(path)
+			if matched, _ := g.Files.Name.Match([]byte(name)); matched {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // findDirectories brings dirs up to date, and watches them before they are listed.
@@ -189,9 +232,6 @@ func (t *tailer) match(d *directory, name string) *group {
 
 // look adds the file at a path to seen, and takes the path from a file that has left it.
 func (t *tailer) look(seen []sighting, path string, g *group) []sighting {
-	if t.store.owns(path) {
-		return seen
-	}
 	s, err := lstatPath(path)
 	isLink := err == nil && s.mode&fs.ModeSymlink != 0
 	if isLink {
@@ -214,7 +254,17 @@ func (t *tailer) look(seen []sighting, path string, g *group) []sighting {
 	case err != nil || s.mode.IsDir():
 	case s.mode.IsRegular():
 		t.unwatched(t.watcher.follow(path, s.id, isLink))
-		seen = append(seen, sighting{path, g, s})
+		if f != nil && f.state.isNamed() {
+			return append(seen, sighting{f.alias, s})
+		}
+		a := alias{path: path, group: g}
+		if isLink {
+			a.target, _ = filepath.EvalSymlinks(path) // If it has just gone, so has the file.
+		}
+		if t.isOwn(path, a) {
+			return seen
+		}
+		seen = append(seen, sighting{a, s})
 	default:
 		t.env.Warn("a group matches something that is not a regular file, which is skipped", slog.String("file", path))
 	}
@@ -223,32 +273,35 @@ func (t *tailer) look(seen []sighting, path string, g *group) []sighting {
 
 // lose makes a stray of a file that is no longer at its path.
 func (t *tailer) lose(f *file) {
-	if !f.stray {
-		delete(t.byPath, f.path)
-		f.stray, f.rotated, f.grew = true, true, time.Now()
+	if f.state.isNamed() {
+		t.unname(f)
 		t.enqueue(f)
 	}
+}
+
+func (t *tailer) unname(f *file) {
+	if t.byPath[f.path] == f {
+		delete(t.byPath, f.path)
+	}
+	f.on(displaced)
+	f.grew = time.Now()
 }
 
 // apply queues the files that have changed, oldest first, and reports whether
 // there were any. A notice counts as a change, since times are coarse.
 func (t *tailer) apply(seen []sighting, noticed bool) (changed bool) {
-	clear(t.inodes)
 	slices.SortFunc(seen, oldestFirst)
 	for _, s := range seen {
 		f := t.identify(s)
 		f.scan = t.scans
-		moved := f.stray || f.path != s.path && !isAt(f.path, f.id) // or else it has two names
+		// A file that is also at its old path has two names.
+		moved := t.byPath[f.path] != f || f.path != s.path && !isAt(f.path, f.id)
 		if moved {
-			t.lose(f)
-			t.name(f, s.path, s.group)
-			f.location, f.stray, f.gone = s.path, false, time.Time{}
-			t.byPath[s.path] = f
-			nudge(t.saveNow)
+			t.rename(f, s.alias)
 		}
 		if moved || noticed || s.size != f.size || s.modified != f.modified {
 			changed = true
-			f.status = s.status
+			f.observe(s.status)
 			t.enqueue(f)
 			t.pin(f)
 		}
@@ -261,15 +314,36 @@ func isAt(path string, id fileID) bool {
 	return err == nil && s.id == id
 }
 
-// identify returns the file that was sighted. A new one is a stray until it is named.
+// rename records that a group matches a file under a new name.
+func (t *tailer) rename(f *file, a alias) {
+	isNew := f.path == ""
+	isBack := f.path == a.path && f.state == gone
+	if t.byPath[f.path] == f {
+		delete(t.byPath, f.path)
+	}
+	t.name(f, a)
+	f.location = a.path
+	f.guessed = false
+	t.byPath[a.path] = f
+	f.on(matched)
+	if isNew || isBack {
+		f.on(caughtUp) // It has no successor to go before.
+	}
+	nudge(t.saveNow)
+}
+
+// identify returns the file that was sighted. A new one has no name yet.
 func (t *tailer) identify(s sighting) *file {
 	f := t.files[s.id]
-	if f == nil {
-		if f = t.claim(s); f == nil {
-			f = &file{stray: true}
-		}
-		f.status, t.files[s.id] = s.status, f
+	if f != nil {
+		return f
 	}
+	f = t.claim(s)
+	if f == nil {
+		f = &file{progress: progress{since: s.modified}}
+	}
+	f.id = s.id
+	t.files[s.id] = f
 	return f
 }
 

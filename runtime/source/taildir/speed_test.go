@@ -49,9 +49,9 @@ func reader(t testing.TB, offsets bool) func() {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = s.Close() })
-	f := s.queue[0]
+	f := s.dequeue()
 	return func() {
-		f.startAt(position{})
+		s.startAt(f, position{})
 		s.enqueue(f)
 		before := out.events
 		for busy := true; busy; {

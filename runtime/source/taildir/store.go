@@ -11,7 +11,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/flumec/flumec/runtime/internal/store/disk"
 	"github.com/flumec/flumec/runtime/internal/store/lock"
@@ -35,7 +34,31 @@ type proof struct {
 	Head       uint32 `json:"head"`
 	Tail       uint32 `json:"tail"`
 	Generation uint32 `json:"generation,omitempty"`
-	known      bool
+
+	// Any of the rest may be missing. See position and progress for their meaning.
+	Half    uint32 `json:"half,omitempty"`
+	Sketch  uint64 `json:"sketch,omitempty,string"`
+	Target  string `json:"target,omitempty"`
+	Unread  int64  `json:"unread,omitempty"` // bytes that were seen after the position
+	Since   int64  `json:"since,omitempty,string"`
+	Unzip   bool   `json:"gzip,omitempty"`
+	Guessed bool   `json:"guessed,omitempty"`
+
+	known bool
+}
+
+func (e entry) position() position {
+	return position{offset: e.Pos, head: e.Head, tail: e.Tail, half: e.Half, sketch: e.Sketch, bare: !e.known}
+}
+
+func (f *file) entryAt(p position) entry {
+	return entry{
+		place{Inode: int64(f.id.inode), Pos: p.offset, File: f.path},
+		proof{
+			Head: p.head, Tail: p.tail, Generation: f.generation, Half: p.half, Sketch: p.sketch, known: !p.bare,
+			Target: f.target, Unread: max(f.extent-p.offset, 0), Since: f.since, Unzip: f.unzip, Guessed: f.guessed,
+		},
+	}
 }
 
 type entry struct {
@@ -76,13 +99,6 @@ func openStore(path string) (*store, error) {
 }
 
 func (s *store) close() error { return s.lock.Close() }
-
-// owns reports whether a path is one of the store's, which no group should follow.
-func (s *store) owns(path string) bool {
-	suffix, ok := strings.CutPrefix(path, s.path)
-	suffix = strings.TrimSuffix(suffix, ".tmp")
-	return ok && (suffix == "" || suffix == identitySuffix || suffix == lockSuffix)
-}
 
 // load returns the saved entries. If the position file is damaged, they are
 // those before the damage and the identity file's for the rest.

@@ -1,6 +1,7 @@
 package taildir
 
 import (
+	"container/list"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 	"github.com/flumec/flumec/runtime/source/internal/pace"
+	"github.com/flumec/flumec/runtime/source/internal/packed"
 )
 
 // saveGap is the least time between two saves that new files ask for.
@@ -48,19 +50,23 @@ type tailer struct {
 	dirs     map[string]*directory
 	files    map[fileID]*file
 	byPath   map[string]*file   // those that a group matches
-	restored map[uint64][]*file // saved positions that no file has claimed, by inode
-	inodes   map[string]inodes  // of the folders searched since the last scan
-	origins  map[string]origin  // of files just renamed out of their groups, by new path
-	queue    []*file
+	orphans  map[uint64][]*file // by the inode in their entries
+	heads    heads              // of files and orphans
+	failed   map[*file]struct{} // those whose turns the next rescan repeats
+	listings map[string]*listing
+	unzipped map[version]bool  // gzip files that were read while those listings were kept
+	origins  map[string]origin // of files just renamed out of their groups, by new path
+	queue    list.List         // of files
 	open     []*file
 	cutter   cutter
 	scratch  []byte
 	scans    int
 	lastMark source.Mark
+	// lastOrphan is the inode that detach made up last.
+	lastOrphan      int64
+	unmatchedGroups int64
 	// skips is where to go on in each file, by its entry at the last stop. Open uses it up.
-	skips map[entry]position
-	// bookmarked is set once the stop has been told to save all that was read.
-	bookmarked bool
+	skips map[skipKey]position
 }
 
 // New returns a TAILDIR source.
@@ -70,7 +76,9 @@ func New(c Config) source.Source {
 		config: c, maxLines: math.MaxInt64,
 		work: make(chan struct{}, 1), saveNow: make(chan struct{}, 1),
 		dirs: map[string]*directory{}, files: map[fileID]*file{}, byPath: map[string]*file{},
-		restored: map[uint64][]*file{}, inodes: map[string]inodes{}, origins: map[string]origin{},
+		orphans: map[uint64][]*file{}, failed: map[*file]struct{}{}, origins: map[string]origin{},
+		listings: map[string]*listing{}, unzipped: map[version]bool{},
+		heads: heads{files: map[headKey]map[*file]struct{}{}},
 	}
 	if size := int64(max(c.BatchSize, 1)); c.MaxBatchCount > 0 && c.MaxBatchCount < math.MaxInt64/size {
 		t.maxLines = c.MaxBatchCount * size
@@ -87,7 +95,7 @@ func (t *tailer) Open(env *component.Env, out source.Output) error {
 		}
 		t.groups = append(t.groups, group)
 	}
-	path, err := t.positionFile()
+	path, err := t.positionFile(env.Properties)
 	if err != nil {
 		return fmt.Errorf("positionFile: %w", err)
 	}
@@ -109,6 +117,7 @@ func (t *tailer) Open(env *component.Env, out source.Output) error {
 	t.padding, t.abandoned = env.Counter("PaddingByteCount"), env.Counter("AbandonedByteCount")
 	t.gauge("BytesBehind", t.behind)
 	t.gauge("MatchedFileCount", func() int64 { return int64(len(t.byPath)) })
+	t.gauge("UnmatchedGroupCount", func() int64 { return t.unmatchedGroups })
 	t.gauge("OpenFileCount", func() int64 { return int64(len(t.open)) })
 	t.descriptors = descriptors.Process().JoinAsCache(fixedDescriptors, t.shrink)
 
@@ -118,11 +127,11 @@ func (t *tailer) Open(env *component.Env, out source.Output) error {
 	return nil
 }
 
-func (t *tailer) positionFile() (string, error) {
+func (t *tailer) positionFile(properties component.Properties) (string, error) {
 	if t.config.PositionFile != "" {
 		return folder.Abs(t.config.PositionFile)
 	}
-	home, err := t.env.Properties.Home()
+	home, err := properties.Home()
 	return filepath.Join(home, ".flume", "taildir_position.json"), err
 }
 
@@ -136,8 +145,8 @@ func (t *tailer) gauge(name string, read func() int64) {
 
 func (t *tailer) behind() (bytes int64) {
 	for _, f := range t.files {
-		if f.gone.IsZero() {
-			bytes += max(f.size-f.read.offset, 0)
+		if !f.state.isOver() {
+			bytes += max(f.end()-f.read.offset, 0)
 		}
 	}
 	return bytes
@@ -188,25 +197,29 @@ func (t *tailer) entries() []entry {
 	entries := make([]entry, 0, len(t.files))
 	for f := range t.allFiles() {
 		f.settle(safe)
+		if f.isUnzipped() && len(f.unsafe) == 0 {
+			// It is an archive like any other now, and no start need unzip it.
+			t.swapProgress(f, progress{readAs: f.readAs})
+			f.layout.format = packed.Gzip
+		}
+		if f.state == spent && len(f.unsafe) == 0 {
+			continue
+		}
 		entries = append(entries, f.entryAt(f.safe))
 	}
 	return entries
 }
 
 func (t *tailer) Close() error {
+	t.mu.Lock()
+	for _, f := range t.byPath {
+		f.noteIdle()
+	}
+	t.mu.Unlock()
 	err := t.store.save(t.entries())
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, f := range t.files {
-		if f.handle != nil {
-			if s, err := statFile(f.handle); err == nil && s.deleted {
-				kept := f.safe
-				if t.bookmarked {
-					kept = f.read
-				}
-				t.abandon(f, s.size-kept.offset)
-			}
-		}
+	for f := range t.allFiles() {
 		t.release(f)
 		f.stopTimer()
 	}

@@ -284,28 +284,36 @@ func TestSavedPositions(t *testing.T) {
 }
 
 func TestStoredFormat(t *testing.T) {
-	const fixture = "../../../test/fixtures/taildir/position.json"
+	const fixtures = "../../../test/fixtures/taildir/"
 	r := newRig(t, "")
 	s, err := openStore(r.path("position.json"))
 	r.must(err)
 	defer func() { r.must(s.close()) }()
 	first := position{}.after([]byte("one\n"), 4)
 	second := first.after([]byte("one\n"+strings.Repeat("x", 1999)+"\n"), 2000)
-	var last entry
+	f := &file{
+		status: status{id: fileID{1, 1234}}, generation: 7, alias: alias{path: "/var/log/a.log", target: "/data/0.log"},
+		progress: progress{extent: 3000, since: 1700000000123456789, unzip: true, guessed: true},
+	}
 	for _, p := range []position{first, second} {
-		last = (&file{status: status{id: fileID{1, 1234}}, generation: 7, path: "/var/log/a.log", safe: p}).entryAt(p)
-		r.must(s.save([]entry{last}))
+		r.must(s.save([]entry{f.entryAt(p)}))
 	}
 	for _, suffix := range []string{"", identitySuffix} {
 		got, err := os.ReadFile(s.path + suffix)
 		r.must(err)
-		want, err := os.ReadFile(fixture + suffix)
+		want, err := os.ReadFile(fixtures + "all-fields.json" + suffix)
 		r.must(err)
 		if string(got) != string(want) {
 			t.Errorf("wrote %s, want %s", got, want)
 		}
 	}
-	if got, damage, err := (&store{path: fixture}).load(); damage != nil || err != nil || !slices.Equal(got, []entry{last}) {
-		t.Errorf("loaded %v, %v, %v", got, damage, err)
+
+	last := f.entryAt(second)
+	fewest := entry{last.place, proof{Head: last.Head, Tail: last.Tail, Generation: 7, known: true}}
+	for name, want := range map[string]entry{"all-fields.json": last, "position.json": fewest} {
+		got, damage, err := (&store{path: fixtures + name}).load()
+		if damage != nil || err != nil || !slices.Equal(got, []entry{want}) {
+			t.Errorf("%s: loaded %v, %v, %v", name, got, damage, err)
+		}
 	}
 }

@@ -130,6 +130,9 @@ func state(c agent.ComponentStatus) string {
 	if bytes := c.Metric("BytesBehind"); bytes > 0 {
 		parts = append(parts, fmt.Sprintf("%d bytes behind", bytes))
 	}
+	if groups := c.Metric("UnmatchedGroupCount"); groups > 0 {
+		parts = append(parts, fmt.Sprintf("no file matches %d of its filegroups", groups))
+	}
 	if lag := c.Metric("KafkaConsumerLag"); lag > 0 {
 		parts = append(parts, fmt.Sprintf("lag %d", lag))
 	}
