@@ -30,6 +30,8 @@ var checks = []func(*checker){
 	(*checker).sql,
 	(*checker).execTail,
 	(*checker).positionFiles,
+	(*checker).shellGlobs,
+	(*checker).ownFiles,
 	(*checker).network,
 	(*checker).storage,
 	(*checker).jdbcChannels,

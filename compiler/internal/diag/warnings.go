@@ -17,10 +17,12 @@ const (
 	MissingHeader       Warning = "missing-header"
 	NoEffect            Warning = "no-effect"
 	OldMeaning          Warning = "old-meaning"
+	OwnFiles            Warning = "own-files"
 	QuotedValue         Warning = "quoted-value"
 	RepeatedKey         Warning = "repeated-key"
 	RepeatedRows        Warning = "repeated-rows"
 	SamePriority        Warning = "same-priority"
+	ShellGlob           Warning = "shell-glob"
 	StandIn             Warning = "stand-in"
 	StrayLine           Warning = "stray-line"
 	TransportPort       Warning = "transport-port"
@@ -51,10 +53,12 @@ var Warnings = map[Warning]string{
 	MissingHeader:       "A header that something reads and nothing sets",
 	NoEffect:            "A setting that another one makes pointless",
 	OldMeaning:          "A key that is read as an older Flume read it",
+	OwnFiles:            "A source whose files include the agent's own state or output",
 	QuotedValue:         "Quotes around a value, which are part of the value",
 	RepeatedKey:         "A key that a file sets twice; the last one wins",
 	RepeatedRows:        "A SQL query with no index, which sends the same rows at every poll",
 	SamePriority:        "Two sinks of a failover group with one priority",
+	ShellGlob:           "A pattern for file names that is written as for a shell, and is a regular expression",
 	StandIn:             "A component or a format of Flume's that another one replaces",
 	StrayLine:           "A line that is neither a setting nor a comment",
 	TransportPort:       "An Elasticsearch port that does not speak HTTP",
