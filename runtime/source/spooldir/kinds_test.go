@@ -122,6 +122,22 @@ func TestLateWrites(t *testing.T) {
 	}
 }
 
+func TestAWatchedLinkIsDeleted(t *testing.T) {
+	r := newRig(t)
+	r.config.DeletePolicy = "immediate"
+	r.config.LateWriteTime = time.Millisecond
+	r.must(os.WriteFile(r.path(".target"), []byte("one\n"), 0o600))
+	r.must(os.Symlink(".target", r.path("a")))
+	r.startUnsure()
+	r.expect("one")
+	r.waitMetric("FileCompletedCount", 1)
+	r.waitMetric("WatchedFileCount", 0)
+	r.finish()
+	if left, _ := os.ReadDir(r.path(".flumespool/" + asideName)); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}
+
 func TestOwnOutputIsSkipped(t *testing.T) {
 	r := newRig(t)
 	r.drop("1700000000000-1", "delivered\n")

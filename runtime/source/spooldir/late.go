@@ -111,6 +111,9 @@ func (s *spooler) lookAtWatched(ctx context.Context) {
 func (s *spooler) lookAt(ctx context.Context, w *watched, isOver bool) (ended bool, err error) {
 	info, err := os.Stat(w.KeptAt)
 	if errors.Is(err, fs.ErrNotExist) {
+		if w.Delete && w.KeptAt != w.Path {
+			_ = os.Remove(w.KeptAt) // It may be a link that leads nowhere from its new folder.
+		}
 		return true, nil
 	}
 	if err != nil {

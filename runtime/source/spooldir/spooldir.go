@@ -107,7 +107,11 @@ func (s *spooler) claim() error {
 	} else if err != nil {
 		return fmt.Errorf("trackerDir: %w", err)
 	}
-	if err := errors.Join(s.load(), s.loadWatched()); err != nil {
+	err = s.load()
+	if err == nil {
+		err = s.loadWatched()
+	}
+	if err != nil {
 		return errors.Join(err, held.Close())
 	}
 	s.lock = held
