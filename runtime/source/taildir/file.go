@@ -50,7 +50,7 @@ type file struct {
 	timer *time.Timer
 	scan  int       // the last one that saw it
 	grew  time.Time // when a turn last found another end, or the file strayed
-	// lastEnd is the end that the last turn found.
+	// lastEnd is the end that the last turn found, or that was saved.
 	lastEnd int64
 
 	layout layout
@@ -80,6 +80,8 @@ type progress struct {
 	since int64
 	// unzip is set if the lines are inside a gzip file. No other archive is read.
 	unzip bool
+	// unzippedAt is the modification time at which a gzip file was read to its end, or 0.
+	unzippedAt int64
 	// guessed is set if only the name of the file says that it is a rotation of a log.
 	guessed bool
 	// wasCut is set if the lines were truncated away, which is when a copy is usual.

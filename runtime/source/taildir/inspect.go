@@ -127,9 +127,14 @@ func (t *tailer) startOver(f *file, recycled bool) {
 			slog.String("file", f.path), slog.Int64("position", f.read.offset))
 	}
 	unwanted := !f.state.isNamed() && (recycled || !f.isChecked())
+	if !f.shrank {
+		// Nothing says when the lines were replaced, so a later size may be that of the new ones.
+		f.extent = min(f.extent, f.lastEnd)
+	}
 	orphan := t.detach(f)
 	orphan.wasCut = !recycled
 	f.shrank = false
+	f.lastEnd = 0
 	f.grew = time.Now()
 	if unwanted {
 		t.discard(f) // Some other file has the inode, and no group asks for it.

@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	"encoding/binary"
 	"fmt"
+	"log/slog"
 	"os"
 	"regexp"
 	"runtime"
@@ -236,6 +237,80 @@ func TestCompressedWhileDown(t *testing.T) {
 			r.start()
 			r.finish()
 		})
+	}
+}
+
+// glance starts and stops a source so soon that it lists the files, and reads none.
+func (r *rig) glance() {
+	s := New(r.config)
+	r.must(s.Open(component.NewEnv(component.Source, "r1", slog.New(slog.DiscardHandler), nil), &discard{}))
+	r.must(s.Close())
+}
+
+func TestAStopBeforeTheRotationsAreRead(t *testing.T) {
+	r := newRig(t, `a\.log.*`)
+	r.add("a.log", "one\ntwo\n")
+	r.start()
+	r.expect("one", "two")
+	r.finish()
+	r.copyTruncate("a.log", "a.log.1")
+	r.nextTick()
+	r.add("a.log", "three\n")
+	r.copyTruncate("a.log", "a.log.2")
+	r.compress("a.log.2")
+	r.nextTick()
+	r.add("a.log", "four\n")
+	r.rename("a.log", "a.log.3")
+	r.glance()
+	r.start()
+	r.expectInAnyOrder("three", "four")
+	r.finish()
+}
+
+func TestAGzipFileIsReadOnce(t *testing.T) {
+	r := newRig(t, `a\.log.*`)
+	r.add("a.log", "one\n")
+	r.glance()
+	r.compress("a.log")
+	r.start()
+	r.expect("one")
+	r.finish()
+	r.start()
+	r.finish()
+}
+
+func TestASuccessorsSizeIsNoLoss(t *testing.T) {
+	r := newRig(t, `a\.log`)
+	r.add("a.log", "one\n")
+	r.start()
+	r.expect("one")
+	r.finish()
+	r.must(os.WriteFile(r.path("a.log"), []byte("a longer line\n"), 0o600))
+	r.start()
+	r.expect("a longer line")
+	time.Sleep(2 * strayPoll) // A loss is counted after the second search.
+	if lost := r.Metric("r1", "AbandonedByteCount"); lost != 0 {
+		t.Errorf("%d bytes were reported lost", lost)
+	}
+}
+
+func TestPollsAreFewAmongManyFiles(t *testing.T) {
+	for _, c := range []struct {
+		files       int
+		quiet, want time.Duration
+	}{
+		{2, time.Minute, strayPoll},
+		{2000, 0, strayPoll},
+		{2000, time.Second, time.Second},
+		{2000, time.Minute, 10 * time.Second},
+	} {
+		s := New(Config{}).(*tailer)
+		for i := range c.files {
+			s.files[fileID{inode: uint64(i)}] = &file{}
+		}
+		if got := s.pollPause(strayPoll, c.quiet); got != c.want {
+			t.Errorf("one of %d files, quiet for %v, waits for %v", c.files, c.quiet, got)
+		}
 	}
 }
 

@@ -3,8 +3,10 @@
 package taildir
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -40,6 +42,7 @@ type modelLog struct {
 	sized     bool // Its writer claims space first.
 	length    int64
 	rotations int
+	shifts    bool // The newest rotation is number 1, as logrotate has it.
 }
 
 // TestModel writes, rotates, compresses and restarts at random. Every line must
@@ -70,6 +73,9 @@ func newModel(t *testing.T, seed uint64) *model {
 	}
 	m := &model{rig: newRig(t, pattern), random: rand.New(rand.NewPCG(seed, 1)), home: t.TempDir(), delivered: map[string]int{}}
 	m.logs = []*modelLog{{name: "plain.log"}, {name: "wide.log", utf16: true}, {name: "sized.log", sized: true}, {name: "pods/0.log"}}
+	for _, log := range m.logs {
+		log.shifts = m.random.IntN(2) == 0
+	}
 	m.must(os.Mkdir(m.path("pods"), 0o700))
 	m.must(os.Symlink("pods/0.log", m.path("link.log")))
 	t.Cleanup(func() {
@@ -86,9 +92,17 @@ func (m *model) tell(format string, args ...any) {
 
 func (m *model) startAgent() {
 	m.tell("start")
+	m.checkNoAlarm()
 	m.Flow = &agenttest.Flow{Source: New(m.config), Channel: memory.New(memory.Config{Capacity: 200, TransactionCapacity: 50})}
 	m.Options.Properties = component.Properties{"user.home": m.home}
 	m.Start(m.t)
+}
+
+// checkNoAlarm fails if the last agent has reported a loss, since the model has none.
+func (m *model) checkNoAlarm() {
+	if m.Flow != nil && strings.Contains(m.Log(), "gone before it was delivered") {
+		m.t.Fatal("a loss was reported")
+	}
 }
 
 func (m *model) collect() {
@@ -224,9 +238,26 @@ func (m *model) rotateSome(most int) {
 	}
 }
 
-func (m *model) rotate(log *modelLog) {
+// nextRotation returns a free name for what a log holds now.
+func (m *model) nextRotation(log *modelLog) string {
+	numbered := func(n int) string { return fmt.Sprint(log.name, ".", n) }
 	log.rotations++
-	old := fmt.Sprint(log.name, ".", log.rotations)
+	if !log.shifts {
+		return numbered(log.rotations)
+	}
+	for n := log.rotations - 1; n > 0; n-- {
+		for _, extension := range []string{"", ".gz"} {
+			err := os.Rename(m.path(numbered(n)+extension), m.path(numbered(n+1)+extension))
+			if !errors.Is(err, fs.ErrNotExist) {
+				m.must(err)
+			}
+		}
+	}
+	return numbered(1)
+}
+
+func (m *model) rotate(log *modelLog) {
+	old := m.nextRotation(log)
 	way := []string{"rename", "rename", "copytruncate", "rsync"}[m.random.IntN(4)]
 	compress := m.random.IntN(2) == 0
 	m.tell("%s: %s, compressed: %v", old, way, compress)

@@ -18,6 +18,8 @@ const (
 	strayPoll = 200 * time.Millisecond
 	// idlePoll is the same for such a file once it is idle.
 	idlePoll = time.Second
+	// pollSpacing is the time from one look to the next, over all files that have long been quiet.
+	pollSpacing = 5 * time.Millisecond
 	// strayWait is the least time that a renamed file is given for late writes.
 	strayWait = 5 * time.Second
 	// deletedWait is the same for a deleted file, whose space we are holding.
@@ -134,12 +136,13 @@ func (t *tailer) turn(ctx context.Context, f *file) error {
 // noteExtent records what would be lost with the file, and from when on a
 // rotation could hold that.
 func (t *tailer) noteExtent(f *file) {
-	if f.unzip {
+	if f.unzip && !f.layout.unzipped.complete {
 		f.extent = max(f.extent, f.end()) // A damaged file may hold less than the log did.
 		return
 	}
 	f.extent = f.end()
 	switch {
+	case f.unzip:
 	case !f.state.isNamed():
 		f.since = 0
 	case f.isFresh() && f.extent > 0:
@@ -191,15 +194,15 @@ func (t *tailer) expectsMore(f *file) bool {
 // planNextTurn follows a turn that has reached the end of a file.
 func (t *tailer) planNextTurn(f *file, quiet time.Duration, flush flush) {
 	if flush == flushAll {
-		t.finish(f)
+		t.finish(f, quiet)
 		return
 	}
 	wait := t.idleTime(f) - quiet
 	switch {
 	case wait <= 0:
-		wait = idlePoll
+		wait = t.pollPause(idlePoll, quiet)
 	case !f.state.isNamed() || f.layout.sized != nil:
-		wait = min(wait, strayPoll)
+		wait = min(wait, t.pollPause(strayPoll, quiet))
 	}
 	if t.cutter.joins() && flush == flushNothing && f.read.offset < f.end() {
 		wait = min(wait, t.cutter.Timeout-quiet)
@@ -207,8 +210,16 @@ func (t *tailer) planNextTurn(f *file, quiet time.Duration, flush flush) {
 	t.enqueueAfter(f, wait)
 }
 
+// pollPause returns how long to leave a file whose changes nothing reports. Among
+// many files it grows while the file is quiet, so that a rotation of thousands is
+// not followed by minutes of polling them all.
+func (t *tailer) pollPause(least, quiet time.Duration) time.Duration {
+	longest := time.Duration(len(t.files)) * pollSpacing
+	return max(least, min(quiet, longest))
+}
+
 // finish closes a file that has been read, and is idle.
-func (t *tailer) finish(f *file) {
+func (t *tailer) finish(f *file, quiet time.Duration) {
 	if f.unzip {
 		t.abandon(f) // A damaged file holds less than the log did.
 		t.unzipped[f.version()] = true
@@ -220,7 +231,7 @@ func (t *tailer) finish(f *file) {
 	t.release(f)
 	if f.layout.sized != nil {
 		// A write through a mapping changes nothing that a scan would see.
-		t.enqueueAfter(f, idlePoll)
+		t.enqueueAfter(f, t.pollPause(idlePoll, quiet))
 		return
 	}
 	f.stopTimer()

@@ -65,9 +65,12 @@ func (t *tailer) begin(saved []entry, skipToEnd bool) {
 
 // restore makes an orphan of a saved position.
 func (t *tailer) restore(e entry) *file {
-	f := &file{state: gone, entered: time.Now(), generation: e.Generation, alias: alias{path: e.File, target: e.Target}}
+	// The old name is the one that leads to the rotations, so a rename is found out again.
+	known := alias{path: cmp.Or(e.ReadAs, e.File), target: e.Target}
+	f := &file{state: gone, entered: time.Now(), generation: e.Generation, alias: known}
 	f.id.inode = uint64(e.Inode)
-	f.progress = progress{readAs: f.alias, extent: e.Pos + e.Unread, since: e.Since, unzip: e.Unzip, guessed: e.Guessed}
+	f.progress = progress{readAs: f.alias, extent: e.Pos + e.Unread, since: e.Since, unzip: e.Unzip, unzippedAt: e.UnzippedAt, guessed: e.Guessed}
+	f.lastEnd = f.extent
 	t.startAt(f, e.position())
 	if to, ok := t.skips[e.skipKey()]; ok {
 		t.advance(f, to)

@@ -253,22 +253,28 @@ func (t *tailer) look(seen []sighting, path string, g *group) []sighting {
 	switch {
 	case err != nil || s.mode.IsDir():
 	case s.mode.IsRegular():
-		t.unwatched(t.watcher.follow(path, s.id, isLink))
-		if f != nil && f.state.isNamed() {
-			return append(seen, sighting{f.alias, s})
-		}
-		a := alias{path: path, group: g}
-		if isLink {
-			a.target, _ = filepath.EvalSymlinks(path) // If it has just gone, so has the file.
-		}
-		if t.isOwn(path, a) {
+		a, wanted := t.aliasAt(path, g, isLink)
+		if !wanted {
 			return seen
 		}
+		t.unwatched(t.watcher.follow(path, s.id, isLink))
 		seen = append(seen, sighting{a, s})
 	default:
 		t.env.Warn("a group matches something that is not a regular file, which is skipped", slog.String("file", path))
 	}
 	return seen
+}
+
+// aliasAt returns the alias of the file at a path, and false if it is the agent's own.
+func (t *tailer) aliasAt(path string, g *group, isLink bool) (a alias, wanted bool) {
+	if f := t.byPath[path]; f != nil {
+		return f.alias, true
+	}
+	a = alias{path: path, group: g}
+	if isLink {
+		a.target, _ = filepath.EvalSymlinks(path) // If it has just gone, so has the file.
+	}
+	return a, !t.isOwn(path, a)
 }
 
 // lose makes a stray of a file that is no longer at its path.

@@ -1,6 +1,7 @@
 package taildir
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -142,7 +143,8 @@ func (t *tailer) findCopy(f *file, listings []*listing) (*copyOfLog, error) {
 	if f.read.key().length == 0 {
 		return nil, nil
 	}
-	if found := t.findDeletedCopy(f); found != nil {
+	isUnlisted := func(other *file) bool { return !other.state.isNamed() || !t.isListed(other) }
+	if found := t.findDeletedCopy(f, isUnlisted); found != nil {
 		return found, nil
 	}
 	var candidates []sighting
@@ -174,21 +176,27 @@ func (t *tailer) findCopy(f *file, listings []*listing) (*copyOfLog, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, errChanged // It has been renamed or compressed in its turn.
 		}
-		if found != nil {
-			return found, nil
+		if found == nil {
+			continue
 		}
+		if found.format == packed.Gzip {
+			// The compressor may have deleted its input only after the listing.
+			isInput := func(other *file) bool { return other.location == withoutCompression(s.path) }
+			found = cmp.Or(t.findDeletedCopy(f, isInput), found)
+		}
+		return found, nil
 	}
 	return nil, nil
 }
 
-// findDeletedCopy looks among the open files for a copy that has been compressed
+// findDeletedCopy looks among some of the open files for a copy that has been compressed
 // since it was opened. It would otherwise be read as well as the gzip file.
-func (t *tailer) findDeletedCopy(f *file) *copyOfLog {
+func (t *tailer) findDeletedCopy(f *file, among func(*file) bool) *copyOfLog {
 	for _, other := range t.open {
 		if !other.isFresh() || other.unzip || other.size == 0 || other.location == f.path || !f.isNamedLike(other.location) {
 			continue
 		}
-		if other.state.isNamed() && t.isListed(other) {
+		if !among(other) {
 			continue
 		}
 		now, err := statFile(other.handle.file)
@@ -334,7 +342,7 @@ func (t *tailer) adopt(s sighting, log alias) bool {
 		return false
 	}
 	if known := t.knownAs(s); known != nil {
-		isPassedOver := format == packed.Gzip && !known.unzip && known.state.isNamed()
+		isPassedOver := format == packed.Gzip && !known.unzip && known.state.isNamed() && known.unzippedAt != s.modified
 		if !isPassedOver {
 			return true
 		}

@@ -44,6 +44,10 @@ type proof struct {
 	Unzip   bool   `json:"gzip,omitempty"`
 	Guessed bool   `json:"guessed,omitempty"`
 
+	UnzippedAt int64 `json:"unzipped,omitempty,string"`
+	// ReadAs is the file's old name, if it has had no turn under the new one.
+	ReadAs string `json:"readAs,omitempty"`
+
 	known bool
 }
 
@@ -52,13 +56,19 @@ func (e entry) position() position {
 }
 
 func (f *file) entryAt(p position) entry {
-	return entry{
+	e := entry{
 		place{Inode: int64(f.id.inode), Pos: p.offset, File: f.path},
 		proof{
 			Head: p.head, Tail: p.tail, Generation: f.generation, Half: p.half, Sketch: p.sketch, known: !p.bare,
 			Target: f.target, Unread: max(f.extent-p.offset, 0), Since: f.since, Unzip: f.unzip, Guessed: f.guessed,
+			UnzippedAt: f.unzippedAt,
 		},
 	}
+	if f.readAs.path != "" && f.readAs.path != f.path {
+		e.ReadAs = f.readAs.path
+		e.Target = f.readAs.target
+	}
+	return e
 }
 
 type entry struct {

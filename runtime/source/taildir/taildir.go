@@ -199,7 +199,7 @@ func (t *tailer) entries() []entry {
 		f.settle(safe)
 		if f.isUnzipped() && len(f.unsafe) == 0 {
 			// It is an archive like any other now, and no start need unzip it.
-			t.swapProgress(f, progress{readAs: f.readAs})
+			t.swapProgress(f, progress{readAs: f.readAs, unzippedAt: f.modified})
 			f.layout.format = packed.Gzip
 		}
 		if f.state == spent && len(f.unsafe) == 0 {

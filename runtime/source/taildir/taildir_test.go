@@ -293,7 +293,10 @@ func TestStoredFormat(t *testing.T) {
 	second := first.after([]byte("one\n"+strings.Repeat("x", 1999)+"\n"), 2000)
 	f := &file{
 		status: status{id: fileID{1, 1234}}, generation: 7, alias: alias{path: "/var/log/a.log", target: "/data/0.log"},
-		progress: progress{extent: 3000, since: 1700000000123456789, unzip: true, guessed: true},
+		progress: progress{
+			readAs: alias{path: "/var/log/b.log", target: "/data/0.log"},
+			extent: 3000, since: 1700000000123456789, unzip: true, unzippedAt: 1700000000987654321, guessed: true,
+		},
 	}
 	for _, p := range []position{first, second} {
 		r.must(s.save([]entry{f.entryAt(p)}))
