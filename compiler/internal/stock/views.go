@@ -807,6 +807,7 @@ type SpoolDirSource struct {
 	ConsumeOrder        *plan.Setting
 	PollDelay           *plan.Setting
 	SettleTime          *plan.Setting
+	LateWriteTime       *plan.Setting
 	BatchSize           *plan.Setting
 	FileHeader          *plan.Setting
 	FileHeaderKey       *plan.Setting

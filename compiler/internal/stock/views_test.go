@@ -484,6 +484,7 @@ var (
 	_ = spooldir.Config{}.ConsumeOrder
 	_ = spooldir.Config{}.PollDelay
 	_ = spooldir.Config{}.SettleTime
+	_ = spooldir.Config{}.LateWriteTime
 	_ = spooldir.Config{}.BatchSize
 	_ = spooldir.Config{}.FileHeader
 	_ = spooldir.Config{}.FileHeaderKey
