@@ -126,7 +126,7 @@ func withLog(log *file, use func(text io.ReaderAt)) bool {
 		use(log.handle.file)
 		return true
 	}
-	at := sighting{alias{path: log.location}, log.status}
+	at := &sighting{alias{path: log.location}, log.status}
 	return withText(at, func(text io.ReaderAt, _ packed.Format) { use(text) }) == nil
 }
 

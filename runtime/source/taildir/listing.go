@@ -24,13 +24,13 @@ const (
 type listing struct {
 	began   time.Time
 	cost    time.Duration
-	files   []sighting // oldest first
-	byInode map[uint64]sighting
+	files   []*sighting // oldest first
+	byInode map[uint64]*sighting
 	byPath  map[string]bool
 	// rotations are the files whose names say that they are rotations, by the log's path.
-	rotations map[string][]sighting
+	rotations map[string][]*sighting
 	// alike are the unread files by the heads that they fit. It is nil until it is needed.
-	alike map[headKey][]sighting
+	alike map[headKey][]*sighting
 }
 
 // listingSince returns a listing of a folder that is no older than a time, or
@@ -50,12 +50,12 @@ func (t *tailer) listingSince(dir string, since time.Time) (l *listing, wait tim
 }
 
 func (t *tailer) listAll(dir string) *listing {
-	l := &listing{began: time.Now(), byInode: map[uint64]sighting{}, byPath: map[string]bool{}, rotations: map[string][]sighting{}}
+	l := &listing{began: time.Now(), byInode: map[uint64]*sighting{}, byPath: map[string]bool{}, rotations: map[string][]*sighting{}}
 	_ = folder.Each(dir, func(entry fs.DirEntry) { // A rescan reports a folder's errors.
 		path := folder.Join(dir, entry.Name())
 		s, err := statPath(path)
 		if err == nil && s.mode.IsRegular() {
-			l.files = append(l.files, sighting{alias: alias{path: path}, status: s})
+			l.files = append(l.files, &sighting{alias: alias{path: path}, status: s})
 		}
 	})
 	slices.SortFunc(l.files, oldestFirst)
@@ -73,12 +73,12 @@ func (t *tailer) listAll(dir string) *listing {
 
 // beginningLike returns the unread files of a listing that begin with the bytes
 // that led to a position, oldest first.
-func (t *tailer) beginningLike(l *listing, p position) []sighting {
+func (t *tailer) beginningLike(l *listing, p position) []*sighting {
 	if l.alike != nil {
 		return l.alike[p.key()]
 	}
 	began := time.Now()
-	l.alike = map[headKey][]sighting{}
+	l.alike = map[headKey][]*sighting{}
 	for _, s := range l.files {
 		if s.size == 0 || t.isBeingRead(s) {
 			continue
@@ -96,7 +96,7 @@ func (t *tailer) beginningLike(l *listing, p position) []sighting {
 
 // withText opens a file for a moment, and unzips it if need be. It fails with
 // fs.ErrNotExist if the file is no longer where it was seen.
-func withText(s sighting, use func(text io.ReaderAt, format packed.Format)) error {
+func withText(s *sighting, use func(text io.ReaderAt, format packed.Format)) error {
 	handle, err := openFile(s.path)
 	if err != nil {
 		return err

@@ -78,7 +78,7 @@ type growth struct {
 	modified int64 // the latest time of any, in Unix nanoseconds
 }
 
-func (t *tailer) growthOf(seen []sighting) (g growth) {
+func (t *tailer) growthOf(seen []*sighting) (g growth) {
 	for _, s := range seen {
 		g.files++
 		g.modified = max(g.modified, s.modified)

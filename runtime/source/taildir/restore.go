@@ -132,7 +132,7 @@ func (t *tailer) skip(f *file) {
 
 // claim returns the saved position that a new file may have, or nil. Device
 // numbers are not saved, since they change from one boot to the next.
-func (t *tailer) claim(s sighting) *file {
+func (t *tailer) claim(s *sighting) *file {
 	files := t.orphans[s.id.inode]
 	i := slices.IndexFunc(files, func(f *file) bool { return f.path == s.path })
 	if i < 0 {

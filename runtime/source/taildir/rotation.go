@@ -32,15 +32,15 @@ func (t *tailer) catchStrays(renames []rename) {
 			t.origins[r.to] = o
 		}
 	}
-	var seen []sighting
+	var seen []*sighting
 	for _, r := range renames {
 		if o, ok := t.origins[r.to]; ok {
 			if s, err := statPath(r.to); err == nil && s.mode.IsRegular() {
-				seen = append(seen, sighting{alias{path: r.to, group: o.group}, s})
+				seen = append(seen, &sighting{alias{path: r.to, group: o.group}, s})
 			}
 		}
 	}
-	slices.SortStableFunc(seen, func(a, b sighting) int { return cmp.Compare(a.modified, b.modified) })
+	slices.SortStableFunc(seen, func(a, b *sighting) int { return cmp.Compare(a.modified, b.modified) })
 	for _, s := range seen {
 		f := t.files[s.id]
 		if f == nil {

@@ -46,13 +46,13 @@ type notices struct {
 
 type rename struct{ from, to string }
 
-func oldestFirst(a, b sighting) int {
+func oldestFirst(a, b *sighting) int {
 	return cmp.Or(cmp.Compare(a.modified, b.modified), cmp.Compare(a.path, b.path))
 }
 
 // notice looks at paths that the system says have changed.
 func (t *tailer) notice(paths []string) growth {
-	var seen []sighting
+	var seen []*sighting
 	for _, path := range paths {
 		if g := t.groupFor(path); g != nil {
 			seen = t.look(seen, path, g)
@@ -76,7 +76,7 @@ func (t *tailer) groupFor(path string) *group {
 func (t *tailer) rescan() bool {
 	t.scans++
 	t.findDirectories()
-	var seen []sighting
+	var seen []*sighting
 	for dir, d := range t.dirs {
 		if d.stamp.Stale(dir) || !t.config.CachePatternMatching {
 			t.list(dir, d)
@@ -231,7 +231,7 @@ func (t *tailer) match(d *directory, name string) *group {
 }
 
 // look adds the file at a path to seen, and takes the path from a file that has left it.
-func (t *tailer) look(seen []sighting, path string, g *group) []sighting {
+func (t *tailer) look(seen []*sighting, path string, g *group) []*sighting {
 	s, err := lstatPath(path)
 	isLink := err == nil && s.mode&fs.ModeSymlink != 0
 	if isLink {
@@ -258,7 +258,7 @@ func (t *tailer) look(seen []sighting, path string, g *group) []sighting {
 			return seen
 		}
 		t.unwatched(t.watcher.follow(path, s.id, isLink))
-		seen = append(seen, sighting{a, s})
+		seen = append(seen, &sighting{a, s})
 	default:
 		t.env.Warn("a group matches something that is not a regular file, which is skipped", slog.String("file", path))
 	}
@@ -295,7 +295,7 @@ func (t *tailer) unname(f *file) {
 
 // apply queues the files that have changed, oldest first, and reports whether
 // there were any. A notice counts as a change, since times are coarse.
-func (t *tailer) apply(seen []sighting, noticed bool) (changed bool) {
+func (t *tailer) apply(seen []*sighting, noticed bool) (changed bool) {
 	slices.SortFunc(seen, oldestFirst)
 	for _, s := range seen {
 		f := t.identify(s)
@@ -339,7 +339,7 @@ func (t *tailer) rename(f *file, a alias) {
 }
 
 // identify returns the file that was sighted. A new one has no name yet.
-func (t *tailer) identify(s sighting) *file {
+func (t *tailer) identify(s *sighting) *file {
 	f := t.files[s.id]
 	if f != nil {
 		return f

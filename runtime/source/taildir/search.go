@@ -96,7 +96,7 @@ func (a alias) folders() (dirs []string) {
 	return slices.Compact(dirs)
 }
 
-func (t *tailer) findRenamed(f *file, listings []*listing) (sighting, bool) {
+func (t *tailer) findRenamed(f *file, listings []*listing) (*sighting, bool) {
 	for _, l := range listings {
 		s, found := l.byInode[f.id.inode]
 		if !found || !f.mayBe(s.path) {
@@ -107,7 +107,7 @@ func (t *tailer) findRenamed(f *file, listings []*listing) (sighting, bool) {
 			return s, true
 		}
 	}
-	return sighting{}, false
+	return nil, false
 }
 
 // mayBe reports whether the file could have been renamed to a path that has its
@@ -120,7 +120,7 @@ func (f *file) mayBe(path string) bool {
 }
 
 // relocate has a stray or an orphan read from where it has been found.
-func (t *tailer) relocate(f *file, s sighting) {
+func (t *tailer) relocate(f *file, s *sighting) {
 	if t.files[s.id] != f {
 		t.removeOrphan(f)
 		t.files[s.id] = f
@@ -132,7 +132,7 @@ func (t *tailer) relocate(f *file, s sighting) {
 
 // copyOfLog is a file that holds the lines of a log.
 type copyOfLog struct {
-	sighting
+	*sighting
 	format packed.Format
 	at     position // where to go on in it
 }
@@ -147,12 +147,12 @@ func (t *tailer) findCopy(f *file, listings []*listing) (*copyOfLog, error) {
 	if found := t.findDeletedCopy(f, isUnlisted); found != nil {
 		return found, nil
 	}
-	var candidates []sighting
+	var candidates []*sighting
 	for _, l := range listings {
 		candidates = append(candidates, t.beginningLike(l, f.read)...)
 	}
 	slices.Reverse(candidates)
-	rank := func(s sighting) (n int) {
+	rank := func(s *sighting) (n int) {
 		if strings.HasSuffix(s.path, ".gz") {
 			n += 2
 		}
@@ -161,7 +161,7 @@ func (t *tailer) findCopy(f *file, listings []*listing) (*copyOfLog, error) {
 		}
 		return n
 	}
-	slices.SortStableFunc(candidates, func(a, b sighting) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(candidates, func(a, b *sighting) int { return rank(a) - rank(b) })
 
 	for _, s := range candidates {
 		if t.isBeingRead(s) || t.isOwn(s.path, f.alias) {
@@ -203,7 +203,7 @@ func (t *tailer) findDeletedCopy(f *file, among func(*file) bool) *copyOfLog {
 		if err != nil || !now.deleted {
 			continue
 		}
-		s := sighting{alias{path: other.location}, now}
+		s := &sighting{alias{path: other.location}, now}
 		if at, ok := t.positionInCopy(f, s, other.handle.file, packed.Plain); ok {
 			return &copyOfLog{s, packed.Plain, at}
 		}
@@ -219,7 +219,7 @@ func (t *tailer) isListed(f *file) bool {
 }
 
 // positionInCopy returns where to go on in a file that begins like f, if it is a copy.
-func (t *tailer) positionInCopy(f *file, s sighting, text io.ReaderAt, format packed.Format) (position, bool) {
+func (t *tailer) positionInCopy(f *file, s *sighting, text io.ReaderAt, format packed.Format) (position, bool) {
 	p := f.read
 	isSuccessor := s.path == f.path || s.path == f.target
 	if isSuccessor {
@@ -267,7 +267,7 @@ func (t *tailer) hasExactCopy(f *file) bool {
 
 // follow returns the file that was sighted. Unless a group matches it, it becomes
 // a stray whose events are those of a log.
-func (t *tailer) follow(s sighting, log alias) *file {
+func (t *tailer) follow(s *sighting, log alias) *file {
 	f := t.files[s.id]
 	if f != nil && f.state.isNamed() {
 		return f
@@ -330,7 +330,7 @@ func (t *tailer) adoptRotations(log alias, listings []*listing, since int64) (fo
 }
 
 // adopt has a rotation read from its top, and reports whether it can be read.
-func (t *tailer) adopt(s sighting, log alias) bool {
+func (t *tailer) adopt(s *sighting, log alias) bool {
 	var format packed.Format
 	if withText(s, func(_ io.ReaderAt, found packed.Format) { format = found }) != nil {
 		return false
@@ -358,14 +358,14 @@ func (t *tailer) adopt(s sighting, log alias) bool {
 }
 
 // isBeingRead reports whether a file has a position of its own.
-func (t *tailer) isBeingRead(s sighting) bool {
+func (t *tailer) isBeingRead(s *sighting) bool {
 	known := t.knownAs(s)
 	return known != nil && !known.isFresh()
 }
 
 // knownAs returns the followed file that was sighted, or nil. An inode that has
 // turned up under a new name may belong to another file by now.
-func (t *tailer) knownAs(s sighting) *file {
+func (t *tailer) knownAs(s *sighting) *file {
 	f := t.files[s.id]
 	if f == nil || f.isChecked() {
 		return f
@@ -387,7 +387,7 @@ func (t *tailer) knownAs(s sighting) *file {
 }
 
 // isAnother reports whether a sighted file has the inode of f and is not f.
-func (t *tailer) isAnother(f *file, s sighting) (another bool) {
+func (t *tailer) isAnother(f *file, s *sighting) (another bool) {
 	if handle, err := openFile(s.path); err == nil {
 		now := generation(handle)
 		_ = handle.Close() // It was only opened.
@@ -408,7 +408,7 @@ func (t *tailer) isAnother(f *file, s sighting) (another bool) {
 }
 
 // isClaimed reports whether a saved position will find a file by its inode.
-func (t *tailer) isClaimed(s sighting) bool {
+func (t *tailer) isClaimed(s *sighting) bool {
 	return slices.ContainsFunc(t.orphans[s.id.inode], func(o *file) bool {
 		return !o.state.isOver() && o.mayBe(s.path) && !t.isAnother(o, s)
 	})
