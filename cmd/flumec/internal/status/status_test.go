@@ -32,14 +32,14 @@ func TestRender(t *testing.T) {
 			Components: []agent.ComponentStatus{
 				{Kind: component.Sink, Name: "k1", Channels: []string{"c1"}, Trouble: "no\nroute", Metrics: metrics(map[string]int64{"EventDrainSuccessCount": 60, "EventSetAsideCount": 5})},
 				{Kind: component.Channel, Name: "c1", Metrics: metrics(map[string]int64{"EventPutSuccessCount": accepted - 10, "ChannelSize": 25, "ChannelCapacity": 50, "OldestEventAgeMillis": 61500})},
-				{Kind: component.Source, Name: "r1", Metrics: metrics(map[string]int64{"EventAcceptedCount": accepted, "EventFilteredCount": 10, "BytesBehind": 7})},
+				{Kind: component.Source, Name: "r1", Metrics: metrics(map[string]int64{"EventAcceptedCount": accepted, "EventFilteredCount": 10, "BytesBehind": 7, "UnmatchedGroupCount": 2})},
 			},
 		}
 	}
 	const want = `agent a1, up 1m2s, configuration abc
 
 COMPONENT   EVENTS/S  EVENTS  STATE
-source r1   10        100     7 bytes behind
+source r1   10        100     7 bytes behind, no file matches 2 of its filegroups
 channel c1  10        90      50% full (25 of 50), oldest 1m1s
 sink k1     0         60      failing: no route
 
