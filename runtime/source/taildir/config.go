@@ -13,12 +13,13 @@ import (
 )
 
 // Config describes a source that follows files as they grow and are rotated,
-// and makes an event of each line. Bytes pass through undecoded.
+// and makes an event of each line. Bytes pass through undecoded, unless a byte
+// order mark says that they are UTF-16 or UTF-32.
 //
 //flumec:component source TAILDIR org.apache.flume.source.taildir.TaildirSource
 //flumec:sets byteoffset
 //flumec:rereads
-//flumec:loses -- lines are lost if their file is deleted, compressed or truncated before they are read or, after a crash, delivered
+//flumec:loses -- lines are lost if their file is deleted or truncated, with no plain or gzip copy beside it, before they are read or, after a crash, delivered
 type Config struct {
 	// The names of the groups of files to follow.
 	Groups []Group `key:"filegroups" flags:"required"`
@@ -33,7 +34,7 @@ type Config struct {
 	// Whether to skip what files hold at the start, if they have no saved position.
 	SkipToEnd bool `key:"skipToEnd" default:"false"`
 	// How long a file stays open without growing. A last line with no line feed
-	// is sent after this long.
+	// is sent after this long, unless a writer is known to have the file open.
 	IdleTimeout time.Duration `key:"idleTimeout" default:"120000" unit:"ms" min:"0"`
 	// The unit of maxBatchCount. Transactions are as large as the channels allow.
 	BatchSize int `key:"batchSize" default:"100" min:"1" flags:"batch"`
