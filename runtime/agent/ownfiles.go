@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,12 +36,19 @@ func (o output) OwnerOf(path string, headers []event.Header) string {
 	return ""
 }
 
+// realPath returns an absolute path with no links. The last name need not exist, since
+// a temporary file may have been renamed by now, and a source could still follow it.
 func realPath(path string) (string, error) {
-	path, err := filepath.EvalSymlinks(path)
+	resolved, err := filepath.EvalSymlinks(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		dir, name := filepath.Split(path)
+		dir, err = filepath.EvalSymlinks(dir + ".")
+		resolved = filepath.Join(dir, name)
+	}
 	if err != nil {
 		return "", err
 	}
-	return filepath.Abs(path)
+	return filepath.Abs(resolved)
 }
 
 // reaches reports whether an event with these headers may be put in a channel.

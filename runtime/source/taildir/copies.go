@@ -120,14 +120,14 @@ func (t *tailer) succeeds(f, log *file) bool {
 	return (isRemounted || isUnreachable) && t.continues(log, f.status, f.handle.text)
 }
 
-// withLog lets use read a log, and reports false if it cannot be opened.
-func withLog(log *file, use func(text io.ReaderAt)) bool {
+// withLog lets use read a log, unless it cannot be opened.
+func withLog(log *file, use func(text io.ReaderAt)) {
 	if log.handle != nil && !log.unzip {
 		use(log.handle.file)
-		return true
+		return
 	}
 	at := &sighting{alias{path: log.location}, log.status}
-	return withText(at, func(text io.ReaderAt, _ packed.Format) { use(text) }) == nil
+	_ = withText(at, func(text io.ReaderAt, _ packed.Format) { use(text) }) // Its own turn reports an error.
 }
 
 // hasLostItsLines reports whether a log has been cut or has gone since its last turn.

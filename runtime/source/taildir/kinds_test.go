@@ -436,6 +436,16 @@ func TestOwnFilesAreSkipped(t *testing.T) {
 	r.WaitLog("a file that this agent writes")
 }
 
+func TestOwnTemporaryFileIsKnownAfterItsRename(t *testing.T) {
+	r := newRig(t, `.*`)
+	s := New(r.config).(*tailer)
+	r.Flow = (&agenttest.Flow{Source: s}).Start(t)
+	r.Stop()
+	if gone := r.config.PositionFile + identitySuffix + ".tmp"; !s.isOwn(gone, alias{path: gone, group: s.groups[0]}) {
+		t.Errorf("%s would be followed", gone)
+	}
+}
+
 func TestAPatternThatMatchesNothing(t *testing.T) {
 	r := newRig(t, `app-*.log`)
 	r.config.Groups = append(r.config.Groups, groupOf(r.dir, `app.*`), groupOf(r.dir, `app-1.*`))

@@ -39,12 +39,12 @@ func TestATrickleWaitsInItsFile(t *testing.T) {
 	r.config.RescanMax = time.Hour
 	r.config.WritePosInterval = time.Hour
 	log := r.writer("a.log")
-	defer log.Close()
+	defer func() { r.must(log.Close()) }()
 
 	out := &gathering{clock: gather.Clock{Origin: time.Now(), Delay: time.Hour}}
 	s := New(r.config)
 	r.must(s.Open(component.NewEnv(component.Source, "r1", slog.New(slog.DiscardHandler), nil), out))
-	defer s.Close()
+	defer func() { r.must(s.Close()) }()
 	ctx, stop := context.WithCancel(t.Context())
 	var running sync.WaitGroup
 	running.Go(func() { _ = s.Run(ctx) })

@@ -352,6 +352,9 @@ func (t *tailer) adopt(s *sighting, log alias) bool {
 	}
 	f := t.follow(s, log)
 	t.swapProgress(f, progress{readAs: f.alias, unzip: format == packed.Gzip, guessed: true})
+	if f.state.isNamed() {
+		f.on(matched) // It is read to its end before its successor.
+	}
 	t.enqueueFirst(f)
 	t.pin(f)
 	return true
