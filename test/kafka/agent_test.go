@@ -47,7 +47,7 @@ func producer() client.Producer {
 func (c *cluster) source(reset string) source.Source {
 	return kafkasource.New(kafkasource.Config{
 		Servers: c.ListenAddrs(), Topics: []string{topic}, Group: group, Reset: reset,
-		BatchSize: 10, BatchDuration: 10 * time.Millisecond, Consumer: consumer(),
+		BatchSize: 10, BatchDuration: time.Second, Consumer: consumer(),
 	})
 }
 
@@ -148,7 +148,7 @@ type run struct {
 func start(t *testing.T, stateDir string, wire func(*run)) *run {
 	t.Helper()
 	r := &run{t: t}
-	r.Agent = agent.New(agent.Info{Name: "a1"}, agent.Options{Log: r.log.Logger(), StateDir: stateDir})
+	r.Agent = agent.New(agent.Info{Name: "a1"}, agent.Options{Log: r.log.Logger(), StateDir: stateDir, MaxDelay: 50 * time.Millisecond})
 	wire(r)
 	must(t, r.Start())
 	t.Cleanup(func() {

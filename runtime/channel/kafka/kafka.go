@@ -75,7 +75,7 @@ func (t *topic) prepareReading() (err error) {
 	t.consumer, err = consumer.New(t.env.Env, consumer.Settings{
 		Servers: c.Servers, ZooKeeper: c.ZooKeeper, Migrate: c.MigrateOffsets, Client: c.Consumer,
 		Group: c.Group, Reset: cmp.Or(c.Reset, reset), Topics: []string{c.Topic},
-		BatchSize: readBatch, Counted: t.deliveredSpans, SetAside: t.setAside, Report: t.reporter(&t.readTrouble),
+		BatchSize: readBatch, Clock: t.env.Clock, Counted: t.deliveredSpans, SetAside: t.setAside, Report: t.reporter(&t.readTrouble),
 	}, receiver{&t.reader})
 	if err != nil {
 		return err

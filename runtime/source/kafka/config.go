@@ -50,7 +50,7 @@ type Config struct {
 	OldReset string `key:"kafka.auto.offset.reset" oneof:"smallest largest earliest latest" flags:"fallback"`
 	// The most events in one put.
 	BatchSize int `key:"batchSize" default:"1000" min:"1" flags:"batch"`
-	// How long an event waits for its batch to fill.
+	// The longest that a trickle of records waits to be fetched together. The agent's --max-delay limits it too.
 	BatchDuration time.Duration `key:"batchDurationMillis" default:"1000" unit:"ms" min:"0"`
 	// Whether a record's value is a whole event in Avro, as the Kafka sink and channel can write.
 	UseFlumeEventFormat bool `key:"useFlumeEventFormat" default:"false"`

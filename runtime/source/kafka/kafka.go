@@ -6,6 +6,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/feature/kafka/client"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 	"github.com/flumec/flumec/runtime/internal/kafka/consumer"
 	"github.com/flumec/flumec/runtime/source"
 )
@@ -36,10 +37,12 @@ func (s *kafkaSource) Open(env *component.Env, out source.Output) (err error) {
 			reset = "earliest"
 		}
 	}
+	clock := gather.Of(out).Clock()
+	clock.Delay = min(clock.Delay, c.BatchDuration)
 	s.consumer, err = consumer.New(env, consumer.Settings{
 		Servers: c.Servers, ZooKeeper: c.ZooKeeper, Migrate: c.MigrateOffsets, Client: c.Consumer,
 		Group: cmp.Or(group, "flume"), Reset: cmp.Or(reset, "latest"), Topics: c.Topics, Pattern: c.Pattern,
-		BatchSize: c.BatchSize, Linger: c.BatchDuration, SetAside: s.setAside,
+		BatchSize: c.BatchSize, Clock: clock, SetAside: s.setAside,
 		Report: func(trouble error) {
 			if trouble != nil {
 				env.Failing(trouble)

@@ -18,6 +18,7 @@ import (
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/feature/kafka/client"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 	"github.com/flumec/flumec/runtime/internal/kafka/records"
 	"github.com/flumec/flumec/runtime/regex"
@@ -37,9 +38,10 @@ type Settings struct {
 	Topics    []string
 	Pattern   regex.Matcher // if not nil, in place of Topics
 
-	// A batch is put when it has BatchSize events, or is Linger old.
+	// A batch is put when it has BatchSize events, and at the end of each fetch.
 	BatchSize int
-	Linger    time.Duration
+	// Clock says how long a trickle of records may wait in Kafka.
+	Clock gather.Clock
 	// Counted is set if the receiver's marks count events, so that part of a
 	// batch can be safe. It returns the events that are delivered, numbered from 0.
 	Counted func() channel.Spans

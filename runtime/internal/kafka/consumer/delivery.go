@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"time"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
@@ -24,8 +23,7 @@ type delivery struct {
 
 	mu     sync.Mutex
 	reader records.Reader
-	timer  *time.Timer // runs while the batch is not empty
-	over   bool        // Nothing more may be put, since a put has failed or reading has ended.
+	over   bool // Nothing more may be put, since a put has failed or reading has ended.
 
 	// The present batch. A checkpoint's mark counts its events so far.
 	checkpoints   []checkpoint
@@ -58,7 +56,6 @@ func (d *delivery) read(p *partition, data []byte, from int64, aborted []records
 	if next != reached {
 		d.note(p, next)
 	}
-	d.linger()
 	return next, err
 }
 
@@ -68,7 +65,7 @@ func (d *delivery) jump(p *partition, offset int64) {
 	defer d.mu.Unlock()
 	d.note(p, offset)
 	d.mustKeep = true // Those that we did read are gone from Kafka too.
-	d.linger()
+	d.put()
 }
 
 func (d *delivery) add(p *partition, r *records.Record) {
@@ -120,28 +117,14 @@ func (d *delivery) reject(p *partition, r *records.Record, reason error) {
 	}
 }
 
-// linger sees to it that the present batch is put in time.
-func (d *delivery) linger() {
-	if wait := d.consumer.settings.Linger; wait == 0 {
-		d.put()
-	} else if d.timer == nil && len(d.checkpoints) > 0 {
-		var timer *time.Timer
-		timer = time.AfterFunc(wait, func() {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			if d.timer == timer {
-				d.put()
-			}
-		})
-		d.timer = timer
-	}
+// flush puts the present batch, however small it is.
+func (d *delivery) flush() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.put()
 }
 
 func (d *delivery) put() {
-	if d.timer != nil {
-		d.timer.Stop()
-		d.timer = nil
-	}
 	if d.over || len(d.checkpoints) == 0 {
 		return
 	}

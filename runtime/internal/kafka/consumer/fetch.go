@@ -20,9 +20,6 @@ const (
 	leastFetch  = 512 << 10
 	// idle is the pause of a fetcher whose partitions are all waiting for something.
 	idle = 50 * time.Millisecond
-	// A fetcher that has caught up rests for up to maxRest while a batch lingers,
-	// so that a trickle does not cost a request for each record.
-	maxRest = 20 * time.Millisecond
 )
 
 var (
@@ -64,6 +61,7 @@ type fetcher struct {
 	claims  []claim
 	request broker.Writer
 	budget  int
+	pacer   pacer
 }
 
 // claim is a partition that a fetcher has to itself, and what it learns of it.
@@ -80,16 +78,12 @@ type claim struct {
 func (f *fetcher) run() {
 	defer f.conn.Close()
 	for f.ctx.Err() == nil && f.claim() {
-		rest := idle
-		if len(f.claims) > 0 {
-			f.serve()
-			if rest = min(f.settings.Linger/20, maxRest); !f.release() {
-				rest = 0
-			}
+		if len(f.claims) == 0 {
+			component.Sleep(f.ctx, idle)
+			continue
 		}
-		if rest > 0 {
-			component.Sleep(f.ctx, rest)
-		}
+		f.serve()
+		f.release()
 	}
 }
 
@@ -153,16 +147,16 @@ func (f *fetcher) claim() (needed bool) {
 	return needed
 }
 
-// release records what was learnt, and reports whether nothing more is waiting.
-func (f *fetcher) release() (caughtUp bool) {
+// release records what was learnt.
+func (f *fetcher) release() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	now, caughtUp := time.Now(), true
+	now := time.Now()
 	for _, k := range f.claims {
 		if k.offset != k.fetched {
 			k.fetched, k.served = k.offset, now
 		}
-		k.busy, caughtUp = false, caughtUp && k.offset >= k.latest
+		k.busy = false
 		switch {
 		case f.ctx.Err() != nil:
 		case k.fault != nil:
@@ -173,7 +167,6 @@ func (f *fetcher) release() (caughtUp bool) {
 			f.wake()
 		}
 	}
-	return caughtUp
 }
 
 // begin finds where to start in partitions that the group has no offset for.
@@ -214,7 +207,11 @@ func (f *fetcher) fetch() error {
 		return err
 	}
 	began := time.Now()
-	request := broker.Request{Key: protocol.Fetch, Version: version, Body: [][]byte{f.encode(version)}, Wait: f.settings.Client.FetchMaxWait}
+	if limit := f.settings.Client.FetchMaxBytes; limit != nil {
+		f.budget = *limit
+	}
+	hold := f.pacer.nextHold(began, f.budget)
+	request := broker.Request{Key: protocol.Fetch, Version: version, Body: [][]byte{f.encode(version, hold)}, Wait: hold.maxWait}
 	answer, err := f.conn.Exchange(f.ctx, request)
 	if f.getMillis.Add(time.Since(began).Milliseconds()); err != nil {
 		return err
@@ -230,14 +227,11 @@ func (f *fetcher) fetch() error {
 	return nil
 }
 
-func (f *fetcher) encode(version int16) []byte {
+func (f *fetcher) encode(version int16, hold hold) []byte {
 	s, w := &f.settings.Client, f.request[:0]
-	if s.FetchMaxBytes != nil {
-		f.budget = *s.FetchMaxBytes
-	}
 	w.Int32(-1) // not a replica
-	w.Int32(broker.Millis(s.FetchMaxWait))
-	w.Count(s.FetchMinBytes)
+	w.Int32(broker.Millis(hold.maxWait))
+	w.Count(hold.minBytes)
 	w.Count(f.budget)
 	w.Int8(f.isolation())
 	if version >= 7 {
@@ -284,7 +278,8 @@ func (f *fetcher) read(r *broker.Reader, version int16) error {
 		}
 		r.Int32() // session
 	}
-	answered, empty, next := time.Now(), true, 0
+	answered, next := time.Now(), 0
+	outcome := fetchOutcome{caughtUp: true}
 	for range r.Count() {
 		topic := r.Text()
 		for range r.Count() {
@@ -315,11 +310,19 @@ func (f *fetcher) read(r *broker.Reader, version int16) error {
 			f.mu.Unlock()
 			if len(data) > 0 {
 				k.offset, k.fault = f.delivery.read(k.partition, data, k.offset, aborted)
-				empty = false
+				outcome.bytes += len(data)
+				if newest := time.UnixMilli(k.lastTime); newest.After(outcome.newest) {
+					outcome.newest = newest
+				}
+			}
+			if k.offset < k.latest {
+				outcome.caughtUp = false
 			}
 		}
 	}
-	if empty {
+	f.pacer.answered(answered, outcome)
+	f.delivery.flush()
+	if outcome.bytes == 0 {
 		f.empty.Add(1)
 	}
 	if throttle > 0 && version >= 8 {

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// While events are on their way, offsets are committed this often.
-	commitEvery = 200 * time.Millisecond
 	// Older brokers forget an offset that is not committed again for a day.
 	recommitEvery = 10 * time.Minute
 	// While a topic or a leader is missing, it is looked for this often.
@@ -117,11 +115,12 @@ func (c *Consumer) rememberOriginal(view map[string]broker.Topic, topics []strin
 // attend keeps up heartbeats, commits and metadata while the partitions are read.
 func (c *Consumer) attend(ctx context.Context, r *reading) error {
 	var (
-		s                         = &c.settings.Client
-		beat, committed, surveyed time.Time
-		recommitted               = time.Now()
-		absence, refusal          error
-		absences                  int
+		s                   = &c.settings.Client
+		beat, surveyed      time.Time
+		urgentAt, trickleAt time.Time // the next commit
+		recommitted         = time.Now()
+		absence, refusal    error
+		absences            int
 	)
 	for {
 		if c.anyCut() {
@@ -152,12 +151,20 @@ func (c *Consumer) attend(ctx context.Context, r *reading) error {
 			}
 		}
 
-		if now.Sub(committed) >= commitEvery {
+		commitAt := trickleAt
+		if c.commitIsUrgent() {
+			commitAt = urgentAt
+		}
+		if !now.Before(commitAt) {
 			all := now.Sub(recommitted) > recommitEvery
 			if refusal = c.commitIf(ctx, all); refusal != nil && !errors.Is(refusal, errRefused) {
 				return refusal
-			} else if committed = now; refusal != nil {
-				committed = now.Add(searchEvery)
+			}
+			urgentAt = now.Add(commitEvery)
+			trickleAt = time.Now().Add(trickleCommitPause(c.settings.Clock))
+			if refusal != nil {
+				urgentAt = urgentAt.Add(searchEvery)
+				trickleAt = urgentAt
 			} else if all {
 				recommitted = now
 			}
@@ -179,8 +186,10 @@ func (c *Consumer) attend(ctx context.Context, r *reading) error {
 
 		wait := min(time.Until(beat.Add(c.beatEvery())), time.Until(surveyed.Add(surveyEvery)))
 		news := c.news
-		if c.settle() || c.uncommitted() {
-			wait, news = min(wait, time.Until(committed.Add(commitEvery))), nil
+		if c.commitIsUrgent() {
+			wait, news = min(wait, time.Until(urgentAt)), nil
+		} else if c.awaitsCommit() {
+			wait = min(wait, time.Until(trickleAt))
 		}
 		select {
 		case <-time.After(wait):
@@ -240,15 +249,30 @@ func (c *Consumer) worstFailures() (worst int) {
 	return worst
 }
 
-func (c *Consumer) uncommitted() bool {
+// awaitsCommit reports whether some offset has been handed over and not committed.
+func (c *Consumer) awaitsCommit() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, p := range c.partitions {
-		if p.safe != p.committed {
+		if p.handed != p.committed {
 			return true
 		}
 	}
 	return false
+}
+
+// commitIsUrgent reports whether a partition waits for its first commit, or a flood is not committed.
+func (c *Consumer) commitIsUrgent() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var uncommitted int64
+	for _, p := range c.partitions {
+		if p.committed == unknown && p.safe != unknown {
+			return true
+		}
+		uncommitted += p.handed - p.committed
+	}
+	return uncommitted >= floodOffsets
 }
 
 // handOver gives the events on their way time to become safe, so that the next

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 )
 
@@ -68,7 +69,9 @@ func (r *reading) route(view map[string]broker.Topic, surveyedAt time.Time) {
 			p.fail(broker.LeaderNotAvailable)
 		} else if !r.fetchers[leader] {
 			r.fetchers[leader] = true
-			r.running.Go((&fetcher{reading: r, conn: r.cluster.Conn(leader)}).run)
+			f := &fetcher{reading: r, conn: r.cluster.Conn(leader)}
+			f.pacer = pacer{settings: &r.settings.Client, pace: gather.Pace{Clock: r.settings.Clock}}
+			r.running.Go(f.run)
 		}
 	}
 }
