@@ -73,9 +73,9 @@ func (t *topic) prepareReading() (err error) {
 		reset = "latest"
 	}
 	t.consumer, err = consumer.New(t.env.Env, consumer.Settings{
-		Servers: c.Servers, ZooKeeper: c.ZooKeeper, Migrate: c.MigrateOffsets, Client: c.Consumer,
-		Group: c.Group, Reset: cmp.Or(c.Reset, reset), Topics: []string{c.Topic},
-		BatchSize: readBatch, Clock: t.env.Clock, Counted: t.deliveredSpans, SetAside: t.setAside, Report: t.reporter(&t.readTrouble),
+		Servers: c.Servers, ZooKeeper: c.ZooKeeper, MigrateOffsets: c.MigrateOffsets, Client: c.Consumer,
+		Group: c.Group, Reset: consumer.ResetPolicy(cmp.Or(c.Reset, reset)), Topics: []string{c.Topic},
+		BatchSize: readBatch, Clock: t.env.Clock, Delivered: t.deliveredSpans, SetAside: t.setAside, Report: t.reporter(&t.readTrouble),
 	}, receiver{&t.reader})
 	if err != nil {
 		return err

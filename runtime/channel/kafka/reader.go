@@ -93,7 +93,7 @@ func (r *reader) deliveredSpans() channel.Spans {
 // receiver is the reader as the consumer sees it.
 type receiver struct{ *reader }
 
-func (r receiver) Add(_ consumer.Partition, record *records.Record) error {
+func (r receiver) Add(_ consumer.TopicPartition, record *records.Record) error {
 	if r.batch == nil {
 		r.batch = r.batches.Get()
 	}

@@ -51,7 +51,7 @@ func (s *kafkaSink) Open(env sink.Env) (err error) {
 		format.Headers = append(format.Headers, producer.Mapping(h))
 	}
 	s.expander, s.rollbacks = c.Topic.Bind(escape.Options{}), env.Counter("RollbackCount")
-	s.producer, err = producer.New(env.Env, producer.Settings{Servers: c.Servers, Client: c.Producer, Acks: c.Acks, Format: format, Hasty: env.Grouped})
+	s.producer, err = producer.New(env.Env, producer.Settings{Servers: c.Servers, Client: c.Producer, Acks: c.Acks, Format: format, CanFailOver: env.Grouped})
 	return err
 }
 
@@ -145,7 +145,7 @@ func (s *kafkaSink) insist(ctx context.Context) error {
 
 func (s *kafkaSink) send(ctx context.Context) error {
 	err := s.insist(ctx)
-	if err != nil && !producer.OfTopic(err) {
+	if err != nil && !producer.IsTopicError(err) {
 		return s.fail(err)
 	}
 	var unsent []int

@@ -40,8 +40,8 @@ func (s *kafkaSource) Open(env *component.Env, out source.Output) (err error) {
 	clock := gather.Of(out).Clock()
 	clock.Delay = min(clock.Delay, c.BatchDuration)
 	s.consumer, err = consumer.New(env, consumer.Settings{
-		Servers: c.Servers, ZooKeeper: c.ZooKeeper, Migrate: c.MigrateOffsets, Client: c.Consumer,
-		Group: cmp.Or(group, "flume"), Reset: cmp.Or(reset, "latest"), Topics: c.Topics, Pattern: c.Pattern,
+		Servers: c.Servers, ZooKeeper: c.ZooKeeper, MigrateOffsets: c.MigrateOffsets, Client: c.Consumer,
+		Group: cmp.Or(group, "flume"), Reset: consumer.ResetPolicy(cmp.Or(reset, "latest")), Topics: c.Topics, Pattern: c.Pattern,
 		BatchSize: c.BatchSize, Clock: clock, SetAside: s.setAside,
 		Report: func(trouble error) {
 			if trouble != nil {

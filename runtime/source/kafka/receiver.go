@@ -23,7 +23,7 @@ type receiver struct {
 
 	// The present batch, and header values in it that the next event may share.
 	batch            *event.Batch
-	from             consumer.Partition
+	from             consumer.TopicPartition
 	topic, partition []byte
 	millis           int64
 	timestamp        []byte
@@ -33,9 +33,9 @@ func newReceiver(c *Config, out source.Output) *receiver {
 	return &receiver{config: c, out: out, recordTime: !c.asOf16() && !client.Before(c.Flume, 11), positions: !client.Before(c.Flume, 7)}
 }
 
-func (r *receiver) Add(from consumer.Partition, record *records.Record) error {
+func (r *receiver) Add(from consumer.TopicPartition, record *records.Record) error {
 	if r.batch == nil {
-		r.batch, r.from, r.timestamp = r.out.NewBatch(), consumer.Partition{}, nil
+		r.batch, r.from, r.timestamp = r.out.NewBatch(), consumer.TopicPartition{}, nil
 	}
 	b, c := r.batch, r.config
 	if from != r.from {

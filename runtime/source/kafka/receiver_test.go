@@ -30,7 +30,7 @@ func TestNoAllocationForARecord(t *testing.T) {
 		for range 1000 {
 			record.Offset++
 			record.Time++
-			if err := r.Add(consumer.Partition{Topic: "t", Index: 3}, record); err != nil {
+			if err := r.Add(consumer.TopicPartition{Topic: "t", Index: 3}, record); err != nil {
 				t.Fatal(err)
 			}
 		}

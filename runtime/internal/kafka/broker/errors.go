@@ -1,12 +1,16 @@
 package broker
 
-import "strconv"
+import (
+	"errors"
+	"strconv"
+)
 
 // Error is an error code in a broker's answer.
 type Error int16
 
 // The codes that call for a particular action.
 const (
+	NoCode                      Error = 0
 	OffsetOutOfRange            Error = 1
 	CorruptMessage              Error = 2
 	UnknownTopicOrPartition     Error = 3
@@ -38,12 +42,10 @@ const (
 	illegalSASLState            Error = 34
 )
 
-// Code returns the error for a code, which is nil for 0.
-func Code(code int16) error {
-	if code == 0 {
-		return nil
-	}
-	return Error(code)
+// CodeOf returns the code that an error wraps, or NoCode if it did not come from a broker.
+func CodeOf(err error) Error {
+	code, _ := errors.AsType[Error](err)
+	return code
 }
 
 // names are Kafka's own, which operators can look up, with advice where a

@@ -9,8 +9,12 @@ import (
 	"github.com/segmentio/kafka-go/protocol"
 )
 
-// The Metadata request is encoded here, since kafka-go's ends before these versions.
+// The first versions of Metadata that have some feature. The request is coded here, since
+// kafka-go's ends before the last two.
 const (
+	metadataWithOfflineReplicas = 5
+	metadataWithEpochs          = 7
+	metadataWithOperations      = 8
 	// Kafka 2.4 brought the compact encoding. Earlier ones may report a stale leader epoch.
 	compactMetadata = 9
 	// Kafka 2.8 brought topic ids.
@@ -49,20 +53,20 @@ func (c *Cluster) Metadata(ctx context.Context, conn *Conn, topics []string, cre
 	if err != nil {
 		return nil, err
 	}
-	addresses, view, err := decodeMetadata(version, answer)
+	addresses, byName, err := decodeMetadata(version, answer)
 	if err != nil {
 		return nil, fmt.Errorf("bad answer to Metadata: %w", err)
 	}
-	c.known = c.known[:0]
+	c.knownBrokers = c.knownBrokers[:0]
 	for _, address := range addresses {
-		c.known = append(c.known, address)
+		c.knownBrokers = append(c.knownBrokers, address)
 	}
 	for _, name := range topics {
-		if _, ok := view[name]; !ok {
-			view[name] = Topic{Err: UnknownTopicOrPartition}
+		if _, ok := byName[name]; !ok {
+			byName[name] = Topic{Err: UnknownTopicOrPartition}
 		}
 	}
-	return view, nil
+	return byName, nil
 }
 
 func encodeMetadata(version int16, topics []string, create bool) (w Writer) {
@@ -70,7 +74,7 @@ func encodeMetadata(version int16, topics []string, create bool) (w Writer) {
 	compact := version >= compactMetadata
 	count := len(topics)
 	if topics == nil {
-		count = -1
+		count = -1 // Null asks for all.
 	}
 	if compact {
 		w.Int8(noTags) // of the header
@@ -91,7 +95,7 @@ func encodeMetadata(version int16, topics []string, create bool) (w Writer) {
 		w.Int8(noTags)
 	}
 	w.Bool(create)
-	if version >= 8 {
+	if version >= metadataWithOperations {
 		w.Bool(false) // what we may do to the cluster
 		w.Bool(false) // and to the topics
 	}
@@ -104,7 +108,7 @@ func encodeMetadata(version int16, topics []string, create bool) (w Writer) {
 const topicIDSize = 16
 
 // decodeMetadata returns the address of each broker, and the topics.
-func decodeMetadata(version int16, answer []byte) (addresses map[int32]string, view map[string]Topic, err error) {
+func decodeMetadata(version int16, answer []byte) (addresses map[int32]string, byName map[string]Topic, err error) {
 	r := &Reader{Rest: answer, compact: version >= compactMetadata}
 	r.skipTags() // of the header
 	r.Int32()    // throttle time
@@ -112,34 +116,47 @@ func decodeMetadata(version int16, answer []byte) (addresses map[int32]string, v
 	for range r.Count() {
 		node := r.Int32()
 		host := r.Text()
-		addresses[node] = Address(host, r.Int32())
+		port := r.Int32()
+		addresses[node] = Address(host, port)
 		r.Text() // rack
 		r.skipTags()
 	}
 	cluster := r.Text()
 	r.Int32() // controller
 
-	view = map[string]Topic{}
+	byName = map[string]Topic{}
 	for range r.Count() {
-		topic := Topic{Err: Code(r.Int16())}
+		topic := Topic{Err: r.ErrorCode()}
 		name := r.Text()
 		if version >= metadataWithIDs {
-			if id := [topicIDSize]byte(r.take(topicIDSize)); id != [topicIDSize]byte{} {
-				topic.ID = TopicID{Cluster: cluster, Topic: base64.RawURLEncoding.EncodeToString(id[:])}
-			}
+			topic.ID = decodeTopicID(r, cluster)
 		}
 		topic.Internal = r.take(1)[0] != 0
 		topic.Leaders, topic.Epochs = decodePartitions(r, version, addresses)
-		if version >= 8 {
+		if version >= metadataWithOperations {
 			r.Int32() // what we may do to it
 		}
 		r.skipTags()
 		if topic.Err == nil && len(topic.Leaders) == 0 {
 			topic.Err = LeaderNotAvailable
 		}
-		view[name] = topic
+		byName[name] = topic
 	}
-	return addresses, view, r.Err
+	return addresses, byName, r.Err
+}
+
+func decodeTopicID(r *Reader, cluster string) TopicID {
+	id := [topicIDSize]byte(r.take(topicIDSize))
+	if id == [topicIDSize]byte{} {
+		return TopicID{}
+	}
+	return TopicID{Cluster: cluster, Topic: base64.RawURLEncoding.EncodeToString(id[:])}
+}
+
+func skipNodeList(r *Reader) {
+	const nodeIDSize = 4
+	count := r.Count()
+	r.take(count * nodeIDSize)
 }
 
 func decodePartitions(r *Reader, version int16, addresses map[int32]string) (leaders []string, epochs []int32) {
@@ -153,13 +170,13 @@ func decodePartitions(r *Reader, version int16, addresses map[int32]string) (lea
 		epoch := int32(NoEpoch)
 		if version >= compactMetadata {
 			epoch = r.Int32()
-		} else if version >= 7 {
-			r.Int32()
+		} else if version >= metadataWithEpochs {
+			r.Int32() // an epoch that may be stale
 		}
-		r.take(4 * r.Count()) // replicas
-		r.take(4 * r.Count()) // those in sync
-		if version >= 5 {
-			r.take(4 * r.Count()) // those that are offline
+		skipNodeList(r) // replicas
+		skipNodeList(r) // those in sync
+		if version >= metadataWithOfflineReplicas {
+			skipNodeList(r) // those that are offline
 		}
 		r.skipTags()
 		if index >= 0 && index < count {

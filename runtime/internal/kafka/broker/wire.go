@@ -3,6 +3,7 @@ package broker
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
 	"math"
 	"time"
 )
@@ -40,6 +41,12 @@ func (w *Writer) Text(s string) {
 	*w = append(*w, s...)
 }
 
+// Bytes appends bytes after their length.
+func (w *Writer) Bytes(p []byte) {
+	w.Count(len(p))
+	*w = append(*w, p...)
+}
+
 // Millis returns a duration as the protocol has it.
 func Millis(d time.Duration) int32 { return int32(min(d.Milliseconds(), math.MaxInt32)) }
 
@@ -54,9 +61,14 @@ type Reader struct {
 
 var errShort = errors.New("a message from the broker is cut short")
 
+func (r *Reader) fail() {
+	r.Rest = nil
+	r.Err = errShort
+}
+
 func (r *Reader) take(n int) []byte {
 	if n > len(r.Rest) {
-		r.Rest, r.Err = nil, errShort
+		r.fail()
 		return make([]byte, topicIDSize) // No field of a fixed size is larger.
 	}
 	p := r.Rest[:n]
@@ -73,7 +85,17 @@ func (r *Reader) Int32() int32 { return int32(binary.BigEndian.Uint32(r.take(4))
 // Int64 reads eight bytes.
 func (r *Reader) Int64() int64 { return int64(binary.BigEndian.Uint64(r.take(8))) }
 
-// Count reads the length of an array, where null is empty.
+// ErrorCode reads one, and returns nil for 0.
+func (r *Reader) ErrorCode() error {
+	code := r.Int16()
+	if code == 0 {
+		return nil
+	}
+	return Error(code)
+}
+
+// Count reads the length of an array, where null is empty. It is never more than the
+// bytes that are left, so a damaged one cannot make a caller loop or allocate for long.
 func (r *Reader) Count() int {
 	var n int
 	if r.compact {
@@ -82,7 +104,7 @@ func (r *Reader) Count() int {
 		n = int(r.Int32())
 	}
 	if n > len(r.Rest) {
-		r.Rest, r.Err = nil, errShort
+		r.fail()
 		return 0
 	}
 	return max(n, 0)
@@ -93,13 +115,14 @@ func (r *Reader) Text() string {
 	if r.compact {
 		return string(r.Bytes())
 	}
-	return string(r.take(max(int(r.Int16()), 0)))
+	length := max(int(r.Int16()), 0) // Null is -1.
+	return string(r.take(length))
 }
 
 func (r *Reader) varint() int {
 	n, size := binary.Uvarint(r.Rest)
 	if size <= 0 || n > math.MaxInt32 {
-		r.Rest, r.Err = nil, errShort
+		r.fail()
 		return 0
 	}
 	r.Rest = r.Rest[size:]
@@ -112,21 +135,44 @@ func (r *Reader) skipTags() {
 	}
 	for n := r.varint(); n > 0 && r.Err == nil; n-- {
 		r.varint() // the tag
-		r.take(r.varint())
+		size := r.varint()
+		r.take(size)
 	}
 }
 
 // Bytes reads bytes, and does not copy them.
 func (r *Reader) Bytes() []byte { return r.take(r.Count()) }
 
-// ByTopic calls each for every run of items that have the same topic.
-func ByTopic[T any](items []T, topic func(T) string, each func(topic string, run []T)) {
-	for len(items) > 0 {
-		name, n := topic(items[0]), 1
-		for n < len(items) && topic(items[n]) == name {
-			n++
+// ByTopic yields each run of neighbouring items that have the same topic.
+func ByTopic[T any](items []T, topicOf func(T) string) iter.Seq2[string, []T] {
+	return func(yield func(string, []T) bool) {
+		for rest := items; len(rest) > 0; {
+			topic := topicOf(rest[0])
+			length := 1
+			for length < len(rest) && topicOf(rest[length]) == topic {
+				length++
+			}
+			if !yield(topic, rest[:length]) {
+				return
+			}
+			rest = rest[length:]
 		}
-		each(name, items[:n])
-		items = items[n:]
+	}
+}
+
+// WriteByTopic appends what most requests have: an array of topics, each with an array
+// of its partitions. writeItem appends the fields of one partition.
+func WriteByTopic[T any](w *Writer, items []T, topicOf func(T) string, writeItem func(T)) {
+	topics := 0
+	for range ByTopic(items, topicOf) {
+		topics++
+	}
+	w.Count(topics)
+	for topic, run := range ByTopic(items, topicOf) {
+		w.Text(topic)
+		w.Count(len(run))
+		for _, item := range run {
+			writeItem(item)
+		}
 	}
 }

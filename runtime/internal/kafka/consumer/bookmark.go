@@ -1,15 +1,19 @@
 package consumer
 
+// The group holds one offset for each partition, so a stop can commit only up to the first
+// event that is not safe. Later events may have been delivered, or saved by the agent. A
+// bookmark names their records, so that the next start does not hand them over again.
+// Without it, records are repeated, and none is lost.
+
 import (
 	"encoding/json"
 	"maps"
-	"slices"
 
 	"github.com/flumec/flumec/runtime/channel"
 )
 
-// skip says which records of a partition need not be handed over again after a stop,
-// though they lie past its committed offset. A bookmark is a JSON array of these.
+// skip says which records of a partition need not be handed over again, though they lie past
+// its committed offset. A bookmark is a JSON array of these, and is stored.
 type skip struct {
 	Topic     string `json:"topic"`
 	Partition int32  `json:"partition"`
@@ -27,74 +31,123 @@ type skip struct {
 // skipTo returns a skip from the partition's committed offset.
 func (p *partition) skipTo(offset int64) *skip {
 	if p.deleted {
-		return &skip{From: unknown}
+		return &skip{From: unknownOffset}
 	}
-	return &skip{Topic: p.Topic, Partition: p.Index, From: p.committed, Signature: p.signature, To: offset, Epoch: p.epochs.before(offset)}
+	return &skip{
+		Topic:     p.name.Topic,
+		Partition: p.name.Index,
+		From:      p.committed,
+		Signature: p.signature,
+		To:        offset,
+		Epoch:     p.epochs.before(offset),
+	}
 }
 
-// isEmpty reports whether it would skip nothing, or could never apply.
-func (s *skip) isEmpty() bool {
-	return s.From == unknown || s.To <= s.From || s.Except.Missing(uint64(s.From), uint64(s.To)) == 0
+// isUseless reports whether it could never apply, or would skip nothing.
+func (s *skip) isUseless() bool {
+	if s.From == unknownOffset || s.To <= s.From {
+		return true
+	}
+	return s.Except.Missing(uint64(s.From), uint64(s.To)) == 0
 }
 
+func (s *skip) appliesTo(p *partition) bool {
+	return p.committed == s.From && p.signature == s.Signature
+}
+
+// covers reports whether the record at an offset is to be skipped.
 func (s *skip) covers(offset int64) bool {
-	return offset < s.To && s.Except.Gap(uint64(offset)).Start == uint64(offset)
+	if offset >= s.To {
+		return false
+	}
+	excepted := s.Except.Gap(uint64(offset)).Start != uint64(offset)
+	return !excepted
+}
+
+// exceptUndelivered adds the records of a checkpoint's run whose events are not delivered.
+func (s *skip) exceptUndelivered(point checkpoint, delivered channel.Spans) {
+	// Within a run, an event's number and its record's offset differ by a constant.
+	toOffset := uint64(point.offset) - point.mark
+	gap := delivered.Gap(point.runStart())
+	for gap.Start < point.mark {
+		s.Except.Add(gap.Start+toOffset, min(gap.End, point.mark)+toOffset)
+		gap = delivered.Gap(gap.End)
+	}
+}
+
+// extendBy adds what the previous bookmark said of the records that this run has not reached.
+func (s *skip) extendBy(previous *skip) {
+	if previous == nil || previous.To <= s.To {
+		return
+	}
+	reached := uint64(max(s.To, 0))
+	for _, span := range previous.Except {
+		s.Except.Add(max(span.Start, reached), span.End)
+	}
+	s.To = previous.To
+	s.Epoch = previous.Epoch
 }
 
 // Resume comes before Run. The records that the bookmark skips count as handed over
 // with a mark, which is 0 if they were all delivered.
 func (c *Consumer) Resume(bookmark []byte, mark uint64) {
 	var skips []skip
-	if json.Unmarshal(bookmark, &skips) != nil {
+	if err := json.Unmarshal(bookmark, &skips); err != nil {
 		return // That only repeats records.
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.skipMark = mark
 	c.lastMark = mark
-	c.skips = map[Partition]*skip{}
+	c.skips = map[TopicPartition]*skip{}
 	for i, s := range skips {
-		c.skips[Partition{s.Topic, s.Partition}] = &skips[i]
+		c.skips[TopicPartition{s.Topic, s.Partition}] = &skips[i]
 	}
 }
 
-// applySkips follows the first assignment. The mutex is held.
-func (c *Consumer) applySkips() {
+// applySkipsLocked uses the bookmark up, at the first assignment.
+func (c *Consumer) applySkipsLocked() {
 	for name, s := range c.skips {
-		p := c.partitions[name]
-		switch {
-		case isOfPredecessor(s.Signature, c.ids[name.Topic]):
-			delete(c.original, name.Topic)
-		case p == nil || p.committed != s.From || p.signature != s.Signature:
-		case len(s.Except) > 0:
-			p.skip = s
-		default:
-			p.fetched = s.To
-			p.handed = s.To
-			p.epochs.add(s.To-1, s.Epoch)
-			c.pending = append(c.pending, checkpoint{partition: p, offset: s.To, firstMark: c.skipMark, mark: c.skipMark})
+		if isOfEarlierTopic(s.Signature, c.topicIDs[name.Topic]) {
+			c.treatAsNewLocked(name.Topic)
+			continue
 		}
+		p := c.partitions[name]
+		if p == nil || !s.appliesTo(p) {
+			continue
+		}
+		if len(s.Except) > 0 {
+			// The records must be fetched again, and the batcher picks out the exceptions.
+			p.skip = s
+			continue
+		}
+		p.fetched = s.To
+		p.handed = s.To
+		p.epochs.add(s.To-1, s.Epoch)
+		c.checkpoints = append(c.checkpoints, checkpoint{partition: p, offset: s.To, firstMark: c.skipMark, mark: c.skipMark})
 	}
 	c.skips = nil
 }
 
-// BookmarkAt follows Run. It returns a bookmark that skips all that was handed over
-// up to a mark, which is at least reached.
+// BookmarkAt follows Run, for a receiver whose marks count puts. It returns a bookmark that
+// skips all that was handed over up to a mark, which is at least reached. The caller must
+// save the undelivered events up to that mark.
 func (c *Consumer) BookmarkAt(reached uint64) (bookmark []byte, mark uint64) {
-	c.finish()
+	c.commitLastOnce()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	skips := c.unusedSkips()
+	skips := c.unusedSkipsLocked()
 	for name, p := range c.partitions {
-		skips[name] = p.skipTo(p.safe) // It is empty unless the last commit has failed.
+		skips[name] = p.skipTo(p.safe) // It is useless unless the last commit has failed.
 	}
-	mark = max(reached, c.skipMark, c.keepMark)
-	for _, k := range c.pending {
-		if k.firstMark > mark {
+	mark = max(reached, c.skipMark, c.mustSaveMark)
+	for _, point := range c.checkpoints {
+		if point.firstMark > mark {
 			break
 		}
-		mark = max(mark, k.mark)
-		skips[k.partition.Partition] = k.partition.skipTo(k.offset)
+		// We cannot tell which records went in which of its puts, so it counts as a whole.
+		mark = max(mark, point.mark)
+		skips[point.partition.name] = point.partition.skipTo(point.offset)
 	}
 	return encodeSkips(skips), mark
 }
@@ -102,48 +155,41 @@ func (c *Consumer) BookmarkAt(reached uint64) (bookmark []byte, mark uint64) {
 // Bookmark follows Run, for a receiver whose marks count events. It returns a bookmark
 // that skips just those that were delivered.
 func (c *Consumer) Bookmark() []byte {
-	c.finish()
-	delivered := c.settings.Counted()
+	c.commitLastOnce()
+	delivered := c.settings.Delivered()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	skips := c.unusedSkips()
+	skips := c.unusedSkipsLocked()
 	for name, p := range c.partitions {
 		skips[name] = p.skipTo(p.handed)
 	}
-	for _, k := range c.pending {
-		s := skips[k.partition.Partition]
-		// The event before the mark is the record before the offset, and so on back.
-		shift := uint64(k.offset) - k.mark
-		for gap := delivered.Gap(k.mark - k.linear); gap.Start < k.mark; gap = delivered.Gap(gap.End) {
-			s.Except.Add(gap.Start+shift, min(gap.End, k.mark)+shift)
-		}
+	for _, point := range c.checkpoints {
+		skips[point.partition.name].exceptUndelivered(point, delivered)
 	}
 	for name, p := range c.partitions {
-		s := skips[name]
-		// What the last bookmark said of records that were not reached again still holds.
-		if old := p.skip; old != nil && old.To > s.To {
-			for _, span := range old.Except {
-				s.Except.Add(max(span.Start, uint64(max(s.To, 0))), span.End)
-			}
-			s.To = old.To
-			s.Epoch = old.Epoch
-		}
+		skips[name].extendBy(p.skip)
 	}
 	return encodeSkips(skips)
 }
 
-// unusedSkips returns a copy of those that still hold because the group was never joined.
-func (c *Consumer) unusedSkips() map[Partition]*skip {
-	skips := map[Partition]*skip{}
+// unusedSkipsLocked returns a copy of those that still hold because the group was never joined.
+func (c *Consumer) unusedSkipsLocked() map[TopicPartition]*skip {
+	skips := map[TopicPartition]*skip{}
 	maps.Copy(skips, c.skips)
 	return skips
 }
 
-func encodeSkips(skips map[Partition]*skip) []byte {
-	maps.DeleteFunc(skips, func(_ Partition, s *skip) bool { return s.isEmpty() })
-	if len(skips) == 0 {
+// encodeSkips returns nil if there is nothing to skip.
+func encodeSkips(skips map[TopicPartition]*skip) []byte {
+	var useful []*skip
+	for _, s := range skips {
+		if !s.isUseless() {
+			useful = append(useful, s)
+		}
+	}
+	if len(useful) == 0 {
 		return nil
 	}
-	data, _ := json.Marshal(slices.Collect(maps.Values(skips))) // Numbers and strings cannot fail.
+	data, _ := json.Marshal(useful) // Numbers and strings cannot fail.
 	return data
 }

@@ -21,8 +21,8 @@ type splitter struct {
 	mark, safe uint64
 }
 
-func (s *splitter) Add(Partition, *records.Record) error { s.added++; return nil }
-func (s *splitter) Safe() uint64                         { return s.safe }
+func (s *splitter) Add(TopicPartition, *records.Record) error { s.added++; return nil }
+func (s *splitter) Safe() uint64                              { return s.safe }
 
 func (s *splitter) Put(context.Context) (Receipt, error) {
 	wanted := s.added
@@ -49,7 +49,7 @@ func offline(t *testing.T, settings Settings, receiver Receiver, bookmark []byte
 	if bookmark != nil {
 		c.Resume(bookmark, 0)
 	}
-	c.adopt(map[Partition]groupOffset{only: {position: position{10, broker.NoEpoch}}})
+	c.takeAssignment(map[TopicPartition]groupOffset{only: {position: position{10, broker.NoEpoch}}})
 	return c
 }
 
@@ -66,11 +66,11 @@ func hand(t *testing.T, c *Consumer, from, to int64) {
 	}
 	data := batch.Pack(compressor, nil)
 	binary.BigEndian.PutUint64(data, uint64(from))
-	d := newDelivery(t.Context(), c)
-	if _, err := d.read(c.partitions[only], data, from, nil); err != nil {
+	b := newBatcher(t.Context(), c)
+	if _, err := b.addFetched(c.partitions[only], data, from, nil); err != nil {
 		t.Fatal(err)
 	}
-	d.close()
+	b.close()
 }
 
 // skipped returns where a bookmark goes on, or 0 if it is empty.
@@ -106,8 +106,8 @@ func TestCheckpointsOfASourceAreBoundedBehindAHeldEvent(t *testing.T) {
 	receiver := &splitter{room: n}
 	c := offline(t, Settings{BatchSize: 1}, receiver, nil)
 	hand(t, c, 10, 10+n)
-	if len(c.pending) > minThinAt {
-		t.Errorf("%d checkpoints", len(c.pending))
+	if len(c.checkpoints) > minThinAt {
+		t.Errorf("%d checkpoints", len(c.checkpoints))
 	}
 	if bookmark, mark := c.BookmarkAt(0); bookmark != nil || mark != 0 {
 		t.Errorf("with nothing delivered, the bookmark is %s at mark %d", bookmark, mark)
@@ -115,7 +115,7 @@ func TestCheckpointsOfASourceAreBoundedBehindAHeldEvent(t *testing.T) {
 
 	// These puts have no checkpoints of their own any more.
 	receiver.safe = 100
-	c.settle()
+	c.advanceSafeOffsets()
 	if safe := c.partitions[only].safe; safe > 110 {
 		t.Errorf("offset %d counts as safe", safe)
 	}
@@ -130,25 +130,25 @@ func TestCheckpointsOfAChannelAreBoundedAndKeepEachHeldEvent(t *testing.T) {
 	receiver := new(counter)
 	receiver.delivered.Add(1, 500)
 	receiver.delivered.Add(502, n)
-	c := offline(t, Settings{BatchSize: 1, Counted: receiver.spans}, receiver, nil)
+	c := offline(t, Settings{BatchSize: 1, Delivered: receiver.spans}, receiver, nil)
 	hand(t, c, 10, 10+n)
-	if len(c.pending) > minThinAt {
-		t.Errorf("%d checkpoints", len(c.pending))
+	if len(c.checkpoints) > minThinAt {
+		t.Errorf("%d checkpoints", len(c.checkpoints))
 	}
 
 	// The second run stops before it has come to the later ones.
 	bookmark := c.Bookmark()
 	receiver = new(counter)
-	c = offline(t, Settings{BatchSize: 1, Counted: receiver.spans}, receiver, bookmark)
+	c = offline(t, Settings{BatchSize: 1, Delivered: receiver.spans}, receiver, bookmark)
 	hand(t, c, 10, 100)
 	bookmark = c.Bookmark()
 
 	receiver = new(counter)
-	c = offline(t, Settings{BatchSize: 1, Counted: receiver.spans}, receiver, bookmark)
+	c = offline(t, Settings{BatchSize: 1, Delivered: receiver.spans}, receiver, bookmark)
 	hand(t, c, 10, 10+n+1)
 	var again []int64
-	for _, k := range c.pending {
-		if k.linear > 0 {
+	for _, k := range c.checkpoints {
+		if k.runLength > 0 {
 			again = append(again, k.offset-1)
 		}
 	}

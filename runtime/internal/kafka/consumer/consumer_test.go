@@ -34,7 +34,7 @@ func TestAssignors(t *testing.T) {
 		"org.apache.kafka.clients.consumer.RangeAssignor":      "z[a-0 a-1] x[a-2 b-0 b-1] y[a-3 b-2] ",
 		"org.apache.kafka.clients.consumer.RoundRobinAssignor": "z[a-0 a-3] x[a-1 b-0 b-2] y[a-2 b-1] ",
 	} {
-		members := []*member{{id: "y", topics: []string{"a", "b"}}, {id: "z", instance: "lasting", topics: []string{"a"}}, {id: "x", topics: []string{"b", "a"}}}
+		members := []*member{{id: "y", topics: []string{"a", "b"}}, {id: "z", instanceID: "lasting", topics: []string{"a"}}, {id: "x", topics: []string{"b", "a"}}}
 		chooseAssignors([]string{class})[0].assign(members, map[string]int{"a": 4, "b": 3, "unwanted": 2})
 		got := ""
 		for _, m := range members {
@@ -58,8 +58,8 @@ type counter struct {
 
 func (c *counter) spans() channel.Spans { return c.delivered }
 
-func (c *counter) Add(Partition, *records.Record) error { c.added++; return nil }
-func (c *counter) Safe() uint64                         { return c.safe }
+func (c *counter) Add(TopicPartition, *records.Record) error { c.added++; return nil }
+func (c *counter) Safe() uint64                              { return c.safe }
 
 func (c *counter) Put(context.Context) (Receipt, error) {
 	receipt := Receipt{Events: int(c.added - c.put), Mark: c.added}
@@ -67,22 +67,22 @@ func (c *counter) Put(context.Context) (Receipt, error) {
 	return receipt, nil
 }
 
-var only = Partition{"t", 0}
+var only = TopicPartition{"t", 0}
 
 // handed returns a consumer that began at offset 10, and has handed over records at some offsets.
 func handed(t *testing.T, offsets ...int64) (*Consumer, *counter) {
 	receiver := new(counter)
-	settings := Settings{Servers: []string{"127.0.0.1:1"}, Topics: []string{"t"}, BatchSize: 4, Counted: receiver.spans}
+	settings := Settings{Servers: []string{"127.0.0.1:1"}, Topics: []string{"t"}, BatchSize: 4, Delivered: receiver.spans}
 	c, err := New(component.NewEnv(component.Channel, "c1", slog.Default(), nil), settings, receiver)
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.adopt(map[Partition]groupOffset{only: {position: position{10, broker.NoEpoch}}})
-	d := newDelivery(t.Context(), c)
+	c.takeAssignment(map[TopicPartition]groupOffset{only: {position: position{10, broker.NoEpoch}}})
+	b := newBatcher(t.Context(), c)
 	for _, offset := range offsets {
-		d.add(c.partitions[only], &records.Record{Offset: offset})
+		b.addLocked(c.partitions[only], &records.Record{Offset: offset})
 	}
-	d.close()
+	b.close()
 	return c, receiver
 }
 
@@ -90,7 +90,7 @@ func TestOffsetsFollowEachSafeEventAcrossGaps(t *testing.T) {
 	c, receiver := handed(t, 10, 11, 15, 16, 17, 30)
 	var got []int64
 	for receiver.safe = 0; receiver.safe <= 6; receiver.safe++ {
-		c.settle()
+		c.advanceSafeOffsets()
 		got = append(got, c.partitions[only].safe)
 	}
 	if want := []int64{10, 11, 15, 16, 17, 30, 31}; !slices.Equal(got, want) {
@@ -100,16 +100,16 @@ func TestOffsetsFollowEachSafeEventAcrossGaps(t *testing.T) {
 
 func TestRejoiningNeitherRepeatsNorMovesBack(t *testing.T) {
 	for _, c := range []struct{ group, next, safe int64 }{
-		{10, 16, 11},      // Nobody else had the partition.
-		{unknown, 16, 11}, // The group's offset has expired.
-		{13, 16, 13},      // Another member got less far than we had.
-		{40, 40, 40},      // It got further.
-		{2, 2, 2},         // An operator moved the offset back.
+		{10, 16, 11},            // Nobody else had the partition.
+		{unknownOffset, 16, 11}, // The group's offset has expired.
+		{13, 16, 13},            // Another member got less far than we had.
+		{40, 40, 40},            // It got further.
+		{2, 2, 2},               // An operator moved the offset back.
 	} {
 		consumer, receiver := handed(t, 10, 11, 12, 13, 14, 15)
-		consumer.adopt(map[Partition]groupOffset{only: {position: position{c.group, broker.NoEpoch}}})
+		consumer.takeAssignment(map[TopicPartition]groupOffset{only: {position: position{c.group, broker.NoEpoch}}})
 		receiver.safe = 1
-		consumer.settle()
+		consumer.advanceSafeOffsets()
 		if p := consumer.partitions[only]; p.handed != c.next || p.safe != c.safe {
 			t.Errorf("with the group at %d: next %d and safe %d, want %d and %d", c.group, p.handed, p.safe, c.next, c.safe)
 		}

@@ -6,31 +6,32 @@ import (
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 )
 
-// maxEpochs is how many runs are kept of those that are safe.
-const maxEpochs = 32
+// maxEpochRuns is how many runs are kept of those that are safe.
+const maxEpochRuns = 32
 
-// epochs says which leader wrote which of a partition's records: runs by rising offset.
-type epochs []epochRun
+// epochHistory says which leader wrote which of a partition's records. Its runs are in the
+// order of their offsets, and each lasts until the next starts.
+type epochHistory []epochRun
 
 type epochRun struct {
 	start int64
 	epoch int32
 }
 
-// add says that the records from an offset on have an epoch, unless that is old news.
-func (e *epochs) add(start int64, epoch int32) {
-	if n := len(*e); n > 0 {
-		last := (*e)[n-1]
+// add says that the records from an offset on have an epoch. It ignores what adds nothing at the end.
+func (h *epochHistory) add(start int64, epoch int32) {
+	if len(*h) > 0 {
+		last := (*h)[len(*h)-1]
 		if start < last.start || epoch == last.epoch {
 			return
 		}
 	}
-	*e = append(*e, epochRun{start, epoch})
+	*h = append(*h, epochRun{start: start, epoch: epoch})
 }
 
-// before returns the epoch of the record before an offset.
-func (e epochs) before(offset int64) int32 {
-	for _, run := range slices.Backward(e) {
+// before returns the epoch of the record before an offset, or NoEpoch.
+func (h epochHistory) before(offset int64) int32 {
+	for _, run := range slices.Backward(h) {
 		if run.start < offset {
 			return run.epoch
 		}
@@ -38,24 +39,24 @@ func (e epochs) before(offset int64) int32 {
 	return broker.NoEpoch
 }
 
-// endOf returns the offset of the first record with a later epoch, or unknown.
-func (e epochs) endOf(epoch int32) int64 {
-	for _, run := range e {
+// endOf returns the offset of the first record with a later epoch, or unknownOffset.
+func (h epochHistory) endOf(epoch int32) int64 {
+	for _, run := range h {
 		if run.epoch > epoch {
 			return run.start
 		}
 	}
-	return unknown
+	return unknownOffset
 }
 
 // dropFrom forgets the records from an offset on.
-func (e *epochs) dropFrom(offset int64) {
-	*e = slices.DeleteFunc(*e, func(run epochRun) bool { return run.start >= offset })
+func (h *epochHistory) dropFrom(offset int64) {
+	*h = slices.DeleteFunc(*h, func(run epochRun) bool { return run.start >= offset })
 }
 
-// trim forgets the oldest runs, but none that reaches the safe offset.
-func (e *epochs) trim(safe int64) {
-	for len(*e) > maxEpochs && (*e)[1].start < safe {
-		*e = (*e)[1:]
+// trim forgets the oldest runs. It keeps all from the record before the safe offset on, which commits need.
+func (h *epochHistory) trim(safe int64) {
+	for len(*h) > maxEpochRuns && (*h)[1].start < safe {
+		*h = (*h)[1:]
 	}
 }

@@ -8,7 +8,7 @@ import (
 // FuzzGroupMessages reads what other members of a group may have sent.
 func FuzzGroupMessages(f *testing.F) {
 	f.Add(encodeSubscription([]string{"web", "app"}, []byte("data")))
-	f.Add(encodeAssignment([]Partition{{"web", 0}, {"web", 2}, {"app", 1}}, nil))
+	f.Add(encodeAssignment([]TopicPartition{{"web", 0}, {"web", 2}, {"app", 1}}, nil))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if topics, err := decodeSubscription(data); err == nil {
 			if again, err := decodeSubscription(encodeSubscription(topics, nil)); err != nil || !slices.Equal(again, topics) {

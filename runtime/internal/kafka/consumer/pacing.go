@@ -42,6 +42,14 @@ type fetchOutcome struct {
 	caughtUp bool
 }
 
+// add counts the records of one partition.
+func (o *fetchOutcome) add(bytes int, newest time.Time) {
+	o.bytes += bytes
+	if newest.After(o.newest) {
+		o.newest = newest
+	}
+}
+
 // pacer times the rests of one fetcher.
 type pacer struct {
 	settings *client.Consumer

@@ -1,6 +1,9 @@
 package consumer
 
+// This file finds an offset for a partition that has none, or whose own the broker does not have.
+
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -8,69 +11,139 @@ import (
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 )
 
-// reset moves a partition whose offset the broker does not have.
-func (f *fetcher) reset(k *claim) error {
-	if !errors.Is(k.lastFault, broker.OffsetOutOfRange) {
-		// A survey and a check come first, which find a new topic or a truncated log.
-		return broker.OffsetOutOfRange
-	}
-	names := []Partition{k.Partition}
-	firsts, err := f.bound(f.ctx, f.conn, names, earliest)
-	if err != nil {
-		return err
-	}
-	ends, err := f.bound(f.ctx, f.conn, names, latest)
-	if err != nil {
-		return err
-	}
-	first, end := firsts[k.Partition], ends[k.Partition]
-	switch {
-	case first <= k.offset && k.offset <= end:
-		return broker.OffsetOutOfRange // It has come into range.
-	case f.settings.Reset == "none":
-		return fmt.Errorf("offset %d is outside %d to %d: %w", k.offset, first, end, errNoReset)
-	case k.offset < first:
-		f.passDeleted(k, first)
-		return nil
-	case f.settings.Reset == "latest":
-		return f.backToLatest(k, end)
-	}
-	f.backTo(k, first)
-	return nil
-}
+var errNoReset = errors.New("the group has no usable offset, and auto.offset.reset is none")
 
-// passDeleted goes on at the oldest record that retention has left.
-func (f *fetcher) passDeleted(k *claim, first int64) {
-	f.lost.Add(first - k.offset)
-	f.env.Warn("records were deleted before they were read, so reading goes on at the oldest that is left",
-		slog.String("partition", k.String()), slog.Int64("lost", first-k.offset), slog.Int64("from", k.offset))
-	f.mu.Lock()
-	k.epochs.add(first-1, broker.NoEpoch)
-	f.mu.Unlock()
-	k.offset = first
-	f.delivery.jump(k.partition, first)
-}
-
-// backToLatest goes to the end, or to the first record that is not older than the last that
-// we read. That one was written after a truncation that the broker cannot tell us of.
-func (f *fetcher) backToLatest(k *claim, end int64) error {
-	if k.lastTime > 0 {
-		offsets, err := f.bound(f.ctx, f.conn, []Partition{k.Partition}, k.lastTime)
-		if err == nil {
-			end = min(end, offsets[k.Partition])
-		} else if !errors.Is(err, broker.OffsetOutOfRange) {
-			return err
+// findStarts finds where to begin in partitions that the group has no offset for.
+func (f *fetcher) findStarts(ctx context.Context) {
+	c := f.consumer
+	var fromStart, fromEnd []*claim
+	c.mu.Lock()
+	for i := range f.claims {
+		claim := &f.claims[i]
+		switch {
+		case c.isNewLocked(claim.partition.name):
+			// All of its records are later than "latest" was when we began.
+			fromStart = append(fromStart, claim)
+		case c.settings.Reset == ResetEarliest:
+			fromStart = append(fromStart, claim)
+		case c.settings.Reset == ResetLatest:
+			fromEnd = append(fromEnd, claim)
+		default:
+			claim.err = errNoReset
 		}
 	}
-	f.backTo(k, end)
+	c.mu.Unlock()
+	f.startAt(ctx, fromStart, logStart)
+	f.startAt(ctx, fromEnd, logEnd)
+	c.wakeSupervisor() // Nothing is fetched until it has committed these offsets.
+}
+
+// startAt moves some claims to logStart or logEnd.
+func (f *fetcher) startAt(ctx context.Context, claims []*claim, at int64) {
+	if len(claims) == 0 {
+		return
+	}
+	var names []TopicPartition
+	for _, claim := range claims {
+		names = append(names, claim.partition.name)
+	}
+	offsets, err := f.consumer.listOffsets(ctx, f.conn, names, at)
+
+	f.consumer.mu.Lock()
+	defer f.consumer.mu.Unlock()
+	for _, claim := range claims {
+		offset, found := offsets[claim.partition.name]
+		if !found {
+			claim.err = err
+			continue
+		}
+		claim.offset = offset
+		claim.partition.handed = offset
+		claim.partition.safe = offset
+	}
+}
+
+// resetOffset follows a fetch that was out of range. It returns the claim's error, which is
+// nil if it has found where to go on.
+func (f *fetcher) resetOffset(ctx context.Context, claim *claim) error {
+	if !errors.Is(claim.previousErr, broker.OffsetOutOfRange) {
+		// The first time it is an ordinary failure. That brings metadata and a validation,
+		// which know better if the topic is a new one or the log was truncated.
+		return broker.OffsetOutOfRange
+	}
+	start, err := f.offsetAt(ctx, claim, logStart)
+	if err != nil {
+		return err
+	}
+	end, err := f.offsetAt(ctx, claim, logEnd)
+	if err != nil {
+		return err
+	}
+
+	policy := f.consumer.settings.Reset
+	switch {
+	case start <= claim.offset && claim.offset <= end:
+		return broker.OffsetOutOfRange // It has come into range, so the next try will do.
+	case policy == ResetNone:
+		return fmt.Errorf("offset %d is outside %d to %d: %w", claim.offset, start, end, errNoReset)
+	case claim.offset < start:
+		f.skipDeleted(claim, start)
+		return nil
+	case policy == ResetLatest:
+		return f.rewindToLatest(ctx, claim, end)
+	default:
+		f.rewindIntoRange(claim, start)
+		return nil
+	}
+}
+
+func (f *fetcher) offsetAt(ctx context.Context, claim *claim, at int64) (int64, error) {
+	name := claim.partition.name
+	offsets, err := f.consumer.listOffsets(ctx, f.conn, []TopicPartition{name}, at)
+	return offsets[name], err
+}
+
+// skipDeleted goes on at the oldest record that retention has left.
+func (f *fetcher) skipDeleted(claim *claim, start int64) {
+	c := f.consumer
+	p := claim.partition
+	lost := start - claim.offset
+	c.metrics.lostOffsets.Add(lost)
+	c.env.Warn("records were deleted before they were read, so reading goes on at the oldest that is left",
+		slog.String("partition", p.name.String()), slog.Int64("lost", lost), slog.Int64("from", claim.offset))
+
+	c.mu.Lock()
+	p.epochs.add(start-1, broker.NoEpoch)
+	c.mu.Unlock()
+	claim.offset = start
+	f.pool.batcher.skipDeleted(p, start)
+}
+
+// rewindToLatest goes to the end, or to the first record that is not older than the last that
+// we read. That one was written after a truncation that the broker cannot tell us of.
+func (f *fetcher) rewindToLatest(ctx context.Context, claim *claim, end int64) error {
+	target := end
+	// Only the fetcher that has the claim writes this time.
+	if lastRecordTime := claim.partition.lastRecordTime; lastRecordTime > 0 {
+		firstNewer, err := f.offsetAt(ctx, claim, lastRecordTime)
+		noneIsNewer := errors.Is(err, broker.OffsetOutOfRange)
+		if err != nil && !noneIsNewer {
+			return err
+		}
+		if !noneIsNewer {
+			target = min(end, firstNewer)
+		}
+	}
+	f.rewindIntoRange(claim, target)
 	return nil
 }
 
-func (f *fetcher) backTo(k *claim, offset int64) {
-	f.env.Warn("the partition ends before the group's offset, so reading goes back",
-		slog.String("partition", k.String()), slog.Int64("offset", k.offset), slog.Int64("next", offset))
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	k.cut = &position{offset, broker.NoEpoch}
-	f.wake()
+// rewindIntoRange asks for a partition whose offset is past the log's end to be moved back.
+func (f *fetcher) rewindIntoRange(claim *claim, offset int64) {
+	c := f.consumer
+	c.env.Warn("the partition ends before the group's offset, so reading goes back",
+		slog.String("partition", claim.partition.name.String()), slog.Int64("offset", claim.offset), slog.Int64("next", offset))
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.requestRewindLocked(claim.partition, position{offset: offset, epoch: broker.NoEpoch})
 }

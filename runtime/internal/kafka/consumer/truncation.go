@@ -2,163 +2,140 @@ package consumer
 
 // A log is truncated when a leader that lacks its last records takes over, or a broker
 // loses what it had not synced. Other records then get those offsets, and a consumer that
-// went on where it was would skip them. So after each change of leader and each failure,
-// the leader is asked where the epoch of our last record ends (KIP-320). Fetches name the
-// leader's epoch, so that no change goes unnoticed.
+// went on where it was would skip them. So after each change of leader and each failure, a
+// partition is validated: the leader is asked where the epoch of our last record ends
+// (KIP-320). Fetches name the leader's epoch, so that no change goes unnoticed.
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"log/slog"
-	"slices"
 
 	"github.com/segmentio/kafka-go/protocol"
 
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
 )
 
-// errCut ends the reading for a moment, since a partition cannot move back while
-// its records are being handed over.
-var errCut = errors.New("a partition must be read from an earlier offset")
-
-// position is the offset of a record, and the epoch of the one before it.
-type position struct {
-	offset int64
-	epoch  int32
+// positionAt returns an offset along with the epoch of the record before it.
+func (p *partition) positionAt(offset int64) position {
+	return position{offset: offset, epoch: p.epochs.before(offset)}
 }
 
-// furthest returns how far we believe that we know the partition's log.
-func (p *partition) furthest() position {
+// furthestKnown returns how far we believe that we know the log, from this run or the bookmark.
+func (p *partition) furthestKnown() position {
 	if p.skip != nil && p.skip.To > p.fetched {
-		return position{p.skip.To, p.skip.Epoch}
+		return position{offset: p.skip.To, epoch: p.skip.Epoch}
 	}
-	return position{p.fetched, p.epochs.before(p.fetched)}
+	return p.positionAt(p.fetched)
 }
 
-// needsCheck reports whether the leader can and must confirm our position.
-func (p *partition) needsCheck() bool {
-	return !p.confirmed && p.leaderEpoch != broker.NoEpoch && p.furthest().epoch != broker.NoEpoch
+func (p *partition) needsValidation() bool {
+	if p.validated {
+		return false
+	}
+	// Without both epochs there is nothing to ask.
+	return p.leaderEpoch != broker.NoEpoch && p.furthestKnown().epoch != broker.NoEpoch
 }
 
-// check asks the leader whether its log has all that we have read of each claim.
-func (f *fetcher) check() error {
-	version, err := f.conn.Version(f.ctx, protocol.OffsetForLeaderEpoch)
-	if errors.Is(err, broker.ErrUnspoken) {
+// validate asks the leader whether its log has all that we have read of each claim.
+func (f *fetcher) validate(ctx context.Context) error {
+	version, err := f.conn.Version(ctx, protocol.OffsetForLeaderEpoch)
+	if errors.Is(err, broker.ErrUnsupported) {
 		for i := range f.claims {
-			f.judge(&f.claims[i], position{unknown, broker.NoEpoch})
+			f.compareLogs(&f.claims[i], unknownPosition)
 		}
 		return nil
-	} else if err != nil {
-		return err
 	}
-	answer, err := f.conn.Exchange(f.ctx, broker.Request{Key: protocol.OffsetForLeaderEpoch, Version: version, Body: [][]byte{f.encodeCheck()}})
 	if err != nil {
 		return err
 	}
-	for i := range f.claims {
-		f.claims[i].fault = errUnanswered
+	request := broker.Request{Key: protocol.OffsetForLeaderEpoch, Version: version, Body: [][]byte{f.encodeValidation()}}
+	body, err := f.conn.Exchange(ctx, request)
+	if err != nil {
+		return err
 	}
-	r := broker.Reader{Rest: answer}
-	r.Int32() // throttle time
-	for range r.Count() {
-		topic := r.Text()
-		for range r.Count() {
-			fault := broker.Code(r.Int16())
-			name := Partition{topic, r.Int32()}
-			var end position
-			end.epoch = r.Int32()
-			end.offset = r.Int64()
-			i := slices.IndexFunc(f.claims, func(k claim) bool { return k.Partition == name })
-			if r.Err != nil || i < 0 {
-				return cmp.Or(r.Err, errUnanswered)
-			}
-			f.claims[i].fault = fault
-			if fault == nil {
-				f.judge(&f.claims[i], end)
-			}
+	ends, err := decodeValidation(body)
+	if err != nil {
+		return err
+	}
+
+	f.failClaims(errUnanswered)
+	for place, end := range ends {
+		claim := f.findClaim(end.name, place)
+		if claim == nil {
+			return errUnanswered
+		}
+		claim.err = end.err
+		if end.err == nil {
+			f.compareLogs(claim, end.position)
 		}
 	}
-	return r.Err
+	return nil
 }
 
-func (f *fetcher) encodeCheck() (w broker.Writer) {
-	w.Int32(-1) // not a replica
-	f.encodeClaims(&w, func(k claim) {
-		w.Int32(k.askedEpoch)
-		w.Int32(k.known.epoch)
+// compareLogs has a partition rewound if the leader's log parts from ours before the point that
+// we have reached. common is the end of the leader's last epoch that is not later than ours.
+func (f *fetcher) compareLogs(claim *claim, common position) {
+	c := f.consumer
+	p := claim.partition
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// If the leader has changed again meanwhile, the new one must be asked too.
+	p.validated = p.leaderEpoch == claim.leaderEpoch
+	if common.offset < 0 || common.epoch < 0 {
+		return // The leader cannot tell.
+	}
+	if common.epoch < claim.furthest.epoch {
+		// It has never had our epoch, so none of the records that we read in it are its own.
+		ourEnd := p.epochs.endOf(common.epoch)
+		if ourEnd != unknownOffset && ourEnd < common.offset {
+			common = p.positionAt(ourEnd)
+		}
+	}
+	if common.offset >= claim.furthest.offset {
+		// Nothing that we read is gone. But a fetch may have seen more of the old log than was handed over.
+		p.epochs.dropFrom(p.fetched)
+		return
+	}
+	c.env.Warn("the partition's log was truncated, so reading goes back to where it differs",
+		slog.String("partition", p.name.String()), slog.Int64("offset", claim.furthest.offset), slog.Int64("next", common.offset))
+	c.requestRewindLocked(p, common)
+}
+
+func (f *fetcher) encodeValidation() []byte {
+	var w broker.Writer
+	w.Int32(notAReplica)
+	broker.WriteByTopic(&w, f.claims, topicOfClaim, func(claim claim) {
+		w.Int32(claim.partition.name.Index)
+		w.Int32(claim.leaderEpoch)
+		w.Int32(claim.furthest.epoch)
 	})
 	return w
 }
 
-// judge acts on the end of the leader's last epoch that is not later than ours.
-func (f *fetcher) judge(k *claim, end position) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	k.confirmed = k.leaderEpoch == k.askedEpoch
-	if end.offset < 0 || end.epoch < 0 {
-		return // The leader cannot tell.
-	}
-	// If it has never had our epoch, none of the records that we read in it are its own.
-	if ours := k.epochs.endOf(end.epoch); end.epoch < k.known.epoch && ours != unknown && ours < end.offset {
-		end = position{ours, k.epochs.before(ours)}
-	}
-	if end.offset >= k.known.offset {
-		// A fetch may have seen more of the old log than was handed over.
-		k.epochs.dropFrom(k.fetched)
-		return
-	}
-	f.env.Warn("the partition's log was truncated, so reading goes back to where it differs",
-		slog.String("partition", k.String()), slog.Int64("offset", k.known.offset), slog.Int64("next", end.offset))
-	k.cut = &end
-	f.wake()
+// epochEnd is one partition's part of the answer to OffsetForLeaderEpoch.
+type epochEnd struct {
+	name     TopicPartition
+	position position
+	err      error
 }
 
-func (c *Consumer) anyCut() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, p := range c.partitions {
-		if p.cut != nil {
-			return true
+func decodeValidation(body []byte) (ends []epochEnd, err error) {
+	r := broker.Reader{Rest: body}
+	r.Int32() // throttle time
+	for range r.Count() {
+		topic := r.Text()
+		for range r.Count() {
+			var end epochEnd
+			end.err = r.ErrorCode()
+			end.name = TopicPartition{topic, r.Int32()}
+			end.position.epoch = r.Int32()
+			end.position.offset = r.Int64()
+			if r.Err != nil {
+				return nil, r.Err
+			}
+			ends = append(ends, end)
 		}
 	}
-	return false
-}
-
-// applyCuts moves partitions back, while nothing reads.
-func (c *Consumer) applyCuts() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, p := range c.partitions {
-		if p.cut != nil {
-			c.moveBack(p, *p.cut)
-			p.cut = nil
-		}
-	}
-}
-
-func (c *Consumer) moveBack(p *partition, to position) {
-	if p.skip != nil && p.skip.To > to.offset {
-		p.skip.To = to.offset
-		p.skip.Epoch = to.epoch
-	}
-	p.epochs.dropFrom(min(to.offset, p.handed))
-	if to.offset > p.handed {
-		return
-	}
-	// Events that are still on their way may now be the only copies.
-	c.keepMark = c.lastMark
-	p.fetched = to.offset
-	p.handed = to.offset
-	p.safe = min(p.safe, to.offset)
-	p.epochs.add(to.offset-1, to.epoch)
-	if p.committed > to.offset {
-		p.committed = unknown // Nothing is fetched until it has been replaced.
-	}
-	for i := range c.pending {
-		k := &c.pending[i]
-		if k.partition == p && k.offset > to.offset {
-			k.shorten(min(k.linear, uint64(k.offset-to.offset)))
-			k.offset = to.offset
-		}
-	}
+	return ends, r.Err
 }

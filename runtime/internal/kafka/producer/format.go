@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"fmt"
 	"log/slog"
+	"math"
 	"strconv"
 	"time"
-	"unicode/utf16"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
@@ -29,110 +29,124 @@ type Mapping struct {
 	Event, Record string
 }
 
-// shaper holds what an event's headers decide, so that a run of events which
-// share them is looked at once.
-type shaper struct {
+// placement is what chooses an event's partition. A later one overrides the earlier ones.
+type placement uint8
+
+const (
+	anyPartition placement = iota
+	byKey
+	byDefaultNumber // defaultPartitionId
+	byHeaderNumber  // partitionIdHeader
+)
+
+// template holds all that an event's headers decide of its record, so that a run of events
+// which share them is looked at once.
+type template struct {
 	format Format
 	env    *component.Env
 
-	current bool // All below is up to date, and headers still alive.
+	// Headers are compared by their address. So loaded is cleared whenever the caller may free
+	// them, and others might take their place.
+	loaded  bool
 	headers []event.Header
-	now     int64
+	now     int64 // the time of all records until then, in milliseconds
 
-	shape          records.Shape
-	ownTime        bool
-	keyed          bool
-	hash           uint32
-	placed         bool
-	placedByHeader bool
-	partition      int
-	err            error
+	shape      records.Shape
+	hasOwnTime bool
+	placement  placement
+	keyHash    uint32 // for byKey
+	partition  int    // for the placements by number
+	refusal    error  // why such events can never be sent
 }
 
-func (s *shaper) load(e *event.Event) {
-	if !s.current {
-		s.now = time.Now().UnixMilli()
-	}
-	s.current, s.headers, s.err = true, e.Headers, nil
+func (t *template) fits(e *event.Event) bool {
+	return t.loaded && event.SameHeaders(e.Headers, t.headers)
+}
 
-	var key []byte
-	if key, s.keyed = e.Header("key"); !s.keyed {
-		s.shape.Key = append(s.shape.Key[:0], records.NullField...)
-	} else if s.shape.Key = records.AppendField(s.shape.Key[:0], key); s.format.StringHash {
-		s.hash = stringHash(key) & 0x7fffffff
+func (t *template) release() { t.loaded = false }
+
+func (t *template) load(e *event.Event) {
+	if !t.loaded {
+		t.now = time.Now().UnixMilli()
+	}
+	t.loaded = true
+	t.headers = e.Headers
+	t.placement = anyPartition
+	t.refusal = nil
+
+	t.loadKey(e)
+	t.loadPartition(e)
+	t.loadTime(e)
+	t.loadRecordHeaders(e)
+	t.shape.Counted = t.format.Avro
+	if t.format.Avro {
+		t.shape.Prefix = avroevent.AppendHeaders(t.shape.Prefix[:0], e.Headers)
+	}
+}
+
+func (t *template) loadKey(e *event.Event) {
+	key, hasKey := e.Header("key")
+	if !hasKey {
+		t.shape.Key = append(t.shape.Key[:0], records.NullField...)
+		return
+	}
+	t.shape.Key = records.AppendField(t.shape.Key[:0], key)
+	t.placement = byKey
+	if t.format.StringHash {
+		t.keyHash = stringHash(key)
 	} else {
-		s.hash = murmur2(key) & 0x7fffffff
+		t.keyHash = murmur2(key)
 	}
-	if s.shape.Counted = s.format.Avro; s.format.Avro {
-		s.shape.Prefix = avroevent.AppendHeaders(s.shape.Prefix[:0], e.Headers)
-	}
-	s.loadTime(e)
-	s.loadPartition(e)
+	t.keyHash &= math.MaxInt32 // Java drops the sign bit.
+}
 
+func (t *template) loadPartition(e *event.Event) {
+	name := t.format.PartitionHeader
+	if name == "" || !e.Has(name) {
+		if t.format.DefaultPartition != nil {
+			t.placement = byDefaultNumber
+			t.partition = *t.format.DefaultPartition
+		}
+		return
+	}
+	number, err := strconv.ParseInt(string(e.Value(name)), 10, 32)
+	if err != nil || number < 0 {
+		t.refusal = fmt.Errorf("header %s is %.40q, which is not a partition's number", name, e.Value(name))
+		return
+	}
+	t.placement = byHeaderNumber
+	t.partition = int(number)
+}
+
+func (t *template) loadTime(e *event.Event) {
+	t.shape.Time = t.now
+	t.hasOwnTime = false
+	name := t.format.TimeHeader
+	if name == "" || !e.Has(name) {
+		return
+	}
+	millis, err := strconv.ParseInt(string(e.Value(name)), 10, 64)
+	if err != nil || millis < 0 {
+		t.env.Warn("timestampHeader is not a count of milliseconds, so the record gets the present time", slog.String("header", name))
+		return
+	}
+	t.shape.Time = millis
+	t.hasOwnTime = true
+}
+
+func (t *template) loadRecordHeaders(e *event.Event) {
 	var count int64
-	for _, m := range s.format.Headers {
-		if e.Has(m.Event) {
+	for _, mapping := range t.format.Headers {
+		if e.Has(mapping.Event) {
 			count++
 		}
 	}
-	s.shape.Headers = binary.AppendVarint(s.shape.Headers[:0], count)
-	for _, m := range s.format.Headers {
-		if value, ok := e.Header(m.Event); ok {
-			s.shape.Headers = records.AppendField(records.AppendField(s.shape.Headers, m.Record), value)
+	encoded := binary.AppendVarint(t.shape.Headers[:0], count)
+	for _, mapping := range t.format.Headers {
+		if value, ok := e.Header(mapping.Event); ok {
+			encoded = records.AppendField(encoded, mapping.Record)
+			encoded = records.AppendField(encoded, value)
 		}
 	}
-}
-
-func (s *shaper) loadTime(e *event.Event) {
-	s.shape.Time, s.ownTime = s.now, false
-	if name := s.format.TimeHeader; name != "" && e.Has(name) {
-		if millis, err := strconv.ParseInt(string(e.Value(name)), 10, 64); err == nil && millis >= 0 {
-			s.shape.Time, s.ownTime = millis, true
-		} else {
-			s.env.Warn("timestampHeader is not a count of milliseconds, so the record gets the present time", slog.String("header", name))
-		}
-	}
-}
-
-func (s *shaper) loadPartition(e *event.Event) {
-	name := s.format.PartitionHeader
-	s.placedByHeader = name != "" && e.Has(name)
-	s.placed = s.placedByHeader || s.format.DefaultPartition != nil
-	if s.placedByHeader {
-		n, err := strconv.ParseInt(string(e.Value(name)), 10, 32)
-		if s.partition = int(n); err != nil || n < 0 {
-			s.err = fmt.Errorf("header %s is %.40q, which is not a partition's number", name, e.Value(name))
-		}
-	} else if s.placed {
-		s.partition = *s.format.DefaultPartition
-	}
-}
-
-// murmur2 is the 32-bit MurmurHash2 with the seed of Kafka's Java client.
-func murmur2(key []byte) uint32 {
-	const seed, m = 0x9747b28c, 0x5bd1e995
-	h := seed ^ uint32(len(key))
-	for ; len(key) >= 4; key = key[4:] {
-		k := binary.LittleEndian.Uint32(key) * m
-		h = h*m ^ (k^k>>24)*m
-	}
-	if len(key) > 0 {
-		var tail [4]byte
-		copy(tail[:], key)
-		h = (h ^ binary.LittleEndian.Uint32(tail[:])) * m
-	}
-	h = (h ^ h>>13) * m
-	return h ^ h>>15
-}
-
-// stringHash is Java's String.hashCode.
-func stringHash(key []byte) (h uint32) {
-	for _, r := range string(key) {
-		if utf16.RuneLen(r) == 2 {
-			high, low := utf16.EncodeRune(r)
-			h, r = 31*h+uint32(high), low
-		}
-		h = 31*h + uint32(r)
-	}
-	return h
+	t.shape.Headers = encoded
 }

@@ -16,131 +16,100 @@ import (
 )
 
 const (
-	// recheck is how long "no such topic" and "no such partition" are believed.
-	recheck = time.Second
-	// A topic that has not been used for maxIdle is forgotten.
-	maxIdle = 5 * time.Minute
+	// askAgainAfter is how long "no such topic" and "no such partition" are believed.
+	askAgainAfter = time.Second
+	// A topic that has not been used for maxTopicIdle is forgotten.
+	maxTopicIdle = 5 * time.Minute
+	// A record batch may grow to at least minBatchLimit, whatever batch.size says.
+	minBatchLimit = 256 << 10
 )
 
 // ErrTopicName marks an error that is due to a topic's name, and will not pass.
 var ErrTopicName = errors.New("bad topic")
+
+// TopicError is trouble with one topic, which may pass while others work.
+type TopicError struct {
+	Topic string
+	Err   error
+}
+
+func (e *TopicError) Error() string { return fmt.Sprintf("topic %s: %v", e.Topic, e.Err) }
+
+func (e *TopicError) Unwrap() error { return e.Err }
+
+// IsTopicError reports whether err is a TopicError, or wraps one.
+func IsTopicError(err error) bool {
+	_, ok := errors.AsType[*TopicError](err)
+	return ok
+}
 
 // Topic is a topic that events can be added to.
 type Topic struct {
 	name       string
 	partitions []*partition
 	err        error // why it cannot be used
-	asked      time.Time
-	used       time.Time // as of the last refresh
-	touched    bool      // used since then
-	batchLimit int
+	askedAt    time.Time
+	batchLimit int // in bytes
+
+	// Use is noted without reading the clock, and dated at the next refresh.
+	usedSinceRefresh bool
+	lastUsed         time.Time
 
 	sticky     int // the partition for events with no key
 	stickyRoom int // in bytes, until the next one's turn
-}
-
-// rotate gives the turn to the next partition that has a leader, and if it can to one that
-// has not failed of late.
-func (t *Topic) rotate(room int) {
-	t.stickyRoom = room
-	last := t.sticky
-	for i := range t.partitions {
-		next := (last + 1 + i) % len(t.partitions)
-		part := t.partitions[next]
-		if part.leader == "" {
-			continue
-		}
-		if part.shunnedUntil.IsZero() || time.Now().After(part.shunnedUntil) {
-			t.sticky = next
-			return
-		}
-		// The one that failed longest ago is the best of a bad choice.
-		if best := t.partitions[t.sticky]; best.leader == "" || part.shunnedUntil.Before(best.shunnedUntil) {
-			t.sticky = next
-		}
-	}
-}
-
-// Refresh renews what is known of the topics in use, if that is due. Call it
-// before each run of events.
-func (p *Producer) Refresh(ctx context.Context) error {
-	now := time.Now()
-	if now.Sub(p.refreshed) < p.settings.Connection.MetadataAge {
-		return nil
-	}
-	for _, part := range p.active {
-		part.topic.touched = true
-	}
-	for name, t := range p.topics {
-		if t.touched {
-			t.used, t.touched = now, false
-		}
-		if now.Sub(t.used) > maxIdle {
-			delete(p.topics, name)
-			p.identity = nil // Its sequence numbers go with it, and the brokers remember them.
-		}
-		t.batchLimit = p.batchLimit()
-	}
-	if len(p.topics) > 0 {
-		// Only a topic that an event needs is created, not one that was deleted after use.
-		if err := p.fetch(ctx, slices.Collect(maps.Keys(p.topics)), false); err != nil {
-			for _, part := range p.active {
-				part.offlineSince = time.Time{} // The others are no better off.
-			}
-			return err
-		}
-	}
-	p.refreshed = now
-	return nil
-}
-
-func (p *Producer) batchLimit() int {
-	return min(max(p.settings.BatchBytes, minBatch), p.settings.MaxRequestBytes)
 }
 
 // Topic returns the topic of that name, which brokers may create. It is valid
 // until the next Refresh or Send.
 func (p *Producer) Topic(ctx context.Context, name []byte) (*Topic, error) {
 	t := p.topics[string(name)]
+	var err error
 	if t == nil {
-		if err := client.CheckTopic(string(name)); err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrTopicName, err)
-		}
-		t = &Topic{name: string(name), err: broker.UnknownTopicOrPartition, batchLimit: p.batchLimit()}
-		p.topics[t.name] = t
-		if err := p.await(ctx, t); err != nil {
-			delete(p.topics, t.name)
-			return nil, err
-		}
-	} else if t.err != nil && time.Since(t.asked) > recheck {
-		if err := p.ask(ctx, t); err != nil {
-			return nil, err
-		}
+		t, err = p.addTopic(ctx, string(name))
+	} else if t.err != nil && t.mayAskAgain() {
+		err = p.askForTopic(ctx, t)
 	}
-	switch t.touched = true; {
-	case t.err == nil:
+	if err != nil {
+		return nil, err
+	}
+
+	t.usedSinceRefresh = true
+	if t.err == nil {
 		return t, nil
-	case errors.Is(t.err, broker.InvalidTopic):
+	}
+	if errors.Is(t.err, broker.InvalidTopic) {
 		return nil, fmt.Errorf("%w: %s: %w", ErrTopicName, t.name, t.err)
 	}
-	return nil, t.trouble(t.err)
+	return nil, t.wrap(t.err)
 }
 
-func (t *Topic) trouble(err error) error {
-	if errors.Is(err, broker.UnknownTopicOrPartition) {
-		err = fmt.Errorf("it does not exist, and the brokers have not created it (%w)", err)
+// addTopic fails if the name is illegal or no broker answers. What a broker says against the topic is its err.
+func (p *Producer) addTopic(ctx context.Context, name string) (*Topic, error) {
+	if err := client.CheckTopic(name); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrTopicName, err)
 	}
-	return &TopicError{t.name, err}
+	t := &Topic{name: name, err: broker.UnknownTopicOrPartition, batchLimit: p.batchLimit()}
+	p.topics[name] = t
+	if err := p.awaitCreation(ctx, t); err != nil {
+		delete(p.topics, name)
+		return nil, err
+	}
+	return t, nil
 }
 
-// await asks for a topic until it has been created, or max.block.ms has passed.
-func (p *Producer) await(ctx context.Context, t *Topic) error {
-	for deadline := time.Now().Add(p.settings.MaxBlock); ; {
-		if err := p.ask(ctx, t); err != nil {
+func (p *Producer) batchLimit() int {
+	return min(max(p.settings.BatchBytes, minBatchLimit), p.settings.MaxRequestBytes)
+}
+
+// awaitCreation asks for a topic until it exists, or max.block.ms has passed.
+func (p *Producer) awaitCreation(ctx context.Context, t *Topic) error {
+	deadline := time.Now().Add(p.settings.MaxBlock)
+	for {
+		if err := p.askForTopic(ctx, t); err != nil {
 			return err
 		}
 		absent := errors.Is(t.err, broker.UnknownTopicOrPartition) || errors.Is(t.err, broker.LeaderNotAvailable)
-		if !absent || time.Until(deadline) <= 0 {
+		if !absent || !time.Now().Before(deadline) {
 			return nil
 		}
 		if !component.Sleep(ctx, p.backoff()) {
@@ -149,47 +118,103 @@ func (p *Producer) await(ctx context.Context, t *Topic) error {
 	}
 }
 
-func (p *Producer) backoff() time.Duration {
-	return max(p.settings.Connection.RetryBackoff, 10*time.Millisecond)
-}
+func (t *Topic) mayAskAgain() bool { return time.Since(t.askedAt) > askAgainAfter }
 
-func (p *Producer) ask(ctx context.Context, t *Topic) error {
-	err := p.fetch(ctx, []string{t.name}, true)
-	t.asked = time.Now()
+// askForTopic updates a topic that an event needs, and lets the brokers create it.
+func (p *Producer) askForTopic(ctx context.Context, t *Topic) error {
+	err := p.updateTopics(ctx, []string{t.name}, true)
+	t.askedAt = time.Now()
 	return err
 }
 
-func (p *Producer) fetch(ctx context.Context, names []string, create bool) error {
-	return p.cluster.Any(ctx, func(conn *broker.Conn) error {
-		view, err := p.cluster.Metadata(ctx, conn, names, create)
+// Refresh renews what is known of the topics in use, if that is due. Call it
+// before each run of events.
+func (p *Producer) Refresh(ctx context.Context) error {
+	now := time.Now()
+	if now.Sub(p.refreshedAt) < p.settings.Connection.MetadataAge {
+		return nil
+	}
+	p.forgetIdleTopics(now)
+	for _, t := range p.topics {
+		t.batchLimit = p.batchLimit() // A broker's lower limit may have been raised.
+	}
+	if len(p.topics) > 0 {
+		// A topic that was deleted after use is not created again until an event needs it.
+		names := slices.Collect(maps.Keys(p.topics))
+		if err := p.updateTopics(ctx, names, false); err != nil {
+			for _, part := range p.active {
+				part.offlineSince = time.Time{} // The others are no better off.
+			}
+			return err
+		}
+	}
+	p.refreshedAt = now
+	return nil
+}
+
+func (p *Producer) forgetIdleTopics(now time.Time) {
+	for _, part := range p.active {
+		part.topic.usedSinceRefresh = true
+	}
+	for name, t := range p.topics {
+		if t.usedSinceRefresh {
+			t.lastUsed = now
+			t.usedSinceRefresh = false
+		}
+		if now.Sub(t.lastUsed) > maxTopicIdle {
+			delete(p.topics, name)
+			p.noteForgottenSequences()
+		}
+	}
+}
+
+func (p *Producer) updateTopics(ctx context.Context, names []string, create bool) error {
+	return p.cluster.WithAnyBroker(ctx, func(conn *broker.Conn) error {
+		byName, err := p.cluster.Metadata(ctx, conn, names, create)
 		if err != nil {
 			return err
 		}
 		for _, name := range names {
 			t := p.topics[name]
-			before := len(t.partitions)
-			t.update(view[name])
-			if len(t.partitions) < before {
-				p.identity = nil // As for a topic that is forgotten.
+			sizeBefore := len(t.partitions)
+			t.update(byName[name])
+			if len(t.partitions) < sizeBefore {
+				p.noteForgottenSequences()
 			}
 		}
 		return nil
 	})
 }
 
-func (t *Topic) update(news broker.Topic) {
-	if t.err = news.Err; t.err != nil {
+// update keeps the queues of the partitions that still exist.
+func (t *Topic) update(metadata broker.Topic) {
+	t.err = metadata.Err
+	if t.err != nil {
 		return
 	}
-	for _, gone := range t.partitions[min(len(news.Leaders), len(t.partitions)):] {
-		gone.leader = ""
-	}
-	t.partitions = t.partitions[:min(len(news.Leaders), len(t.partitions))]
-	for i, leader := range news.Leaders {
-		if i == len(t.partitions) {
-			t.partitions = append(t.partitions, &partition{topic: t, index: int32(i), origin: records.Anonymous})
+	size := len(metadata.Leaders)
+	if size < len(t.partitions) {
+		// The topic has been made again. What is queued for the others fails, and is discarded.
+		for _, gone := range t.partitions[size:] {
+			gone.leader = ""
 		}
-		t.partitions[i].leader = leader
+		t.partitions = t.partitions[:size]
 	}
-	t.sticky, t.stickyRoom = rand.IntN(len(t.partitions)), 0
+	for len(t.partitions) < size {
+		index := int32(len(t.partitions))
+		t.partitions = append(t.partitions, &partition{topic: t, index: index, origin: records.Anonymous})
+	}
+	for index, leader := range metadata.Leaders {
+		t.partitions[index].leader = leader
+	}
+	t.sticky = rand.IntN(size)
+	t.stickyRoom = 0
+}
+
+// wrap returns a TopicError.
+func (t *Topic) wrap(err error) error {
+	if errors.Is(err, broker.UnknownTopicOrPartition) {
+		err = fmt.Errorf("it does not exist, and the brokers have not created it (%w)", err)
+	}
+	return &TopicError{Topic: t.name, Err: err}
 }
