@@ -143,6 +143,29 @@ func (c *cluster) commit(offset int64, metadata string) {
 	must(c.t, kerr.ErrorForCode(answer.Topics[0].Partitions[0].ErrorCode))
 }
 
+// grow gives the topic more partitions.
+func (c *cluster) grow(partitions int32) {
+	c.t.Helper()
+	request := kmsg.NewPtrCreatePartitionsRequest()
+	request.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: topic, Count: partitions}}
+	client := c.client()
+	defer client.Close()
+	answer, err := request.RequestWith(c.t.Context(), client)
+	must(c.t, err)
+	must(c.t, kerr.ErrorForCode(answer.Topics[0].ErrorCode))
+}
+
+func (c *cluster) deleteGroup() {
+	c.t.Helper()
+	request := kmsg.NewPtrDeleteGroupsRequest()
+	request.Groups = []string{group}
+	client := c.client()
+	defer client.Close()
+	answer, err := request.RequestWith(c.t.Context(), client)
+	must(c.t, err)
+	must(c.t, kerr.ErrorForCode(answer.Groups[0].ErrorCode))
+}
+
 // refuse answers each request of a kind with an error, until the fault is removed.
 func (c *cluster) refuse(key kmsg.Key, err *kerr.Error) *kfake.FaultHandle {
 	return c.Fault(kfake.Fault{Keys: []kmsg.Key{key}, Err: err, Count: -1})

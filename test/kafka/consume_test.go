@@ -145,6 +145,52 @@ func TestABookmarkSkipsNothingOfATopicThatWasMadeAgain(t *testing.T) {
 	same(t, to.got(), ids(0, 300))
 }
 
+func TestWhatAppearsDuringAStopIsReadFromItsStart(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(*cluster) (partition int32){
+		"a topic that is made again": func(c *cluster) int32 { c.remake(); return 0 },
+		"a new partition":            func(c *cluster) int32 { c.grow(2); return 1 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := newCluster(t, 1, 1)
+			stateDir := t.TempDir()
+			to := new(destination)
+			c.send(0, 0, 10)
+			r := consume(t, stateDir, c.source("latest"), to)
+			c.waitCommitted(10)
+			r.stop()
+
+			c.send(change(c), 10, 50)
+			// A run that never reaches the group must pass on what it knows.
+			c.gates[0].setDown(true)
+			consume(t, stateDir, c.source("latest"), to).stop()
+			c.gates[0].setDown(false)
+
+			r = consume(t, stateDir, c.source("latest"), to)
+			c.waitCommitted(c.size())
+			r.stop()
+			same(t, to.got(), ids(10, 50))
+		})
+	}
+}
+
+func TestAGroupThatIsDeletedDuringAStopStartsAtTheEnd(t *testing.T) {
+	c := newCluster(t, 1, 1)
+	stateDir := t.TempDir()
+	to := new(destination)
+	r := consume(t, stateDir, c.source("latest"), to)
+	c.waitCommitted(0)
+	// This makes the topic one that has appeared while the agent ran.
+	c.remake()
+	c.send(0, 0, 10)
+	r.finish(c, to, 10)
+
+	c.deleteGroup()
+	c.send(0, 10, 50)
+	consume(t, stateDir, c.source("latest"), to).finish(c, to, 10)
+	same(t, to.got(), ids(0, 10))
+}
+
 func TestAnOffsetOfTheTopicsPredecessorDoesNotCount(t *testing.T) {
 	c := newCluster(t, 1, 1)
 	to := new(destination)

@@ -3,7 +3,7 @@ package consumer
 // The group holds one offset for each partition, so a stop can commit only up to the first
 // event that is not safe. Later events may have been delivered, or saved by the agent. A
 // bookmark names their records, so that the next start does not hand them over again.
-// Without it, records are repeated, and none is lost.
+// Without those names, records are repeated, and none is lost.
 
 import (
 	"encoding/json"
@@ -12,8 +12,14 @@ import (
 	"github.com/flumec/flumec/runtime/channel"
 )
 
+// storedBookmark is a bookmark as it is stored, in JSON.
+type storedBookmark struct {
+	Skips  []skip       `json:"skips,omitempty"`
+	Memory *topicMemory `json:"memory,omitempty"`
+}
+
 // skip says which records of a partition need not be handed over again, though they lie past
-// its committed offset. A bookmark is a JSON array of these, and is stored.
+// its committed offset.
 type skip struct {
 	Topic     string `json:"topic"`
 	Partition int32  `json:"partition"`
@@ -91,8 +97,8 @@ func (s *skip) extendBy(previous *skip) {
 // Resume comes before Run. The records that the bookmark skips count as handed over
 // with a mark, which is 0 if they were all delivered.
 func (c *Consumer) Resume(bookmark []byte, mark uint64) {
-	var skips []skip
-	if err := json.Unmarshal(bookmark, &skips); err != nil {
+	var stored storedBookmark
+	if err := json.Unmarshal(bookmark, &stored); err != nil {
 		return // That only repeats records.
 	}
 	c.mu.Lock()
@@ -100,9 +106,10 @@ func (c *Consumer) Resume(bookmark []byte, mark uint64) {
 	c.skipMark = mark
 	c.lastMark = mark
 	c.skips = map[TopicPartition]*skip{}
-	for i, s := range skips {
-		c.skips[TopicPartition{s.Topic, s.Partition}] = &skips[i]
+	for i, s := range stored.Skips {
+		c.skips[TopicPartition{s.Topic, s.Partition}] = &stored.Skips[i]
 	}
+	c.memory = stored.Memory
 }
 
 // applySkipsLocked uses the bookmark up, at the first assignment.
@@ -149,7 +156,7 @@ func (c *Consumer) BookmarkAt(reached uint64) (bookmark []byte, mark uint64) {
 		mark = max(mark, point.mark)
 		skips[point.partition.name] = point.partition.skipTo(point.offset)
 	}
-	return encodeSkips(skips), mark
+	return c.encodeBookmarkLocked(skips), mark
 }
 
 // Bookmark follows Run, for a receiver whose marks count events. It returns a bookmark
@@ -169,7 +176,7 @@ func (c *Consumer) Bookmark() []byte {
 	for name, p := range c.partitions {
 		skips[name].extendBy(p.skip)
 	}
-	return encodeSkips(skips)
+	return c.encodeBookmarkLocked(skips)
 }
 
 // unusedSkipsLocked returns a copy of those that still hold because the group was never joined.
@@ -179,17 +186,17 @@ func (c *Consumer) unusedSkipsLocked() map[TopicPartition]*skip {
 	return skips
 }
 
-// encodeSkips returns nil if there is nothing to skip.
-func encodeSkips(skips map[TopicPartition]*skip) []byte {
-	var useful []*skip
+// encodeBookmarkLocked returns nil if there is nothing to store.
+func (c *Consumer) encodeBookmarkLocked(skips map[TopicPartition]*skip) []byte {
+	stored := storedBookmark{Memory: c.rememberTopicsLocked()}
 	for _, s := range skips {
 		if !s.isUseless() {
-			useful = append(useful, s)
+			stored.Skips = append(stored.Skips, *s)
 		}
 	}
-	if len(useful) == 0 {
+	if len(stored.Skips) == 0 && stored.Memory == nil {
 		return nil
 	}
-	data, _ := json.Marshal(useful) // Numbers and strings cannot fail.
+	data, _ := json.Marshal(stored) // Numbers and strings cannot fail.
 	return data
 }

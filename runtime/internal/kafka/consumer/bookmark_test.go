@@ -79,11 +79,11 @@ func skipped(t *testing.T, bookmark []byte) int64 {
 	if bookmark == nil {
 		return 0
 	}
-	var skips []skip
-	if err := json.Unmarshal(bookmark, &skips); err != nil {
+	var stored storedBookmark
+	if err := json.Unmarshal(bookmark, &stored); err != nil {
 		t.Fatal(err)
 	}
-	return skips[0].To
+	return stored.Skips[0].To
 }
 
 func TestABookmarkEndsWithTheBatchThatWasReached(t *testing.T) {

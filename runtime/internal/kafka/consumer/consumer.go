@@ -61,6 +61,7 @@ type Consumer struct {
 	mustSaveMark uint64
 	skips        map[TopicPartition]*skip // of the bookmark, until the first assignment
 	skipMark     uint64                   // of the records that those skip
+	memory       *topicMemory             // of the bookmark, or nil
 }
 
 type metrics struct {

@@ -27,7 +27,7 @@
 // # Files
 //
 //	membership   consumer, generation, supervisor, group, assign, groupmessages
-//	topics       metadata, deletion
+//	topics       metadata, deletion, memory
 //	reading      pool, fetcher, fetch, pacing, batcher
 //	positions    partition, checkpoint, commit, bookmark, migrate, lag
 //	repositions  reset, truncation, rewind, epochs, listoffsets

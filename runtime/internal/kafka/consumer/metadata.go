@@ -89,9 +89,10 @@ func (c *Consumer) rememberInitialSizes(metadata topicMetadata) {
 			c.initialSizes[name] = math.MaxInt32
 		}
 	}
+	c.applyMemoryLocked()
 }
 
-// isNewLocked reports whether a partition has appeared while this consumer ran.
+// isNewLocked reports whether a partition has appeared while this consumer ran, or since its last stop.
 func (c *Consumer) isNewLocked(name TopicPartition) bool {
 	return int(name.Index) >= c.initialSizes[name.Topic]
 }
