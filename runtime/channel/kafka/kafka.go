@@ -1,7 +1,6 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"sync"
@@ -14,141 +13,160 @@ import (
 	"github.com/flumec/flumec/runtime/internal/kafka/producer"
 )
 
-// keepAlive is how long a sender that gets an answer waits for room.
-const keepAlive = 10 * time.Second
+const (
+	// keepAlive is how long a sender that gets an answer waits for room.
+	keepAlive = 10 * time.Second
+	// readBatch is the most events that the consumer hands over at once.
+	readBatch = 1000
+)
 
-type topic struct {
+// kafkaChannel gets the methods that sources use from its writer, and those that sinks use from its reader.
+type kafkaChannel struct {
+	*writer
+	*reader
+
 	config   Config
-	env      channel.Env
 	setAside component.SetAside
-	writer
-	reader
+	health   health
 
-	consumer    *consumer.Consumer // nil if no sink takes from the channel
-	join        func()             // has it begin, once
-	stopReading context.CancelFunc
-	reading     sync.WaitGroup
-
-	health                    sync.Mutex
-	writeTrouble, readTrouble error
+	consumer      *consumer.Consumer // nil if no sink takes from the channel
+	startConsumer func()             // does nothing after its first call
+	stopConsumer  context.CancelFunc
+	consuming     sync.WaitGroup
 }
 
 // New returns a Kafka channel.
-func New(config Config) channel.Channel { return &topic{config: config} }
+func New(config Config) channel.Channel {
+	return &kafkaChannel{writer: new(writer), reader: new(reader), config: config}
+}
 
-func (t *topic) UseSetAside(setAside component.SetAside) { t.setAside = setAside }
+func (c *kafkaChannel) UseSetAside(setAside component.SetAside) { c.setAside = setAside }
 
-func (t *topic) Limits() channel.Limits {
+func (c *kafkaChannel) Limits() channel.Limits {
 	return channel.Limits{TransactionCapacity: math.MaxInt32, KeepAlive: keepAlive, Durable: true}
 }
 
-func (t *topic) Open(env channel.Env) error {
-	c := &t.config
-	if err := client.CheckTopic(c.Topic); err != nil {
+func (c *kafkaChannel) Open(env channel.Env) error {
+	config := &c.config
+	if err := client.CheckTopic(config.Topic); err != nil {
 		return err
 	}
-	t.env = env
+	c.health.env = env.Env
 	p, err := producer.New(env.Env, producer.Settings{
-		Servers: c.Servers, ZooKeeper: c.ZooKeeper, Client: c.Producer, Acks: c.Acks,
+		Servers:   config.Servers,
+		ZooKeeper: config.ZooKeeper,
+		Client:    config.Producer,
+		Acks:      config.Acks,
 		Format: producer.Format{
-			Avro: c.ParseAsFlumeEvent || client.Before(c.Flume, 7), PartitionHeader: c.PartitionHeader, DefaultPartition: c.DefaultPartition,
+			Avro:             config.ParseAsFlumeEvent || client.Before(config.Flume, 7),
+			PartitionHeader:  config.PartitionHeader,
+			DefaultPartition: config.DefaultPartition,
 		},
 	})
 	if err != nil {
 		return err
 	}
-	t.openReader(env, c.ParseAsFlumeEvent)
+	c.openReader(env)
 	if env.Consumed {
-		if err := t.prepareReading(); err != nil {
+		if err := c.openConsumer(env); err != nil {
 			return err
 		}
 	}
-	t.startWriter(env, p, c.Topic, t.setAside, t.reporter(&t.writeTrouble))
+	c.startWriter(&shipment{producer: p, topic: []byte(config.Topic), setAside: c.setAside}, env.Wake, c.health.reportWriting)
 	return nil
 }
 
-func (t *topic) prepareReading() (err error) {
-	c, reset := &t.config, "earliest"
-	if c.ReadSmallestOffset != nil && !*c.ReadSmallestOffset {
-		reset = "latest"
+func (c *kafkaChannel) openConsumer(env channel.Env) (err error) {
+	config := &c.config
+	settings := consumer.Settings{
+		Servers:        config.Servers,
+		ZooKeeper:      config.ZooKeeper,
+		MigrateOffsets: config.MigrateOffsets,
+		Client:         config.Consumer,
+		Group:          config.Group,
+		Reset:          config.resetPolicy(),
+		Topics:         []string{config.Topic},
+		BatchSize:      readBatch,
+		Clock:          env.Clock,
+		Delivered:      c.deliveredSpans,
+		SetAside:       c.setAside,
+		Report:         c.health.reportReading,
 	}
-	t.consumer, err = consumer.New(t.env.Env, consumer.Settings{
-		Servers: c.Servers, ZooKeeper: c.ZooKeeper, MigrateOffsets: c.MigrateOffsets, Client: c.Consumer,
-		Group: c.Group, Reset: consumer.ResetPolicy(cmp.Or(c.Reset, reset)), Topics: []string{c.Topic},
-		BatchSize: readBatch, Clock: t.env.Clock, Delivered: t.deliveredSpans, SetAside: t.setAside, Report: t.reporter(&t.readTrouble),
-	}, receiver{&t.reader})
+	c.consumer, err = consumer.New(env.Env, settings, &receiver{reader: c.reader, avro: config.ParseAsFlumeEvent})
 	if err != nil {
 		return err
 	}
-	var ctx context.Context
-	ctx, t.stopReading = context.WithCancel(context.Background())
-	t.join = sync.OnceFunc(func() { t.reading.Go(func() { t.consumer.Run(ctx) }) })
+	ctx, cancel := context.WithCancel(context.Background())
+	c.stopConsumer = cancel
+	c.startConsumer = sync.OnceFunc(func() {
+		c.consuming.Go(func() { c.consumer.Run(ctx) })
+	})
 	return nil
+}
+
+func (c *Config) resetPolicy() consumer.ResetPolicy {
+	if c.Reset != "" {
+		return consumer.ResetPolicy(c.Reset)
+	}
+	if c.ReadSmallestOffset != nil && !*c.ReadSmallestOffset {
+		return consumer.ResetLatest
+	}
+	return consumer.ResetEarliest
 }
 
 // Take joins the group when a sink first asks, so that an agent that only checks
 // its settings, or fails to start, disturbs no other member.
-func (t *topic) Take(limit int) (channel.Lease, bool) {
-	t.join()
-	return t.take(limit)
+func (c *kafkaChannel) Take(limit int) (channel.Lease, bool) {
+	c.startConsumer()
+	return c.take(limit)
 }
 
 // Resume implements channel.Bookmarker.
-func (t *topic) Resume(bookmark []byte) {
-	if t.consumer != nil {
-		t.consumer.Resume(bookmark, 0)
+func (c *kafkaChannel) Resume(bookmark []byte) {
+	if c.consumer != nil {
+		c.consumer.Resume(bookmark, 0)
 	}
 }
 
 // Bookmark implements channel.Bookmarker.
-func (t *topic) Bookmark() []byte {
-	if t.consumer == nil {
+func (c *kafkaChannel) Bookmark() []byte {
+	if c.consumer == nil {
 		return nil
 	}
-	return t.consumer.Bookmark()
+	return c.consumer.Bookmark()
 }
 
 // Probe tests the side that the sinks use or, if there are none, that of the sources.
-func (t *topic) Probe(ctx context.Context) error {
-	if t.consumer != nil {
-		return t.consumer.Probe(ctx)
+func (c *kafkaChannel) Probe(ctx context.Context) error {
+	if c.consumer != nil {
+		return c.consumer.Probe(ctx)
 	}
-	return t.producer.Probe(ctx, t.config.Topic)
-}
-
-// reporter returns how one side tells of its trouble. The channel works when both do.
-func (t *topic) reporter(side *error) func(error) {
-	return func(trouble error) {
-		t.health.Lock()
-		defer t.health.Unlock()
-		if *side = trouble; trouble != nil {
-			t.env.Failing(trouble)
-		} else if t.writeTrouble == nil && t.readTrouble == nil {
-			t.env.Working()
-		}
-	}
+	return c.shipment.producer.Probe(ctx, c.config.Topic)
 }
 
 // Len counts the events on their way to the topic, and those in this member's
 // partitions that have not been delivered.
-func (t *topic) Len() int {
-	held := t.held()
-	if t.consumer != nil {
-		held = max(held, int(t.consumer.Lag()))
+func (c *kafkaChannel) Len() int {
+	undelivered := c.countUndelivered()
+	if c.consumer != nil {
+		undelivered = max(undelivered, int(c.consumer.Lag()))
 	}
-	return t.unsent() + held
+	return c.countUnsent() + undelivered
 }
 
-func (t *topic) Close() error {
-	var leaving sync.WaitGroup
-	defer leaving.Wait()
-	if t.consumer != nil {
-		leaving.Go(func() {
-			t.stopReading()
-			t.reading.Wait()
-			t.consumer.Close()
-		})
+// Close closes both sides at once, since each may wait for brokers that are down.
+func (c *kafkaChannel) Close() error {
+	var closing sync.WaitGroup
+	if c.consumer != nil {
+		closing.Go(c.closeConsumer)
 	}
-	t.stopWriter()
+	c.stopWriter()
+	closing.Wait()
 	return nil
+}
+
+func (c *kafkaChannel) closeConsumer() {
+	c.stopConsumer()
+	c.consuming.Wait()
+	c.consumer.Close()
 }

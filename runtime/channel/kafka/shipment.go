@@ -5,48 +5,48 @@ import (
 	"slices"
 
 	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/kafka/producer"
 )
 
-// shipment is the events of some puts on their way to the brokers. Each is known by its index.
+// shipment is the events of some puts on their way to the brokers. An event's id is its index.
+// Until it is in Kafka or set aside, it is in just one place: toQueue, the producer, or refusals.
 type shipment struct {
-	*writer
+	producer *producer.Producer
+	topic    []byte
+	setAside component.SetAside
+
 	events   []event.Event
-	waiting  []int // to be queued in the producer, in order
+	toQueue  []int // in order
 	refusals []producer.Refusal
 }
 
+// load begins a shipment. The last one is complete.
 func (s *shipment) load(puts []channel.Lease) {
 	s.events = s.events[:0]
 	for _, put := range puts {
 		s.events = append(s.events, put.Events...)
 	}
-	s.waiting = s.waiting[:0]
-	for i := range s.events {
-		s.waiting = append(s.waiting, i)
+	s.toQueue = s.toQueue[:0]
+	for id := range s.events {
+		s.toQueue = append(s.toQueue, id)
 	}
 }
 
-// attempt sends what is left, and sets aside what is refused.
+// attempt sends what is left, and sets aside what is refused. If it succeeds, the shipment is complete.
 func (s *shipment) attempt(ctx context.Context) error {
 	err := s.send(ctx)
 	s.refusals = append(s.refusals, s.producer.Refusals()...)
-	if err != nil {
-		// Their partitions are then chosen afresh, so events with no key go round one that is offline.
-		if !s.producer.InDoubt() {
-			s.unqueue()
-		}
-		return err
+	if err == nil {
+		return s.setAsideRefused()
 	}
-	for len(s.refusals) > 0 {
-		r := s.refusals[0]
-		if err := s.setAside(r.Reason, s.events[r.ID:r.ID+1]); err != nil {
-			return err
-		}
-		s.refusals = s.refusals[1:]
+	// A batch in doubt stays queued, so that the broker will know it again. Otherwise the
+	// partitions are chosen afresh, so that events with no key go round one that is offline.
+	if !s.producer.InDoubt() {
+		s.unqueue()
 	}
-	return nil
+	return err
 }
 
 func (s *shipment) send(ctx context.Context) error {
@@ -57,45 +57,58 @@ func (s *shipment) send(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for n, i := range s.waiting {
-		if err := s.producer.Add(ctx, topic, i, &s.events[i]); err != nil {
-			s.waiting = s.waiting[n:]
+	for queued, id := range s.toQueue {
+		if err := s.producer.Add(ctx, topic, id, &s.events[id]); err != nil {
+			s.toQueue = s.toQueue[queued:]
 			return err
 		}
 	}
-	s.waiting = s.waiting[:0]
+	s.toQueue = s.toQueue[:0]
 	return s.producer.Send(ctx)
+}
+
+func (s *shipment) setAsideRefused() error {
+	for len(s.refusals) > 0 {
+		refusal := s.refusals[0]
+		if err := s.setAside(refusal.Reason, s.events[refusal.ID:refusal.ID+1]); err != nil {
+			return err
+		}
+		s.refusals = s.refusals[1:]
+	}
+	return nil
 }
 
 // unqueue takes back from the producer what the brokers have not acknowledged.
 func (s *shipment) unqueue() {
-	s.producer.Discard(func(i int, _ error) { s.waiting = append(s.waiting, i) })
-	slices.Sort(s.waiting)
+	s.producer.Discard(func(id int, _ error) { s.toQueue = append(s.toQueue, id) })
+	slices.Sort(s.toQueue)
 }
 
-// rest ends the shipment, and returns the parts of its puts that are not in Kafka.
-func (s *shipment) rest(puts []channel.Lease) (rest []channel.Lease) {
+// undelivered gives the shipment up, and returns the parts of its puts that are neither in Kafka nor set aside.
+func (s *shipment) undelivered(puts []channel.Lease) (left []channel.Lease) {
 	s.unqueue()
-	unsent := make([]bool, len(s.events))
-	for _, i := range s.waiting {
-		unsent[i] = true
+	isLeft := make([]bool, len(s.events))
+	for _, id := range s.toQueue {
+		isLeft[id] = true
 	}
-	for _, r := range s.refusals {
-		unsent[r.ID] = true
+	for _, refusal := range s.refusals {
+		isLeft[refusal.ID] = true
 	}
+
+	id := 0
 	for _, put := range puts {
 		var events []event.Event
-		for i, e := range put.Events {
-			if unsent[i] {
+		for _, e := range put.Events {
+			if isLeft[id] {
 				events = append(events, e)
 			}
+			id++
 		}
-		unsent = unsent[len(put.Events):]
 		if len(events) > 0 {
 			put.Events = events
 			put.Bytes = event.Size(events)
-			rest = append(rest, put)
+			left = append(left, put)
 		}
 	}
-	return rest
+	return left
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/flumec/flumec/runtime/source"
 )
 
+const defaultGroup = "flume"
+
 type kafkaSource struct {
 	config   Config
 	setAside component.SetAside
@@ -25,24 +27,43 @@ func New(config Config) source.Source { return &kafkaSource{config: config} }
 
 func (s *kafkaSource) UseSetAside(setAside component.SetAside) { s.setAside = setAside }
 
-// asOf16 reports whether the source behaves as Flume 1.6's did.
-func (c *Config) asOf16() bool { return len(c.Servers) == 0 || client.Before(c.Flume, 7) }
+// behavesAs16 reports whether the source behaves as Flume 1.6's did.
+func (c *Config) behavesAs16() bool { return len(c.Servers) == 0 || client.Before(c.Flume, 7) }
 
-func (s *kafkaSource) Open(env *component.Env, out source.Output) (err error) {
-	c := &s.config
-	group, reset := c.Group, c.Reset
-	if c.asOf16() {
-		group = cmp.Or(group, c.OldGroup)
-		if reset == "" && (c.OldReset == "smallest" || c.OldReset == "earliest") {
-			reset = "earliest"
-		}
+func (c *Config) group() string {
+	if c.behavesAs16() {
+		return cmp.Or(c.Group, c.OldGroup, defaultGroup)
 	}
+	return cmp.Or(c.Group, defaultGroup)
+}
+
+func (c *Config) resetPolicy() consumer.ResetPolicy {
+	if c.Reset != "" {
+		return consumer.ResetPolicy(c.Reset)
+	}
+	oldKeySaysEarliest := c.OldReset == "smallest" || c.OldReset == "earliest"
+	if c.behavesAs16() && oldKeySaysEarliest {
+		return consumer.ResetEarliest
+	}
+	return consumer.ResetLatest
+}
+
+func (s *kafkaSource) Open(env *component.Env, out source.Output) error {
+	config := &s.config
 	clock := gather.Of(out).Clock()
-	clock.Delay = min(clock.Delay, c.BatchDuration)
-	s.consumer, err = consumer.New(env, consumer.Settings{
-		Servers: c.Servers, ZooKeeper: c.ZooKeeper, MigrateOffsets: c.MigrateOffsets, Client: c.Consumer,
-		Group: cmp.Or(group, "flume"), Reset: consumer.ResetPolicy(cmp.Or(reset, "latest")), Topics: c.Topics, Pattern: c.Pattern,
-		BatchSize: c.BatchSize, Clock: clock, SetAside: s.setAside,
+	clock.Delay = min(clock.Delay, config.BatchDuration)
+	settings := consumer.Settings{
+		Servers:        config.Servers,
+		ZooKeeper:      config.ZooKeeper,
+		MigrateOffsets: config.MigrateOffsets,
+		Client:         config.Consumer,
+		Group:          config.group(),
+		Reset:          config.resetPolicy(),
+		Topics:         config.Topics,
+		Pattern:        config.Pattern,
+		BatchSize:      config.BatchSize,
+		Clock:          clock,
+		SetAside:       s.setAside,
 		Report: func(trouble error) {
 			if trouble != nil {
 				env.Failing(trouble)
@@ -50,11 +71,16 @@ func (s *kafkaSource) Open(env *component.Env, out source.Output) (err error) {
 				env.Working()
 			}
 		},
-	}, newReceiver(c, out))
-	if err == nil && s.bookmark != nil {
+	}
+	var err error
+	s.consumer, err = consumer.New(env, settings, newReceiver(config, out))
+	if err != nil {
+		return err
+	}
+	if s.bookmark != nil {
 		s.consumer.Resume(s.bookmark, uint64(s.resumeMark))
 	}
-	return err
+	return nil
 }
 
 // ReadsAgain implements source.Rereader.

@@ -1,32 +1,14 @@
-// Package records writes and reads Kafka's record batches without allocating
-// for each record.
-//
-// A batch of format 2 is a header and then its records, which may be compressed
-// together:
-//
-//	 0 first offset (8)    8 length (4)          12 leader epoch (4)  16 format (1)
-//	17 CRC-32C (4)        21 attributes (2)      23 last offset delta (4)
-//	27 first time (8)     35 greatest time (8)   43 producer (8)      51 epoch (2)
-//	53 first sequence (4) 57 count (4)           61 records
-//
-// A record is varints, apart from its attributes and its bytes: length,
-// attributes (1), time delta, offset delta, key, value, headers.
 package records
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"math/bits"
 	"slices"
 )
 
-// HeaderSize is the size of an empty batch.
-const HeaderSize = 61
-
-// maxFraming bounds a record's bytes apart from its Shape and its body.
+// maxFraming bounds a record's bytes apart from its Shape and its body: its length, attributes,
+// time delta and offset delta, the value's length, and within the value the body's.
 const maxFraming = 5 + 1 + 10 + 5 + 5 + 5
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Shape is all of a record but its body. Events with the same headers have the
 // same shape.
@@ -43,7 +25,8 @@ const NullField = "\x01"
 
 // AppendField appends the encoding of a key, or of a header's name or value.
 func AppendField[T string | []byte](dst []byte, field T) []byte {
-	return append(binary.AppendVarint(dst, int64(len(field))), field...)
+	dst = binary.AppendVarint(dst, int64(len(field)))
+	return append(dst, field...)
 }
 
 // Size returns the most bytes that a record with this body takes.
@@ -53,13 +36,17 @@ func (s *Shape) Size(body []byte) int {
 
 // Builder builds one batch. The zero value is empty.
 type Builder struct {
-	buf            []byte
-	count          int
-	first, highest int64 // times
+	buf       []byte // room for the header, and then the records
+	count     int
+	firstTime int64
+	lastTime  int64 // the greatest
 }
 
 // Reset empties the batch and keeps its memory.
-func (b *Builder) Reset() { b.buf, b.count = b.buf[:0], 0 }
+func (b *Builder) Reset() {
+	b.buf = b.buf[:0]
+	b.count = 0
+}
 
 // Len returns the batch's size before compression.
 func (b *Builder) Len() int { return len(b.buf) }
@@ -67,32 +54,50 @@ func (b *Builder) Len() int { return len(b.buf) }
 // Cap returns the bytes of memory that the batch holds.
 func (b *Builder) Cap() int { return cap(b.buf) }
 
-func varintSize(n int64) int { return (bits.Len64(uint64(n<<1^n>>63)|1) + 6) / 7 }
+func varintSize(n int64) int {
+	zigzag := uint64(n<<1 ^ n>>63)
+	return (bits.Len64(zigzag|1) + 6) / 7
+}
 
-// begin appends a record up to its offset delta. rest is the size of what follows.
-func (b *Builder) begin(time int64, rest int) []byte {
+// withHeaderRoom empties a buffer but for the room that a header needs.
+func withHeaderRoom(buf []byte) []byte { return slices.Grow(buf[:0], HeaderSize)[:HeaderSize] }
+
+// beginRecord returns the buffer with a new record up to its offset delta. The caller
+// appends the other restSize bytes, and stores the result in b.buf.
+func (b *Builder) beginRecord(time int64, restSize int) []byte {
+	const attributes, attributesSize = 0, 1
 	if b.count == 0 {
-		b.buf, b.first, b.highest = slices.Grow(b.buf[:0], HeaderSize)[:HeaderSize], time, time
+		b.buf = withHeaderRoom(b.buf)
+		b.firstTime = time
+		b.lastTime = time
 	}
-	b.highest = max(b.highest, time)
-	timeDelta, offsetDelta := time-b.first, int64(b.count)
+	b.lastTime = max(b.lastTime, time)
+	timeDelta := time - b.firstTime
+	offsetDelta := int64(b.count)
 	b.count++
-	buf := binary.AppendVarint(b.buf, int64(1+varintSize(timeDelta)+varintSize(offsetDelta)+rest))
-	return binary.AppendVarint(binary.AppendVarint(append(buf, 0), timeDelta), offsetDelta)
+
+	size := attributesSize + varintSize(timeDelta) + varintSize(offsetDelta) + restSize
+	buf := binary.AppendVarint(b.buf, int64(size))
+	buf = append(buf, attributes)
+	buf = binary.AppendVarint(buf, timeDelta)
+	return binary.AppendVarint(buf, offsetDelta)
 }
 
 // Append adds a record.
 func (b *Builder) Append(s *Shape, body []byte) {
-	value := len(s.Prefix) + len(body)
+	valueSize := len(s.Prefix) + len(body)
 	if s.Counted {
-		value += varintSize(int64(len(body)))
+		valueSize += varintSize(int64(len(body)))
 	}
-	buf := b.begin(s.Time, len(s.Key)+varintSize(int64(value))+value+len(s.Headers))
-	buf = binary.AppendVarint(appendShort(buf, s.Key), int64(value))
+	buf := b.beginRecord(s.Time, len(s.Key)+varintSize(int64(valueSize))+valueSize+len(s.Headers))
+	buf = appendShort(buf, s.Key)
+	buf = binary.AppendVarint(buf, int64(valueSize))
 	if s.Counted {
-		buf = binary.AppendVarint(append(buf, s.Prefix...), int64(len(body)))
+		buf = append(buf, s.Prefix...)
+		buf = binary.AppendVarint(buf, int64(len(body)))
 	}
-	b.buf = appendShort(append(buf, body...), s.Headers)
+	buf = append(buf, body...)
+	b.buf = appendShort(buf, s.Headers)
 }
 
 // appendShort spares a call to copy the single byte of an absent field.
@@ -105,16 +110,20 @@ func appendShort(dst, p []byte) []byte {
 
 // Split appends the first n records to head and the others to tail.
 func (b *Builder) Split(n int, head, tail *Builder) {
-	c := cursor{rest: b.buf[HeaderSize:]}
+	all := cursor{rest: b.buf[HeaderSize:]}
 	for i := range b.count {
-		record := cursor{rest: c.field()[1:]}
-		time := b.first + record.varint()
-		record.varint()
+		// The deltas are from a batch's first record, so they are written afresh.
+		record := cursor{rest: all.field()}
+		record.take(1) // attributes
+		time := b.firstTime + record.varint()
+		record.varint() // offset delta
+
 		to := head
 		if i >= n {
 			to = tail
 		}
-		to.buf = append(to.begin(time, len(record.rest)), record.rest...)
+		buf := to.beginRecord(time, len(record.rest))
+		to.buf = append(buf, record.rest...)
 	}
 }
 
@@ -126,34 +135,34 @@ type Origin struct {
 }
 
 // Anonymous is the origin of a batch that is not idempotent.
-var Anonymous = Origin{-1, -1, -1}
+var Anonymous = Origin{Producer: -1, Epoch: -1, Sequence: -1}
 
 // Pack returns the batch, compressed into dst if there is a codec. It is ready
 // to send once Stamp has been applied.
 func (b *Builder) Pack(c *Compressor, dst *[]byte) []byte {
-	batch := b.buf
+	batch := encodedBatch(b.buf)
 	if c.codec != None {
-		*dst = c.append(slices.Grow((*dst)[:0], HeaderSize)[:HeaderSize], b.buf[HeaderSize:])
+		*dst = c.append(withHeaderRoom(*dst), b.buf[HeaderSize:])
 		batch = *dst
 	}
-	e := binary.BigEndian
-	e.PutUint64(batch, 0)
-	e.PutUint32(batch[8:], uint32(len(batch)-12))
-	e.PutUint32(batch[12:], ^uint32(0))
-	batch[16] = 2
-	e.PutUint16(batch[21:], uint16(c.codec))
-	e.PutUint32(batch[23:], uint32(b.count-1))
-	e.PutUint64(batch[27:], uint64(b.first))
-	e.PutUint64(batch[35:], uint64(b.highest))
-	e.PutUint32(batch[57:], uint32(b.count))
+	// The broker fills in the offset and the leader's epoch.
+	batch.setInt64(firstOffsetAt, 0)
+	batch.setInt32(leaderEpochAt, -1)
+	batch.setInt32(lengthAt, int32(len(batch)-entryPrefixSize))
+	batch[formatAt] = presentFormat
+	batch.setInt16(attributesAt, int16(c.codec))
+	batch.setInt32(lastOffsetDeltaAt, int32(b.count-1))
+	batch.setInt64(firstTimeAt, b.firstTime)
+	batch.setInt64(lastTimeAt, b.lastTime)
+	batch.setInt32(countAt, int32(b.count))
 	return batch
 }
 
 // Stamp gives a packed batch its origin and its checksum.
-func Stamp(batch []byte, origin Origin) {
-	e := binary.BigEndian
-	e.PutUint64(batch[43:], uint64(origin.Producer))
-	e.PutUint16(batch[51:], uint16(origin.Epoch))
-	e.PutUint32(batch[53:], uint32(origin.Sequence))
-	e.PutUint32(batch[17:], crc32.Checksum(batch[21:], castagnoli))
+func Stamp(packed []byte, origin Origin) {
+	batch := encodedBatch(packed)
+	batch.setInt64(producerIDAt, origin.Producer)
+	batch.setInt16(producerEpochAt, origin.Epoch)
+	batch.setInt32(firstSequenceAt, origin.Sequence)
+	batch.setInt32(checksumAt, batch.computeChecksum())
 }

@@ -34,7 +34,12 @@ const (
 	maxPlain = 256 << 20
 	// Java's snappy stream is this header, then blocks that each follow their length.
 	snappyHeader = "\x82SNAPPY\x00\x00\x00\x00\x01\x00\x00\x00\x01"
-	snappyBlock  = 64 << 10
+	// Only the first bytes of the header are constant. The others are versions.
+	snappyMagicSize  = 8
+	snappyLengthSize = 4
+	snappyBlockSize  = 64 << 10
+	// A buffer that grew past maxKeptBuffer is not used again.
+	maxKeptBuffer = 16 << 20
 )
 
 var errTooLarge = fmt.Errorf("it holds more than %d MB", maxPlain>>20)
@@ -57,7 +62,8 @@ func NewCompressor(codec Codec) (c *Compressor, err error) {
 		c.stream = gzip.NewWriter(nil)
 	case LZ4:
 		w := lz4.NewWriter(nil)
-		c.stream, err = w, w.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.ChecksumOption(false))
+		c.stream = w
+		err = w.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.ChecksumOption(false))
 	case Zstd:
 		c.zstd, err = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(512<<10), zstd.WithEncoderCRC(false))
 	}
@@ -69,13 +75,7 @@ func (c *Compressor) append(dst, plain []byte) []byte {
 	case Zstd:
 		return c.zstd.EncodeAll(plain, dst)
 	case Snappy:
-		dst = append(dst, snappyHeader...)
-		for block := range slices.Chunk(plain, snappyBlock) {
-			dst = slices.Grow(dst, 4+s2.MaxEncodedLen(len(block)))
-			n := len(s2.EncodeSnappy(dst[len(dst)+4:cap(dst)], block))
-			dst = binary.BigEndian.AppendUint32(dst, uint32(n))[:len(dst)+4+n]
-		}
-		return dst
+		return appendSnappy(dst, plain)
 	}
 	out := bytes.NewBuffer(dst)
 	c.stream.Reset(out)
@@ -84,6 +84,20 @@ func (c *Compressor) append(dst, plain []byte) []byte {
 	return out.Bytes()
 }
 
+func appendSnappy(dst, plain []byte) []byte {
+	dst = append(dst, snappyHeader...)
+	for block := range slices.Chunk(plain, snappyBlockSize) {
+		// The block is encoded in place, behind the room for its length.
+		dst = slices.Grow(dst, snappyLengthSize+s2.MaxEncodedLen(len(block)))
+		room := dst[len(dst)+snappyLengthSize : cap(dst)]
+		size := len(s2.EncodeSnappy(room, block))
+		dst = binary.BigEndian.AppendUint32(dst, uint32(size))
+		dst = dst[:len(dst)+size]
+	}
+	return dst
+}
+
+// decompressor makes each codec's state when it is first needed.
 type decompressor struct {
 	plain []byte
 	gzip  gzip.Reader
@@ -93,12 +107,14 @@ type decompressor struct {
 
 // decompress returns bytes that are valid until its next call.
 func (d *decompressor) decompress(codec Codec, packed []byte) (plain []byte, err error) {
-	if d.plain = d.plain[:0]; cap(d.plain) > 16<<20 {
+	d.plain = d.plain[:0]
+	if cap(d.plain) > maxKeptBuffer {
 		d.plain = nil
 	}
 	switch codec {
 	case Gzip:
-		if err = d.gzip.Reset(bytes.NewReader(packed)); err == nil {
+		err = d.gzip.Reset(bytes.NewReader(packed))
+		if err == nil {
 			err = d.readAll(&d.gzip)
 		}
 	case Snappy:
@@ -128,7 +144,8 @@ func (d *decompressor) decompress(codec Codec, packed []byte) (plain []byte, err
 func (d *decompressor) readAll(r io.Reader) error {
 	out := bytes.NewBuffer(d.plain)
 	n, err := out.ReadFrom(io.LimitReader(r, maxPlain+1))
-	if d.plain = out.Bytes(); n > maxPlain {
+	d.plain = out.Bytes()
+	if n > maxPlain {
 		return errTooLarge
 	}
 	return err
@@ -136,18 +153,19 @@ func (d *decompressor) readAll(r io.Reader) error {
 
 // snappy reads Java's stream, or the single block that other clients write.
 func (d *decompressor) snappy(packed []byte) error {
-	if len(packed) < len(snappyHeader) || string(packed[:8]) != snappyHeader[:8] {
+	isStream := len(packed) >= len(snappyHeader) && string(packed[:snappyMagicSize]) == snappyHeader[:snappyMagicSize]
+	if !isStream {
 		return d.snappyBlock(packed)
 	}
-	for rest := packed[len(snappyHeader):]; len(rest) > 0; {
-		if len(rest) < 4 || int64(binary.BigEndian.Uint32(rest)) > int64(len(rest)-4) {
+	blocks := cursor{rest: packed[len(snappyHeader):]}
+	for len(blocks.rest) > 0 {
+		block := blocks.fixedField()
+		if block == nil {
 			return errors.New("a snappy block is cut short")
 		}
-		end := 4 + int(binary.BigEndian.Uint32(rest))
-		if err := d.snappyBlock(rest[4:end]); err != nil {
+		if err := d.snappyBlock(block); err != nil {
 			return err
 		}
-		rest = rest[end:]
 	}
 	return nil
 }
@@ -156,7 +174,8 @@ func (d *decompressor) snappyBlock(block []byte) error {
 	n, err := s2.DecodedLen(block)
 	if err != nil {
 		return err
-	} else if n > maxPlain-len(d.plain) {
+	}
+	if n > maxPlain-len(d.plain) {
 		return errTooLarge
 	}
 	start := len(d.plain)
