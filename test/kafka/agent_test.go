@@ -44,11 +44,13 @@ func producer() client.Producer {
 	return client.Producer{Connection: connection(), Compression: "none", BatchBytes: 100, MaxRequestBytes: 1 << 20, Retries: 1 << 30, MaxBlock: time.Second}
 }
 
-func (c *cluster) source(reset string) source.Source {
-	return kafkasource.New(kafkasource.Config{
+func (c *cluster) source(reset string) source.Source { return kafkasource.New(c.sourceConfig(reset)) }
+
+func (c *cluster) sourceConfig(reset string) kafkasource.Config {
+	return kafkasource.Config{
 		Servers: c.ListenAddrs(), Topics: []string{topic}, Group: group, Reset: reset,
 		BatchSize: 10, BatchDuration: time.Second, Consumer: consumer(),
-	})
+	}
 }
 
 func (c *cluster) channelConfig() kafkachannel.Config {
@@ -142,6 +144,8 @@ type run struct {
 	log  agenttest.Log
 	feed agenttest.Feed
 	once sync.Once
+	// writer names the component that writes to Kafka.
+	writer string
 }
 
 // start starts an agent whose state is in a folder.
@@ -179,6 +183,7 @@ func through(t *testing.T, stateDir string, config kafkachannel.Config, to *dest
 	t.Helper()
 	return start(t, stateDir, func(r *run) {
 		c := r.Channel("c", kafkachannel.New(config))
+		r.writer = "c"
 		if to != nil {
 			r.Sink("k", to, c)
 		}

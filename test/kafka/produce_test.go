@@ -40,6 +40,7 @@ func eachWriter(t *testing.T, partitions int32, test func(t *testing.T, c *clust
 			return start(t, stateDir, func(r *run) {
 				queue := r.Channel("c", memoryChannel())
 				r.Sink("k", c.sink(p), queue)
+				r.writer = "k"
 				r.feedTo(queue)
 			})
 		})

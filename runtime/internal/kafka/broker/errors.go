@@ -35,6 +35,7 @@ const (
 	InvalidProducerEpoch        Error = 47
 	SASLAuthenticationFailed    Error = 58
 	UnknownProducerID           Error = 59
+	GroupIDNotFound             Error = 69
 	MemberIDRequired            Error = 79
 	FencedInstanceID            Error = 82
 	InvalidRecord               Error = 87
@@ -90,6 +91,7 @@ var names = map[Error]string{
 	56: "KAFKA_STORAGE_ERROR",
 	58: "SASL_AUTHENTICATION_FAILED",
 	59: "UNKNOWN_PRODUCER_ID",
+	69: "GROUP_ID_NOT_FOUND",
 	74: "FENCED_LEADER_EPOCH",
 	75: "UNKNOWN_LEADER_EPOCH",
 	76: "UNSUPPORTED_COMPRESSION_TYPE",

@@ -4,6 +4,7 @@ package consumer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/flumec/flumec/runtime/internal/kafka/broker"
@@ -69,6 +70,9 @@ func (c *Consumer) migrate(ctx context.Context, generation int32, offsets map[To
 
 func (c *Consumer) hasAnyCommitted(ctx context.Context, partitions []TopicPartition) (bool, error) {
 	offsets, err := c.fetchCommitted(ctx, partitions)
+	if errors.Is(err, broker.GroupIDNotFound) {
+		return false, nil // Some brokers say so of a group that nobody has joined yet.
+	}
 	if err != nil {
 		return false, err
 	}
