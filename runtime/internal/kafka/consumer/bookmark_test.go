@@ -53,9 +53,10 @@ func offline(t *testing.T, settings Settings, receiver Receiver, bookmark []byte
 	return c
 }
 
-// hand gives the receiver the records from one offset up to another.
-func hand(t *testing.T, c *Consumer, from, to int64) {
+// hand gives the receiver the records from offset 10 up to another.
+func hand(t *testing.T, c *Consumer, to int64) {
 	t.Helper()
+	const from = 10
 	var batch records.Builder
 	for range to - from {
 		batch.Append(&records.Shape{Key: []byte(records.NullField), Headers: []byte{0}}, nil)
@@ -93,7 +94,7 @@ func TestABookmarkEndsWithTheBatchThatWasReached(t *testing.T) {
 	}{{0, 0, 0}, {1, 2, 14}, {2, 2, 14}, {3, 4, 18}, {5, 5, 20}} {
 		// The third batch is cut short after its first put.
 		c := offline(t, Settings{BatchSize: 4}, &splitter{room: 10}, nil)
-		hand(t, c, 10, 22)
+		hand(t, c, 22)
 		bookmark, mark := c.BookmarkAt(want.reached)
 		if to := skipped(t, bookmark); mark != want.mark || to != want.to {
 			t.Errorf("reached %d: mark %d and offset %d, want %d and %d", want.reached, mark, to, want.mark, want.to)
@@ -105,7 +106,7 @@ func TestCheckpointsOfASourceAreBoundedBehindAHeldEvent(t *testing.T) {
 	const n = 4 * minThinAt
 	receiver := &splitter{room: n}
 	c := offline(t, Settings{BatchSize: 1}, receiver, nil)
-	hand(t, c, 10, 10+n)
+	hand(t, c, 10+n)
 	if len(c.checkpoints) > minThinAt {
 		t.Errorf("%d checkpoints", len(c.checkpoints))
 	}
@@ -131,7 +132,7 @@ func TestCheckpointsOfAChannelAreBoundedAndKeepEachHeldEvent(t *testing.T) {
 	receiver.delivered.Add(1, 500)
 	receiver.delivered.Add(502, n)
 	c := offline(t, Settings{BatchSize: 1, Delivered: receiver.spans}, receiver, nil)
-	hand(t, c, 10, 10+n)
+	hand(t, c, 10+n)
 	if len(c.checkpoints) > minThinAt {
 		t.Errorf("%d checkpoints", len(c.checkpoints))
 	}
@@ -140,12 +141,12 @@ func TestCheckpointsOfAChannelAreBoundedAndKeepEachHeldEvent(t *testing.T) {
 	bookmark := c.Bookmark()
 	receiver = new(counter)
 	c = offline(t, Settings{BatchSize: 1, Delivered: receiver.spans}, receiver, bookmark)
-	hand(t, c, 10, 100)
+	hand(t, c, 100)
 	bookmark = c.Bookmark()
 
 	receiver = new(counter)
 	c = offline(t, Settings{BatchSize: 1, Delivered: receiver.spans}, receiver, bookmark)
-	hand(t, c, 10, 10+n+1)
+	hand(t, c, 10+n+1)
 	var again []int64
 	for _, k := range c.checkpoints {
 		if k.runLength > 0 {

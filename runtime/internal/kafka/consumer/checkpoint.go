@@ -132,7 +132,7 @@ func (c *Consumer) thinCheckpoints() {
 	} else {
 		kept = mergePuts(all[:half])
 	}
-	c.checkpoints = append(kept, all[half:]...)
+	c.checkpoints = slices.Concat(kept, all[half:])
 	c.thinAt = len(c.checkpoints) * 3 / 2
 }
 

@@ -33,7 +33,7 @@ func (p *Producer) Add(ctx context.Context, t *Topic, id int, e *event.Event) er
 	}
 	if template.refusal != nil {
 		p.refuse(id, template.refusal)
-		return nil
+		return nil //nolint:nilerr // The caller learns of it from Refusals.
 	}
 
 	var part *partition

@@ -122,8 +122,8 @@ func (b *Builder) Split(n int, head, tail *Builder) {
 		if i >= n {
 			to = tail
 		}
-		buf := to.beginRecord(time, len(record.rest))
-		to.buf = append(buf, record.rest...)
+		to.buf = to.beginRecord(time, len(record.rest))
+		to.buf = append(to.buf, record.rest...)
 	}
 }
 

@@ -77,7 +77,8 @@ func keytabClient(id Identity, conf *config.Config) (*client.Client, error) {
 	}
 	name, realm, _ := strings.Cut(id.Principal, "@")
 	if realm == "" {
-		if realm = conf.LibDefaults.DefaultRealm; realm == "" {
+		realm = conf.LibDefaults.DefaultRealm
+		if realm == "" {
 			return nil, fmt.Errorf("principal %q has no realm, and krb5.conf has no default_realm", name)
 		}
 	}
@@ -100,7 +101,8 @@ func keytabClient(id Identity, conf *config.Config) (*client.Client, error) {
 	}
 	// The KDC must not answer in a key that the keytab lacks.
 	offered := &conf.LibDefaults.DefaultTktEnctypeIDs
-	if *offered = slices.DeleteFunc(*offered, func(t int32) bool { return !slices.Contains(types, t) }); len(*offered) == 0 {
+	*offered = slices.DeleteFunc(*offered, func(t int32) bool { return !slices.Contains(types, t) })
+	if len(*offered) == 0 {
 		return nil, fmt.Errorf("keytab %s has keys of the encryption types %v, and none is both supported and allowed by krb5.conf", id.Keytab, types)
 	}
 	return client.NewWithKeytab(name, realm, keys, conf, client.DisablePAFXFAST(true)), nil

@@ -51,7 +51,8 @@ type Login struct {
 // cache may be filled later.
 func New(id Identity, properties component.Properties) (*Login, error) {
 	if id.Keytab == "" && id.TicketCache == "" {
-		if id.TicketCache = os.Getenv("KRB5CCNAME"); id.TicketCache == "" {
+		id.TicketCache = os.Getenv("KRB5CCNAME")
+		if id.TicketCache == "" {
 			id.TicketCache = fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid())
 		}
 	}

@@ -38,12 +38,15 @@ func Load(inline string, properties component.Properties, classes ...string) (Op
 	origin := "sasl.jaas.config"
 	var modules []module
 	var err error
-	if inline != "" {
+	path := strings.TrimPrefix(strings.TrimPrefix(properties[fileProperty], "="), "file:")
+	switch {
+	case inline != "":
 		s := scanner{text: inline}
 		modules, err = s.modules("")
-	} else if origin = strings.TrimPrefix(strings.TrimPrefix(properties[fileProperty], "="), "file:"); origin != "" {
-		modules, err = readFile(origin, properties)
-	} else {
+	case path != "":
+		origin = path
+		modules, err = readFile(path, properties)
+	default:
 		return nil, ErrAbsent
 	}
 	if err != nil {

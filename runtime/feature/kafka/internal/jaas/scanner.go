@@ -66,7 +66,8 @@ func (s *scanner) quoted(quote byte) token {
 		}
 		if c == '\\' && s.at+1 < len(s.text) {
 			s.at++
-			if c = s.text[s.at]; strings.IndexByte("abfnrtv", c) >= 0 {
+			c = s.text[s.at]
+			if strings.IndexByte("abfnrtv", c) >= 0 {
 				c = "\a\b\f\n\r\t\v"[strings.IndexByte("abfnrtv", c)]
 			}
 		}

@@ -49,7 +49,8 @@ func (m *mechanism) Authenticate(_ context.Context, _ string, send func([]byte) 
 		if conversation.Done() {
 			return nil
 		}
-		if challenge, err = send([]byte(message)); err != nil {
+		challenge, err = send([]byte(message))
+		if err != nil {
 			return err
 		}
 	}

@@ -36,7 +36,8 @@ func (m *mechanism) Load(login client.Login, properties component.Properties) er
 	if err != nil {
 		return err
 	}
-	if m.service = cmp.Or(login.Service, options["serviceName"]); m.service == "" {
+	m.service = cmp.Or(login.Service, options["serviceName"])
+	if m.service == "" {
 		return errors.New("GSSAPI needs sasl.kerberos.service.name, which is usually kafka")
 	}
 	id := kerberos.Identity{Principal: options["principal"], TicketCache: options["ticketCache"]}
