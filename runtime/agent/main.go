@@ -118,15 +118,17 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 	if err == nil && flags.Arg(0) == "channel" {
 		c.command, err = parseChannelCommand(flags)
 	}
-	if errors.Is(err, flag.ErrHelp) {
+	switch {
+	case errors.Is(err, flag.ErrHelp):
 		fmt.Fprintf(help, "Runs the Flume agent %q, compiled by flumec, until SIGTERM or SIGINT.\n\n"+
 			"  -Dname=value\n    \tset a Java system property; JAVA_OPTS is read too\n", info.Name)
 		flags.SetOutput(help)
 		flags.PrintDefaults()
 		fmt.Fprint(help, channelHelp)
-	} else if err == nil && c.options.MaxDelay < 0 {
+	case err != nil:
+	case c.options.MaxDelay < 0:
 		err = errors.New("--max-delay cannot be negative")
-	} else if err == nil && flags.NArg() > 0 {
+	case flags.NArg() > 0:
 		err = fmt.Errorf("unexpected argument %q", flags.Arg(0))
 	}
 	return c, err

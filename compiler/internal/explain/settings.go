@@ -75,6 +75,12 @@ func (v *values) show(s *plan.Setting) string {
 	if s.Given && isSecret(s) && !props.IsReference(text) {
 		return hidden
 	}
+	if s.Field.Has(spec.Command) {
+		// Any argument may be a password.
+		if program, _, hasArguments := strings.Cut(text, " "); hasArguments {
+			text = program + " " + hidden
+		}
+	}
 	// What the agent uses may not be what the file says: "yes" is false.
 	switch value := s.Value.(type) {
 	case plan.Bool:

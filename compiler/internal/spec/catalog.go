@@ -96,7 +96,7 @@ func (c *Component) Config() (*Struct, error) {
 	if err := config.checkReferences(config, nil); err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Path, err)
 	}
-	if err := c.Traits.check(config); err != nil {
+	if err := c.check(config); err != nil {
 		return nil, fmt.Errorf("%s: %w", c.Path, err)
 	}
 	c.config = config
