@@ -4,7 +4,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 )
 
 const (
@@ -27,9 +26,10 @@ func adjustAfterCollection(present int) {
 	// object, it shares its memory with no other.
 	bait := new([32]byte)
 	runtime.AddCleanup(bait, func(present int) {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
-		percent := garbagePercent(live[0].Value.Uint64())
+		// The next collection is due when what is alive has grown by the present percentage.
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		percent := garbagePercent(stats.NextGC * 100 / uint64(100+present))
 		if percent != present {
 			debug.SetGCPercent(percent)
 		}

@@ -3,6 +3,7 @@ package channel
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // Queue holds the events that are in memory and not leased, in order of
@@ -59,5 +60,7 @@ func (q *Queue) Return(leases []Lease) {
 	earlier, _ := slices.BinarySearchFunc(q.runs[q.head:], slices.MaxFunc(leases, bySeq), bySeq)
 	q.head -= len(leases)
 	copy(q.runs[q.head:], leases)
-	slices.SortFunc(q.runs[q.head:q.head+len(leases)+earlier], bySeq)
+	mixed := q.runs[q.head : q.head+len(leases)+earlier]
+	// Each use of slices.SortFunc on a struct would add 20 kB to every agent.
+	sort.Slice(mixed, func(i, j int) bool { return mixed[i].Seq < mixed[j].Seq })
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sort"
 
 	"github.com/flumec/flumec/runtime/internal/store/disk"
 	"github.com/flumec/flumec/runtime/internal/store/lock"
@@ -173,7 +174,8 @@ func parsePlaces(data []byte) (places []place, err error) {
 
 // save replaces both files, unless nothing has changed.
 func (s *store) save(entries []entry) error {
-	slices.SortFunc(entries, compareEntries)
+	// Each use of slices.SortFunc on a struct would add 20 kB to every agent.
+	sort.Slice(entries, func(i, j int) bool { return compareEntries(entries[i], entries[j]) < 0 })
 	if s.written && slices.Equal(entries, s.stored) {
 		return nil
 	}

@@ -2,11 +2,11 @@ package inuse
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"os"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/flumec/flumec/runtime/internal/store/localfile"
@@ -120,7 +120,9 @@ func (c *content) lastTerminator(file io.ReaderAt, size int64) (int64, error) {
 // lastMatchingSum returns the longest prefix that the file is known to hold whole.
 // It reads only what was not synced.
 func (c *content) lastMatchingSum(file io.ReaderAt, size int64) (int64, error) {
-	sums := slices.SortedFunc(slices.Values(c.sums), func(a, b prefix) int { return cmp.Compare(a.size, b.size) })
+	sums := slices.Clone(c.sums)
+	// Each use of slices.SortFunc on a struct would add 20 kB to every agent.
+	sort.Slice(sums, func(i, j int) bool { return sums[i].size < sums[j].size })
 	buffer := make([]byte, readSize)
 	good := c.synced
 	for _, want := range sums {
