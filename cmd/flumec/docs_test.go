@@ -133,7 +133,7 @@ func parseCommand(args []string) error {
 func allCode(t *testing.T) string {
 	t.Helper()
 	var words []string
-	for _, folder := range []string{"examples", "runtime"} {
+	for _, folder := range []string{"compiler", "examples", "runtime"} {
 		err := filepath.WalkDir(filepath.Join(top, folder), func(path string, _ fs.DirEntry, err error) error {
 			if err == nil && strings.HasSuffix(path, ".go") {
 				words = append(words, strings.Fields(read(t, path))...)

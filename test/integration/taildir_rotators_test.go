@@ -4,6 +4,7 @@ package integration
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -81,8 +82,10 @@ func TestTaildirFollowsLogrotate(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			fmt.Fprintln(file, strings.Join(lines[first:], "\n"))
-			file.Close()
+			_, err = fmt.Fprintln(file, strings.Join(lines[first:], "\n"))
+			if err := errors.Join(err, file.Close()); err != nil {
+				t.Fatal(err)
+			}
 		}
 		return lines
 	}
@@ -143,8 +146,8 @@ func TestTaildirFollowsJavaLoggers(t *testing.T) {
 	if err := java.Start(); err != nil {
 		t.Fatal(err)
 	}
-	defer java.Wait() //nolint:errcheck // The lines say how it went.
-	defer orders.Close()
+	defer java.Wait()    //nolint:errcheck // The lines say how it went.
+	defer orders.Close() //nolint:errcheck // It only tells Java to end.
 
 	totals, total := bufio.NewScanner(replies), 0
 	followRounds(t, binary, dir, 6, func() (lines []string) {
