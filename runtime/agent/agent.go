@@ -46,6 +46,8 @@ type Options struct {
 	SetAsideLimit int64
 	// MaxDelay is the longest that a trickle of events is gathered. With 0, nothing is.
 	MaxDelay time.Duration
+	// JavaFlags are for the JVM, if the agent has Java classes.
+	JavaFlags []string
 	// NoSources lets no source read, so that the channels only empty.
 	NoSources bool
 }
@@ -66,6 +68,7 @@ type Agent struct {
 	errs         []error        // from wiring
 	zone         *time.Location // nil if nothing uses local time
 
+	services []service
 	channels []*Channel
 	sources  []*Source
 	sinks    []*Sink

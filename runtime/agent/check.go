@@ -46,7 +46,19 @@ func (a *Agent) check(ctx context.Context, out io.Writer) error {
 		}
 	}
 
+	for _, s := range a.services {
+		try(s.env, nil, nil, func() error { return s.Open(s.env) }, func() error { return nil })
+	}
+	defer a.closeServices() //nolint:errcheck // Nothing has run.
+	if failed > 0 {
+		return errors.New("the components were not checked, since they need that")
+	}
 	for _, s := range a.sources {
+		if len(s.stages.all) > 0 {
+			env := component.NewEnv("interceptors of source", s.env.Name, a.options.Log, a.options.Properties)
+			try(env, nil, nil, s.openStages, func() error { return nil })
+			s.closeStages()
+		}
 		checker, _ := s.impl.(component.Checker)
 		prober, _ := s.impl.(component.Prober)
 		try(s.env, checker, prober, func() error { return s.impl.Open(s.env, output{s}) }, s.impl.Close)

@@ -7,6 +7,7 @@
 // On the goroutine of its source:
 //
 //	output.go       The source hands over a batch.
+//	stages.go       Interceptors in Java see the whole batch first.
 //	intercept.go    Interceptors and the selector give each event a route.
 //	route.go        The batch is divided into a share for each channel (see loan.go).
 //	reserve.go      Room is reserved in all required channels or in none (see waitqueue.go).
@@ -16,7 +17,7 @@
 //
 //	runner.go       A sink is chosen, and retried after a failure.
 //	transaction.go  It takes leases, writes and flushes. They are committed or rolled back.
-//	hold.go         Events that cannot go now stay leased, so that later ones can pass.
+//	hold.go         Events that cannot go now stay leased, so that later ones can pass (see carry.go).
 //	aside.go        Those that can never go are stored (see panics.go and replay.go).
 //
 // And back:

@@ -32,15 +32,48 @@ func (s *Source) intercept(b *event.Batch, events []event.Event) ([]event.Event,
 	for p.next < len(events) {
 		s.advance(&p)
 	}
+	return s.endPass(&p), p.route(), p.rejected
+}
+
+// useRoutes is like intercept, for events whose routes a stage has chosen.
+func (s *Source) useRoutes(events []event.Event, routes []*Route) ([]event.Event, *Route) {
+	s.routes = s.routes[:0]
+	p := pass{events: events}
+	for i, route := range routes {
+		if len(route.targets) == 0 {
+			p.unmatched++
+			continue
+		}
+		events[len(s.routes)] = events[i]
+		s.addRoute(&p, route)
+	}
+	return s.endPass(&p), p.route()
+}
+
+func (s *Source) addRoute(p *pass, route *Route) {
+	if p.last != nil && route != p.last {
+		p.mixed = true
+	}
+	p.last = route
+	s.routes = append(s.routes, route)
+}
+
+// route returns the route of all the events that go on, or nil if they differ.
+func (p *pass) route() *Route {
+	if p.mixed {
+		return nil
+	}
+	return p.last
+}
+
+// endPass counts what was dropped, and returns the events that go on.
+func (s *Source) endPass(p *pass) []event.Event {
 	s.filtered.Add(p.filtered)
 	if p.unmatched > 0 {
 		s.unmatched.Add(p.unmatched)
 		s.env.Warn("events match no channel and are discarded; set selector.default to keep them")
 	}
-	if p.mixed {
-		p.last = nil
-	}
-	return events[:len(s.routes)], p.last, p.rejected
+	return p.events[:len(s.routes)]
 }
 
 // advance goes on to the end of the pass, or just past an event that causes a panic.
@@ -73,12 +106,8 @@ func (s *Source) advance(p *pass) {
 			p.unmatched++
 			d.Discard()
 		default:
-			if p.last != nil && route != p.last {
-				p.mixed = true
-			}
-			p.last = route
 			d.Finish(&p.events[len(s.routes)])
-			s.routes = append(s.routes, route)
+			s.addRoute(p, route)
 		}
 	}
 }
@@ -93,12 +122,17 @@ func (s *Source) Among(sel selector.Selector, channels ...*Channel) func(*event.
 	if err := sel.Begin(names); err != nil {
 		s.agent.errs = append(s.agent.errs, fmt.Errorf("source %s: selector: %w", s.env.Name, err))
 	}
+	routeOf := s.choiceRoutes(channels)
+	return func(e *event.Draft) *Route { return routeOf(sel.Select(&e.Event)) }
+}
+
+// choiceRoutes returns a function that makes a route of a choice among channels, once for each choice.
+func (s *Source) choiceRoutes(channels []*Channel) func(selector.Choice) *Route {
 	// With every target known now, a new route changes nothing but itself.
 	s.Route(channels...).Optional(channels...)
 
 	routes := map[selector.Choice]*Route{}
-	return func(e *event.Draft) *Route {
-		choice := sel.Select(&e.Event)
+	return func(choice selector.Choice) *Route {
 		route := routes[choice]
 		if route == nil {
 			route = s.Route()

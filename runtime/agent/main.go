@@ -93,8 +93,8 @@ type commandLine struct {
 
 func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer) (*commandLine, error) {
 	c := &commandLine{options: Options{Properties: component.Properties{}}}
-	c.takeProperties(strings.Fields(javaOpts))
-	args = c.takeProperties(args)
+	c.options.JavaFlags = c.takeProperties(strings.Fields(javaOpts))
+	args = c.takeJavaFlags(c.takeProperties(args))
 
 	flags := flag.NewFlagSet(info.Name, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -134,14 +134,26 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 	return c, err
 }
 
-// takeProperties records each -Dname=value, passes over the JVM's -X flags, and
-// returns the other arguments.
+// takeProperties records each -Dname=value, and returns the other arguments.
 func (c *commandLine) takeProperties(args []string) (rest []string) {
 	for _, arg := range args {
-		if property, ok := strings.CutPrefix(arg, "-D"); ok && property != "" {
-			name, value, _ := strings.Cut(property, "=")
-			c.options.Properties[name] = value
-		} else if !strings.HasPrefix(arg, "-X") {
+		property, isProperty := strings.CutPrefix(arg, "-D")
+		if !isProperty || property == "" {
+			rest = append(rest, arg)
+			continue
+		}
+		name, value, _ := strings.Cut(property, "=")
+		c.options.Properties[name] = value
+	}
+	return rest
+}
+
+// takeJavaFlags records the JVM's -X flags, and returns the other arguments.
+func (c *commandLine) takeJavaFlags(args []string) (rest []string) {
+	for _, arg := range args {
+		if strings.HasPrefix(arg, "-X") {
+			c.options.JavaFlags = append(c.options.JavaFlags, arg)
+		} else {
 			rest = append(rest, arg)
 		}
 	}

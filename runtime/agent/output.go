@@ -36,11 +36,16 @@ func (o output) Put(ctx context.Context, b *event.Batch) (source.Receipt, error)
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
 
-	size := o.putSize
-	if len(b.Events) > size {
-		size = o.backlogPutSize
+	if len(o.stages.all) > 0 {
+		receipt, err := o.putStaged(ctx, b)
+		if err == nil {
+			o.batchesAccepted.Add(1)
+		}
+		return receipt, err
 	}
-	from := loan{batch: b}
+
+	size := o.transactionSize(len(b.Events))
+	from := input{loan: loan{batch: b}}
 	var receipt source.Receipt
 	for receipt.Events < len(b.Events) {
 		end := min(receipt.Events+size, len(b.Events))
@@ -55,6 +60,14 @@ func (o output) Put(ctx context.Context, b *event.Batch) (source.Receipt, error)
 	return receipt, nil
 }
 
+// transactionSize returns how many events of a batch go into each transaction.
+func (s *Source) transactionSize(events int) int {
+	if events > s.putSize {
+		return s.backlogPutSize
+	}
+	return s.putSize
+}
+
 func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) {
 	defer b.Release()
 	if len(b.Events) == 0 {
@@ -64,7 +77,7 @@ func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) 
 	defer o.releasePuts(true)
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
-	mark, err := o.transact(ctx, &loan{batch: b}, b.Events, true)
+	mark, err := o.offer(ctx, b)
 	if err != nil {
 		o.refusals.Add(1)
 		return 0, err
@@ -73,15 +86,30 @@ func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) 
 	return mark, nil
 }
 
+func (s *Source) offer(ctx context.Context, b *event.Batch) (source.Mark, error) {
+	if len(s.stages.all) > 0 {
+		return s.offerStaged(ctx, b)
+	}
+	return s.transact(ctx, &input{loan: loan{batch: b}}, b.Events, true)
+}
+
+// input is the batch that a transaction's events come from, and what stages have decided.
+type input struct {
+	loan
+	routes   []*Route // of the transaction's events, or nil
+	rejected []aside.Entry
+}
+
 // transact puts events in all of their required channels or in none, and then
 // in the optional ones. If a sender waits for an answer, the wait for room is no longer than keep-alive.
-func (s *Source) transact(ctx context.Context, from *loan, events []event.Event, senderWaits bool) (source.Mark, error) {
+func (s *Source) transact(ctx context.Context, from *input, events []event.Event, senderWaits bool) (source.Mark, error) {
 	if s.agent.closed.Load() {
 		return 0, errStopping
 	}
 	// With up to four channels, a put allocates nothing.
 	var space [4]share
 	shares, rejected := s.divide(space[:0], from, events)
+	rejected = append(rejected, from.rejected...)
 	defer func() {
 		for _, sh := range shares {
 			sh.Owner.Release()

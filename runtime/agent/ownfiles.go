@@ -56,11 +56,12 @@ func (s *Source) reaches(c *Channel, headers []event.Header) bool {
 	if !s.feeds(c) {
 		return false
 	}
-	if len(s.targets) == 1 {
+	// A Java class must not be shown an event that nobody sent.
+	if len(s.targets) == 1 || len(s.stages.all) > 0 {
 		return true
 	}
 	s.mu.Lock()
-	outcome := s.Try(event.Event{Headers: slices.Clone(headers)})
+	outcome := s.tryRoute(event.Event{Headers: slices.Clone(headers)}, s.always)
 	s.mu.Unlock()
 	chosen := slices.Concat(outcome.Required, outcome.Optional)
 	// If the headers alone lead nowhere, the body decides.

@@ -48,7 +48,7 @@ func (a *Agent) addReplays() {
 		if rejects {
 			rejecter.UseSetAside(s.storage.setAsideAll)
 		}
-		if (rejects || s.choose != nil) && !a.options.NoSources {
+		if (rejects || s.choose != nil || len(s.stages.all) > 0) && !a.options.NoSources {
 			r, _ := add(s.storage)
 			r.through = s
 		}

@@ -87,14 +87,18 @@ type share struct {
 // divide runs some of a batch's events through the interceptors and the selector, and
 // appends each channel's share, in the order of the channels. It also returns the
 // events to set aside.
-func (s *Source) divide(shares []share, from *loan, events []event.Event) ([]share, []aside.Entry) {
+func (s *Source) divide(shares []share, from *input, events []event.Event) ([]share, []aside.Entry) {
 	given := len(events)
 	var rejected []aside.Entry
 	route := s.always
 	if route == nil {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		events, route, rejected = s.intercept(from.batch, events)
+		if s.stages.routeOf != nil {
+			events, route = s.useRoutes(events, from.routes)
+		} else {
+			events, route, rejected = s.intercept(from.batch, events)
+		}
 		if route == nil {
 			return s.scatter(shares, events), rejected
 		}
@@ -102,7 +106,7 @@ func (s *Source) divide(shares []share, from *loan, events []event.Event) ([]sha
 	if len(events) == 0 || len(route.targets) == 0 {
 		return shares, rejected
 	}
-	lease := s.lend(from, events, given)
+	lease := s.lend(&from.loan, events, given)
 	for _, t := range route.targets {
 		lease.Owner.Retain()
 		shares = append(shares, share{t, lease})

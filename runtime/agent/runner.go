@@ -176,6 +176,15 @@ func (r *runner) round(ctx context.Context, now time.Time) (delivering *Sink, fa
 }
 
 func (r *runner) closeSinks(ctx context.Context) {
+	ended, end := context.WithCancel(ctx)
+	end()
+	for _, s := range r.sinks {
+		if !s.carriedUntil().IsZero() {
+			// What the sink has committed by now must not be saved, and so repeated.
+			_, _ = s.transact(ended, true) // What fails goes back to the channel.
+		}
+	}
+
 	// Draining may have used all the time, and files must still be closed.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.agent.closeTime())
 	defer cancel()

@@ -28,10 +28,11 @@ type Sink struct {
 	// busySince is when the open transaction began, as time since the start, or 0.
 	busySince atomic.Int64
 
-	// mu guards the next three. It is never held during a call of the component.
-	mu   sync.Mutex
-	tx   transaction
-	held heldEvents
+	// mu guards the next four. It is never held during a call of the component.
+	mu      sync.Mutex
+	tx      transaction
+	held    heldEvents
+	carried carriedEvents
 	// abandoned is set once a stop has given the sink's events back to the channel.
 	abandoned bool
 
@@ -86,6 +87,7 @@ func (s *Sink) abandon() {
 	defer s.mu.Unlock()
 	s.abandoned = true
 	s.returnHeld()
+	s.channel.rollback(s.takeCarried())
 	for _, l := range s.tx.leases {
 		l.Owner.Retain() // A sink that hangs may still read them.
 	}
@@ -99,7 +101,7 @@ func (s *Sink) runDueWork(ctx context.Context, now time.Time) (next time.Time) {
 	if due := s.nextTick(); !due.IsZero() && !due.After(now) {
 		s.tick(ctx, now)
 	}
-	return earlier(heldUntil, s.nextTick())
+	return earlier(earlier(heldUntil, s.carriedUntil()), s.nextTick())
 }
 
 func (s *Sink) tick(ctx context.Context, now time.Time) {

@@ -31,6 +31,7 @@ type Source struct {
 	storage  *storage
 	state    atomic.Int32
 
+	stages         stages
 	targets        []*target
 	always         *Route                    // the route of every event, or nil
 	choose         func(*event.Draft) *Route // the interceptors and the selector
@@ -106,6 +107,9 @@ func (s *Source) open() error {
 	reads := !s.agent.options.NoSources || !s.storage.declared
 	if !reads && !s.resumed {
 		return nil
+	}
+	if err := s.openStages(); err != nil {
+		return err
 	}
 	if err := s.impl.Open(s.env, output{s}); err != nil {
 		return err

@@ -77,6 +77,9 @@ func (o *opening) step(env *component.Env, open, undo func() error) {
 
 func (a *Agent) open() error {
 	var o opening
+	for _, s := range a.services {
+		o.step(s.env, func() error { return s.Open(s.env) }, s.Close)
+	}
 	for _, c := range a.channels {
 		o.step(c.env, c.open, c.queue.Close)
 	}

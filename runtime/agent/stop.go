@@ -130,12 +130,13 @@ func (a *Agent) close() error {
 	errs = append(errs, a.saveUndelivered())
 	for _, s := range a.sources {
 		closeErr := s.close()
+		s.closeStages()
 		if err := errors.Join(closeErr, s.storage.loss()); err != nil {
 			errs = append(errs, fmt.Errorf("source %s: %w", s.env.Name, err))
 		}
 	}
 	a.state.close()
-	errs = append(errs, a.closeMonitor())
+	errs = append(errs, a.closeServices(), a.closeMonitor())
 	return errors.Join(errs...)
 }
 

@@ -66,7 +66,13 @@ func (t *transaction) reset() {
 // there was anything.
 func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err error) {
 	s.exhausted = false
-	first := s.nextBatch()
+	first, enough := s.resumeCarried()
+	if first == nil {
+		first = s.nextBatch()
+	} else {
+		// A sink that wants more must get some now, whatever its group does.
+		oneBatch = enough
+	}
 	if first == nil {
 		s.emptyAttempts.Add(1)
 		return false, nil
@@ -87,6 +93,9 @@ func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err err
 	}
 	err = s.isolatePanic(err)
 	s.endTransaction(err)
+	if isUnfinished(err) {
+		return true, nil
+	}
 	return true, err
 }
 
@@ -187,7 +196,7 @@ func eventsToFill(events []event.Event, bytes int) int {
 func (s *Sink) endTransaction(err error) {
 	tx := &s.tx
 	switch {
-	case !tx.isUniform():
+	case !tx.isUniform() || isUnfinished(err):
 		s.endByFate(err)
 	case err != nil:
 		s.channel.rollback(tx.leases)
@@ -197,6 +206,9 @@ func (s *Sink) endTransaction(err error) {
 	}
 	tx.reset()
 
+	if isUnfinished(err) {
+		return
+	}
 	if err != nil {
 		s.failures.Add(1)
 		s.env.Failing(err)
@@ -262,9 +274,12 @@ func (s *Sink) endByFate(err error) {
 	sorted := s.tx.sortByFate()
 
 	done := sorted.leases[sink.Settled]
-	if pending := sorted.leases[sink.Pending]; err == nil {
+	switch pending := sorted.leases[sink.Pending]; {
+	case err == nil:
 		done = append(done, pending...)
-	} else {
+	case isUnfinished(err):
+		s.carry(pending, err)
+	default:
 		detach(pending)
 		s.channel.rollback(pending)
 	}

@@ -59,13 +59,15 @@ func Start(info agent.Info, wire func(*agent.Agent) *agent.Source, o Options) (*
 }
 
 // Put queues one event. See PutAll.
-func (a *Agent) Put(ctx context.Context, e Event) error { return a.PutAll(ctx, []Event{e}) }
+func (a *Agent) Put(ctx context.Context, e Event) error { return a.put(ctx, []Event{e}, true) }
 
 // PutAll copies events to the channel, all or none. When it returns nil they are
 // queued, and on the disk if the channel is a file channel. It fails if the
 // channel stays full for its keep-alive, or if there are more events than its
 // transactionCapacity.
-func (a *Agent) PutAll(ctx context.Context, events []Event) error {
+func (a *Agent) PutAll(ctx context.Context, events []Event) error { return a.put(ctx, events, false) }
+
+func (a *Agent) put(ctx context.Context, events []Event, singly bool) error {
 	a.mu.Lock()
 	if a.stopped {
 		a.mu.Unlock()
@@ -76,6 +78,7 @@ func (a *Agent) PutAll(ctx context.Context, events []Event) error {
 	defer a.puts.Done()
 
 	b := a.out.NewBatch()
+	b.Provenance.Singly = singly
 	for _, e := range events {
 		headers := b.NewHeaders(len(e.Headers))
 		for name, value := range e.Headers {

@@ -21,7 +21,8 @@ const maxPooled = 16 << 20
 //
 // One goroutine fills a batch. Retain and Release may be called from any.
 type Batch struct {
-	Events []Event
+	Events     []Event
+	Provenance Provenance
 
 	bytes     []byte
 	headers   []Header
@@ -31,6 +32,14 @@ type Batch struct {
 
 	account *atomic.Int64 // which has charged added to it; or nil
 	charged int64
+}
+
+// Provenance is what Java interceptors must know of where a batch came from.
+type Provenance struct {
+	// Singly is set if Flume would hand the events over one at a time, as after an RPC append.
+	Singly bool
+	// Ticket, unless it is 0, finds the Java objects that the events are copies of.
+	Ticket int64
 }
 
 // Pool recycles batches. The zero value is ready. Buffers grow to what the
@@ -80,7 +89,11 @@ func (b *Batch) Release() {
 	}
 	b.Charge(nil, 0)
 	if b.pool != nil && b.Footprint() <= maxPooled {
-		b.Events, b.bytes, b.headers, b.abandoned = b.Events[:0], b.bytes[:0], b.headers[:0], 0
+		b.Events = b.Events[:0]
+		b.Provenance = Provenance{}
+		b.bytes = b.bytes[:0]
+		b.headers = b.headers[:0]
+		b.abandoned = 0
 		b.pool.free.Put(b)
 	}
 }

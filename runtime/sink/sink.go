@@ -8,6 +8,7 @@ package sink
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
@@ -36,6 +37,17 @@ type Sink interface {
 	// Close finishes open files and connections. No transaction is open.
 	Close(ctx context.Context) error
 }
+
+// With these a Flush says that the sink still has events in hand, which is no failure.
+// It has called Settle for those that are delivered. The others come again, as the first
+// batch of the next transaction, and the sink must not send them twice. At a stop, that
+// transaction has a context that has ended.
+var (
+	// ErrBusy asks for only those events, at once.
+	ErrBusy = errors.New("the sink is still delivering")
+	// ErrWantsMore asks for them with later ones, or alone after a second.
+	ErrWantsMore = errors.New("the sink waits for more events")
+)
 
 // Ticker is a sink with work that is due at a time, such as rolling a file.
 type Ticker interface {

@@ -6,6 +6,7 @@ package trial
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -39,6 +40,7 @@ type sink struct {
 func Main(wire func(*agent.Agent, *Trial)) {
 	var in input
 	properties := component.Properties{}
+	var javaFlags []string
 	for i, args := range [][]string{strings.Fields(os.Getenv("JAVA_OPTS")), os.Args[1:]} {
 		for _, arg := range args {
 			name, value, _ := strings.Cut(arg[min(len(arg), 2):], "=")
@@ -49,15 +51,22 @@ func Main(wire func(*agent.Agent, *Trial)) {
 				in.headers = event.Set(in.headers, name, []byte(value))
 			case own && arg == "-json":
 				in.json = true
+			case !own:
+				javaFlags = append(javaFlags, arg)
 			}
 		}
 	}
 
-	a, t := agent.New(agent.Info{}, agent.Options{Properties: properties}), &Trial{channels: map[string]namer{}}
+	a, t := agent.New(agent.Info{}, agent.Options{Properties: properties, JavaFlags: javaFlags}), &Trial{channels: map[string]namer{}}
 	wire(a, t)
 	err := a.Err()
 	if err == nil {
-		err = t.run(in, os.Stdin, os.Stdout)
+		var done func()
+		done, err = t.source.OpenForTrial()
+		if err == nil {
+			err = t.run(in, os.Stdin, os.Stdout)
+		}
+		done()
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "flumec: %v\n", err)
@@ -95,7 +104,13 @@ func (t *Trial) Sink(name, channel string, d *Destination) {
 func (t *Trial) run(in input, r io.Reader, w io.Writer) error {
 	out := bufio.NewWriter(w)
 	try := func(n int, e event.Event) error {
-		t.print(out, n, t.source.Try(e))
+		outcomes, err := t.source.Try(e)
+		if err != nil {
+			return fmt.Errorf("event %d: %w", n, err)
+		}
+		for _, o := range outcomes {
+			t.print(out, n, o)
+		}
 		return out.Flush() // Someone may be typing.
 	}
 	if t.multiline == nil || in.json {
@@ -118,7 +133,7 @@ func (t *Trial) print(w io.Writer, n int, o agent.Outcome) {
 		fmt.Fprintf(w, "  fault: %s\n", shown([]byte(o.Err.Error())))
 	}
 	if o.Filtered {
-		fmt.Fprintf(w, "  dropped by interceptor %s\n", t.last)
+		fmt.Fprintf(w, "  dropped by interceptor %s\n", cmp.Or(o.FilteredBy, t.last))
 		return
 	}
 	byName := func(a, b event.Header) int { return strings.Compare(a.Name, b.Name) }

@@ -45,6 +45,7 @@ func New(env *component.Env, out source.Output) *Intake {
 func (in *Intake) Store(ctx context.Context, b *event.Batch, single bool) error {
 	if single {
 		in.appends.Add(1)
+		b.Provenance.Singly = true
 	}
 	mark, err := in.out.Offer(ctx, b)
 	if err == nil {
