@@ -7,7 +7,7 @@ ACTIONLINT_VERSION := 1.7.12
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
-.PHONY: portable build example test integration slow simulate soak fuzz race lint generate api bench dist
+.PHONY: portable build example test integration slow simulate soak fuzz race lint generate host api bench dist
 
 build: ## bin/flumec
 	go build -o bin/flumec ./cmd/flumec
@@ -23,6 +23,7 @@ test: ## the tests that need only Go
 tagged = $$(grep -r --include='*_test.go' '^//go:build .*$(1)' ./* | grep -v ':.*$(2)' | sed 's|/[^/]*_test.go:.*||' | sort -u)
 
 integration: ## the tests against real Flume and real servers; they need Java 17 and Maven
+	go run ./internal/hostjar -check
 	go test -vet=off -tags integration -timeout 25m $(call tagged,integration,&& slow)
 
 slow: ## the integration tests that are too slow for CI
@@ -85,6 +86,9 @@ endif
 generate: ## rewrites the compiler's views and docs/reference.md from the components
 	go generate ./compiler/internal/stock
 	go run ./cmd/flumec components --markdown > docs/reference.md
+
+host: ## rewrites the jar of the Java side from its source; it needs a JDK and Maven
+	go run ./internal/hostjar
 
 api: ## rewrites api.txt from the code; a release may only add to it
 	go test . -update

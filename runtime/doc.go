@@ -24,7 +24,7 @@
 //
 //	agent       runs the components; with monitor, trial and logpipe
 //	value       what the compiler leaves for the start: late values, zones, morphlines
-//	feature     linked only on request: codecs, TLS, the options of RPC and of Kafka
+//	feature     linked only on request: codecs, TLS, Java, the options of RPC and of Kafka
 //
 // Plumbing, under internal:
 //
@@ -34,6 +34,7 @@
 //	net         listeners and RPC clients
 //	scan        the vector kernels
 //	security    Kerberos, key stores and TLS settings
+//	stage       the contract of interceptors that need whole batches
 //	store       all that is kept on disk
 //	wire        encodings: Avro, Thrift, protocol buffers and JSON
 //

@@ -48,3 +48,15 @@ type Fetcher interface {
 	// FetchWith has hdfs: URLs read by read, which acts as the sink's own user.
 	FetchWith(read func(url string) ([]byte, error))
 }
+
+// Remote is an Encoder that works in another process, so that it takes many events at once,
+// and can fail. Its Append only keeps the event, which must stay valid until Exchange.
+type Remote interface {
+	// Exchange comes before each Flush, and appends the events that were kept. It calls refuse
+	// with the number among them, from 0, of each that can never be written. An error is an
+	// outage, and the file must end where it last did.
+	Exchange(dst []byte, refuse func(n int, reason error)) ([]byte, error)
+
+	// End appends what a whole file ends with. It follows an Exchange.
+	End(dst []byte) ([]byte, error)
+}

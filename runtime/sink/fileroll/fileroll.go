@@ -29,6 +29,8 @@ type roller struct {
 	progress *inuse.File // nil until the file is written to
 	encoder  serializer.Encoder
 	buffer   []byte
+	remote   serializer.Remote // the encoder, if it is one
+	appended []appended        // to that, since the last exchange
 	// With a serializer of bare lines, run follows the buffer if inRun is set.
 	bareLines bool
 	run       run
@@ -86,11 +88,16 @@ func (r *roller) Write(ctx context.Context, b *sink.Batch) error {
 	for i := range b.Events {
 		buffer, err := r.encoder.Append(r.buffer, &b.Events[i])
 		if err != nil {
-			if buffer, err = r.turnedDown(ctx, b, i, err); err != nil {
+			buffer, err = r.turnedDown(ctx, b, i, err)
+			if err != nil {
 				return err
 			}
 		}
-		if r.buffer = buffer; len(buffer) >= writeSize {
+		r.buffer = buffer
+		if r.remote != nil {
+			r.appended = append(r.appended, appended{batch: b, index: i})
+		}
+		if len(buffer) >= writeSize {
 			if err := r.write(); err != nil {
 				return r.abandon(err)
 			}
@@ -163,12 +170,15 @@ func (r *roller) rollNow(ctx context.Context) error {
 	if err := r.Flush(ctx); err != nil {
 		return err
 	}
-	r.endFile()
+	r.closeFile()
 	return r.create()
 }
 
 // write writes what has been encoded, so that the file could end after it.
 func (r *roller) write() error {
+	if err := r.exchange(); err != nil {
+		return err
+	}
 	data := r.encoder.Flush(r.buffer)
 	r.buffer = data[:0]
 	if cap(data) > 4*writeSize {
@@ -205,6 +215,7 @@ func (r *roller) create() error {
 	}
 	r.opened.Add(1)
 	r.encoder = r.config.Serializer.NewEncoder()
+	r.remote, _ = r.encoder.(serializer.Remote)
 	if interval := r.config.RollInterval; interval > 0 {
 		r.rollAt = r.started.Add(now.Sub(r.started).Truncate(interval) + interval)
 	}
@@ -219,6 +230,7 @@ func (r *roller) create() error {
 func (r *roller) abandon(cause error) error {
 	r.failed.Add(1)
 	r.buffer = r.buffer[:0]
+	r.appended = r.appended[:0]
 	r.run = nil
 	r.inRun = false
 	if r.progress != nil {
@@ -231,12 +243,12 @@ func (r *roller) abandon(cause error) error {
 func (r *roller) NextTick() time.Time { return r.rollAt }
 
 func (r *roller) Tick(context.Context, time.Time) error {
-	r.endFile()
+	r.closeFile()
 	return nil
 }
 
 func (r *roller) Close(context.Context) error {
-	r.endFile()
+	r.closeFile()
 	r.background.Wait()
 	return r.journal.Close()
 }

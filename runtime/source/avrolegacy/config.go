@@ -5,6 +5,7 @@ package avrolegacy
 //
 //flumec:component source org.apache.flume.source.avroLegacy.AvroLegacySource
 //flumec:sets *
+//flumec:singly
 //flumec:listens tcp Port Host
 type Config struct {
 	// The address to listen on. The default is all of them.

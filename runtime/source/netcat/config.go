@@ -7,6 +7,7 @@ import "github.com/flumec/flumec/runtime/charset"
 // line, and answers OK once the channels have it.
 //
 //flumec:component source netcat org.apache.flume.source.NetcatSource
+//flumec:singly
 //flumec:listens tcp Port Bind
 //flumec:loses if AckEveryEvent=false -- senders get no answer, so a crash loses what is in the socket, and a stop what they write once it has closed
 type Config struct {

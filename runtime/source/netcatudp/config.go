@@ -5,6 +5,7 @@ package netcatudp
 // each line of a datagram.
 //
 //flumec:component source netcatudp org.apache.flume.source.NetcatUdpSource
+//flumec:singly
 //flumec:listens udp Port Bind
 //flumec:loses -- datagrams are lost while the agent is down or its channel is full
 //flumec:warn remoteAddressHeader -- Flume's guide has this key, but Flume reads remoteAddress

@@ -6,6 +6,7 @@ import "github.com/flumec/flumec/runtime/source"
 // Config describes a source of identical events, for load tests.
 //
 //flumec:component source org.apache.flume.source.StressSource stress
+//flumec:singly if BatchSize=1
 type Config struct {
 	// The size of each body.
 	Size int `key:"size" default:"500" unit:"bytes" min:"0" max:"1073741824"`

@@ -6,6 +6,7 @@ package thriftlegacy
 //
 //flumec:component source org.apache.flume.source.thriftLegacy.ThriftLegacySource
 //flumec:sets *
+//flumec:singly
 //flumec:listens tcp Port Host
 type Config struct {
 	// The address to listen on.

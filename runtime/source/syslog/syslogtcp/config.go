@@ -11,6 +11,7 @@ import (
 //
 //flumec:component source syslogtcp org.apache.flume.source.SyslogTcpSource
 //flumec:sets Facility Severity priority version timestamp host flume.syslog.status
+//flumec:singly
 //flumec:zone
 //flumec:listens tcp Port Host
 //flumec:loses -- senders get no answer, so a crash loses what is in the socket, and a stop what they write once it has closed

@@ -8,6 +8,7 @@ import "github.com/flumec/flumec/runtime/source/syslog"
 //
 //flumec:component source syslogudp org.apache.flume.source.SyslogUDPSource
 //flumec:sets Facility Severity priority version timestamp host flume.syslog.status
+//flumec:singly
 //flumec:zone
 //flumec:listens udp Port Host
 //flumec:loses -- datagrams are lost while the agent is down or its channel is full

@@ -1,0 +1,133 @@
+package flumec.host;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.flume.Channel;
+import org.apache.flume.ChannelSelector;
+import org.apache.flume.Event;
+import org.apache.flume.conf.Configurables;
+import org.apache.flume.interceptor.Interceptor;
+
+/** Runs neighbouring interceptors, and perhaps the selector after them, on the same objects. */
+final class StageHost extends Conversation {
+  private final List<Step> steps = new ArrayList<>();
+  private final List<Channel> channels = new ArrayList<>();
+  private ChannelSelector selector;
+
+  private final List<Step.Item> rejected = new ArrayList<>();
+  private final List<String> reasons = new ArrayList<>();
+
+  StageHost(String owner, Link link) throws ReflectiveOperationException {
+    for (int left = link.readInt(); left > 0; left--) {
+      Named<Interceptor.Builder> builder = new Named<>(link, Interceptor.Builder.class);
+      builder.instance.configure(builder.context);
+      steps.add(new Step(builder.name, builder.instance.build(), link.readStrings()));
+    }
+    if (link.readBoolean()) {
+      Named<ChannelSelector> named = new Named<>(link, ChannelSelector.class);
+      for (String name : link.readStrings()) {
+        channels.add(new PutChannel(name, null));
+      }
+      selector = named.instance;
+      selector.setChannels(new ArrayList<>(channels));
+      Configurables.configure(selector, named.context);
+      Pulse.watch(owner, "selector", selector);
+    }
+    for (Step step : steps) {
+      step.interceptor.initialize();
+      Pulse.watch(owner, "interceptor " + step.name, step.interceptor);
+    }
+  }
+
+  @Override
+  void call(Link link) {
+    boolean singly = link.readBoolean();
+    int listSize = link.readInt();
+    List<Event> shelved = Shelf.fetch(link.readLong());
+    List<Event> events = shelved == null ? link.readEvents() : shelved;
+
+    rejected.clear();
+    reasons.clear();
+    int[] dropped = new int[steps.size()];
+    List<Step.Item> kept = new ArrayList<>(events.size());
+    // Each list passes the whole chain before the next, as in Flume.
+    int size = singly ? 1 : listSize;
+    for (int start = 0; start < events.size(); start += size) {
+      List<Step.Item> items = new ArrayList<>();
+      for (int i = start; i < Math.min(start + size, events.size()); i++) {
+        items.add(new Step.Item(events.get(i), i));
+      }
+      kept.addAll(intercept(items, singly, dropped));
+    }
+
+    for (Step.Item item : kept) {
+      writeKept(link, item);
+    }
+    link.writeInt(0);
+    link.writeInt(rejected.size());
+    for (int i = 0; i < rejected.size(); i++) {
+      link.writeInt(rejected.get(i).origin);
+      link.writeEvent(rejected.get(i).event);
+      link.writeString(reasons.get(i));
+    }
+    for (int count : dropped) {
+      link.writeInt(count);
+    }
+  }
+
+  private List<Step.Item> intercept(List<Step.Item> given, boolean singly, int[] dropped) {
+    List<Step.Item> items = given;
+    for (int i = 0; i < steps.size(); i++) {
+      int before = items.size() + rejected.size();
+      items = steps.get(i).run(items, singly, this::reject);
+      dropped[i] += Math.max(before - items.size() - rejected.size(), 0);
+    }
+    return items;
+  }
+
+  private void reject(Step.Item item, String reason) {
+    rejected.add(item);
+    reasons.add(reason);
+  }
+
+  /** Writes a 1 and the event, unless the selector throws on it. */
+  private void writeKept(Link link, Step.Item item) {
+    long required = 0;
+    long optional = 0;
+    if (selector != null) {
+      try {
+        required = bitsOf(selector.getRequiredChannels(item.event));
+        optional = bitsOf(selector.getOptionalChannels(item.event));
+      } catch (Exception | StackOverflowError | AssertionError thrown) {
+        reject(item, "the selector threw " + Main.describe(thrown));
+        return;
+      }
+    }
+    link.writeInt(1);
+    link.writeInt(item.origin);
+    link.writeEvent(item.event);
+    if (selector != null) {
+      link.writeLong(required);
+      link.writeLong(optional);
+    }
+  }
+
+  private long bitsOf(List<Channel> chosen) {
+    long bits = 0;
+    for (Channel channel : chosen) {
+      int index = channels.indexOf(channel);
+      if (index < 0) {
+        throw new IllegalArgumentException("it chose " + channel + ", which is not one of the source's channels");
+      }
+      bits |= 1L << index;
+    }
+    return bits;
+  }
+
+  @Override
+  void close() {
+    for (Step step : steps) {
+      step.interceptor.close();
+    }
+  }
+}

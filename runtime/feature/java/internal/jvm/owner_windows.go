@@ -1,0 +1,6 @@
+package jvm
+
+import "io/fs"
+
+// isOurs is true, since each user has a temporary folder of their own.
+func isOurs(fs.FileInfo) bool { return true }
