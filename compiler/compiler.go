@@ -49,6 +49,8 @@ type Options struct {
 	Types map[string]string
 	// Plugins are the users' own components that the files may name.
 	Plugins []*Plugin
+	// Jars has the Java classes that the files may name. It may be nil. Types wins over it.
+	Jars *Jars
 	// BareEnvironment says that the agent will be told to read ${NAME} from the
 	// environment, so that such a reference draws no warning.
 	BareEnvironment bool
@@ -109,10 +111,14 @@ func Check(files []File, o Options) (*Report, error) {
 	}
 	// A file that could not be read at all has said why.
 	if len(entries) > 0 || len(log.Sorted(nil)) == 0 {
-		agents = resolve.Resolve(entries, resolve.Options{
+		options := resolve.Options{
 			Catalog: catalog, Agent: o.Agent, FlumeVersion: version, Types: o.Types, BareEnvironment: o.BareEnvironment,
 			Files: morphline.Files{ReadFile: o.ReadFile, ReadDir: o.ReadDir},
-		}, &log)
+		}
+		if o.Jars != nil {
+			options.Classes = o.Jars.classes
+		}
+		agents = resolve.Resolve(entries, options, &log)
 	}
 	for _, a := range agents {
 		check.Agent(a, &log)

@@ -17,6 +17,7 @@ const SettingsName = "flumec.conf"
 type Settings struct {
 	Types   map[string]string // from lines of "map CLASS=TYPE"
 	Plugins []string          // from "with FOLDER" and "with MODULE@VERSION"
+	Jars    []string          // from "jar PATH"
 	NoWarn  []string          // from "no-warn NAME..."
 }
 
@@ -26,20 +27,23 @@ func ParseSettings(f File) (Settings, error) {
 	s := Settings{Types: map[string]string{}}
 	for _, e := range props.Parse(f.Name, 0, f.Data, charset.UTF8(), &log) {
 		// The lines may have been copied from a command.
-		value := strings.Trim(e.Value, `'"`)
+		value := strings.Trim(setting.Trim(e.Value), `'"`)
 		switch flag := strings.ToLower(strings.TrimLeft(e.Key, "-")); {
 		case flag == "map":
 			class, standIn, _ := strings.Cut(value, "=")
-			if class, standIn = setting.Trim(class), setting.Trim(standIn); class == "" || standIn == "" {
+			class, standIn = setting.Trim(class), setting.Trim(standIn)
+			if class == "" || standIn == "" {
 				log.Errorf(e.ValueSpan, "map takes CLASS=TYPE")
 			}
 			s.Types[class] = standIn
 		case flag == "with" && value != "":
 			s.Plugins = append(s.Plugins, value)
+		case flag == "jar" && value != "":
+			s.Jars = append(s.Jars, value)
 		case flag == "no-warn":
 			s.NoWarn = append(s.NoWarn, setting.List(strings.ReplaceAll(value, ",", " "), "")...)
 		default:
-			log.Errorf(e.KeySpan, "this is no line of %s", SettingsName).Fix("write map CLASS=TYPE, with FOLDER, or no-warn NAME")
+			log.Errorf(e.KeySpan, "this is no line of %s", SettingsName).Fix("write jar PATH, map CLASS=TYPE, with FOLDER, or no-warn NAME")
 		}
 	}
 	var text strings.Builder

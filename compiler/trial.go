@@ -35,5 +35,8 @@ func (p *Program) Trial(source string) (*Program, error) {
 		Name: p.agent.Name, Filters: p.agent.Filters, Sources: []*plan.Source{s}, Channels: s.Channels,
 		Sinks: slices.DeleteFunc(slices.Clone(p.agent.Sinks), func(k *plan.Sink) bool { return !slices.Contains(s.Channels, k.Channel) }),
 	}
+	if slices.ContainsFunc(s.Interceptors, (*plan.Component).IsHosted) || s.Selector.IsHosted() {
+		part.JVM = p.agent.JVM
+	}
 	return &Program{agent: part, plugins: p.plugins, emit: emit.Options{Trial: true}}, nil
 }

@@ -27,6 +27,7 @@ const (
 type ngFlags struct {
 	in                         input
 	conf, classpath, backupDir string
+	pluginsPath                string
 	files, uris                []string
 	user, password             string
 	zooKeeper, basePath        string
@@ -61,12 +62,12 @@ func agentCommand() *cobra.Command {
 	flags.BoolVar(&f.noReload, "no-reload-conf", false, "do not reload when the configuration changes")
 	flags.Uint32VarP(&f.pollSeconds, "poll-interval", "i", 0, "the `seconds` between looks for edits (default 30, or 300 over HTTP)")
 	flags.StringVarP(&f.backupDir, "backup-directory", "b", "", "a `folder` for a copy to start from when the configuration cannot be read")
-	flags.StringVarP(&f.classpath, "classpath", "C", "", "`folders` to search for classpath: URIs and Hadoop's XML")
+	flags.StringVarP(&f.classpath, "classpath", "C", "", "`entries` with jars, classpath: URIs and Hadoop's XML")
 	flags.BoolVarP(&f.dryRun, "dryrun", "d", false, "build the agent and print its command, but do not run it")
-	flags.String("plugins-path", "", "")
+	flags.StringVar(&f.pluginsPath, "plugins-path", "", "`folders` of Java plug-ins, in place of Flume's plugins.d")
 	flags.StringP("auth-provider", "a", "", "")
 	flags.String("conf-provider", "", "")
-	for _, name := range []string{"plugins-path", "auth-provider", "conf-provider"} {
+	for _, name := range []string{"auth-provider", "conf-provider"} {
 		flags.Lookup(name).Hidden = true
 	}
 	return cmd
@@ -74,7 +75,7 @@ func agentCommand() *cobra.Command {
 
 func (f *ngFlags) run(cmd *cobra.Command, args []string) error {
 	ctx, flags := cmd.Context(), cmd.Flags()
-	ignored, err := flumeng.Parse(flags, args)
+	jvmFlags, err := flumeng.Parse(flags, args)
 	if err != nil {
 		return usageError{err}
 	}
@@ -93,15 +94,20 @@ func (f *ngFlags) run(cmd *cobra.Command, args []string) error {
 			return usagef("--%s names a Java class, which flumec cannot run; fetch the configuration yourself, and name it with -f", name)
 		}
 	}
-	if flags.Changed("plugins-path") {
-		ignored = append(ignored, "--plugins-path")
-	}
+	jars, optional := flumeng.Jars(f.conf, classpath, f.pluginsPath)
+	f.in.jars = append(f.in.jars, jars...)
+	f.in.optionalJars = optional
 
 	l := launch{in: &f.in, cmd: cmd, dir: f.conf, args: append(f.in.defines(), flags.Args()...), reload: !f.noReload}
-	for _, flag := range ignored {
-		l.logf("%s has no effect, since there is no JVM", flag)
+	for _, flag := range jvmFlags {
+		if kind, _, _ := strings.Cut(flag, ":"); !strings.HasPrefix(flag, "-X") {
+			l.needJava = append(l.needJava, kind)
+		}
 	}
-	inherited, err := flumeng.JavaOptions()
+	if f.pluginsPath != "" {
+		l.needJava = append(l.needJava, "--plugins-path")
+	}
+	inherited, err := flumeng.JavaOptions(jvmFlags)
 	if err != nil {
 		return err
 	}

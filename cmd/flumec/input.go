@@ -24,8 +24,13 @@ type input struct {
 	maps       []string
 	properties []string
 	with       []string
-	strict     bool
-	metrics    bool
+	jars       []string
+	// optionalJars are carried only if a class uses them.
+	optionalJars []string
+	// unmapped has the classes of the jars run in Java, even those with a --map.
+	unmapped bool
+	strict   bool
+	metrics  bool
 }
 
 func (in *input) register(cmd *cobra.Command) {
@@ -34,6 +39,7 @@ func (in *input) register(cmd *cobra.Command) {
 	flags.StringVar(&in.options.Encoding, "encoding", "UTF-8", "the `charset` of files that have no byte order mark")
 	flags.StringVar(&in.options.FlumeVersion, "flume", "1.11", "the `version` of Flume whose meaning applies where they differ")
 	flags.StringSliceVar(&in.options.NoWarn, "no-warn", nil, "leave out the warning with this `name`")
+	flags.StringArrayVar(&in.jars, "jar", nil, "run the Java classes of a jar, or of the jars under a folder, at this `path`")
 	flags.StringArrayVar(&in.maps, "map", nil, "stand a type in for a Java class, as `CLASS=TYPE`")
 	flags.StringArrayVar(&in.with, "with", nil, "link the plug-ins in a `folder`, or in MODULE@VERSION")
 	flags.StringArrayVarP(&in.properties, "define", "D", nil, "a `name=value` that the agent will be given; only flume.monitoring.* is built in")
@@ -84,12 +90,26 @@ func (in *input) settings(ctx context.Context, dir string) (compiler.Options, er
 		}
 		o.Plugins = append(o.Plugins, plugin)
 	}
+	for i, path := range kept.Jars {
+		if !filepath.IsAbs(path) {
+			kept.Jars[i] = filepath.Join(dir, path)
+		}
+	}
+	if jars := append(kept.Jars, in.jars...); len(jars) > 0 {
+		o.Jars, err = compiler.FindJars(jars, in.optionalJars)
+		if err != nil {
+			return o, err
+		}
+	}
 	for _, m := range in.maps {
 		class, standIn, _ := strings.Cut(m, "=")
 		if class, standIn = strings.TrimSpace(class), strings.TrimSpace(standIn); class == "" || standIn == "" {
 			return o, usagef("--map takes CLASS=TYPE, not %q", m)
 		}
 		o.Types[class] = standIn
+	}
+	if in.unmapped {
+		maps.DeleteFunc(o.Types, func(class, _ string) bool { return o.Jars.Has(class) })
 	}
 	o.BareEnvironment = slices.Contains(in.properties, "propertiesImplementation=org.apache.flume.node.EnvVarResolverProperties")
 	return o, nil

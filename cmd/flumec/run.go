@@ -57,6 +57,8 @@ type launch struct {
 	args   []string
 	reload bool
 	backup *origin.Backup // or nil
+	// needJava lists the flags that matter only to an agent with Java classes.
+	needJava []string
 }
 
 func (l *launch) logf(format string, args ...any) {
@@ -70,6 +72,11 @@ func (l *launch) compile(ctx context.Context, files []compiler.File) (*compiler.
 		return nil, err
 	}
 	program, err := l.in.programOf(l.cmd.ErrOrStderr(), report)
+	if err == nil && !program.HostsJava() {
+		for _, flag := range l.needJava {
+			l.logf("%s has no effect, since there is no JVM", flag)
+		}
+	}
 	if err == nil && l.backup != nil {
 		if err := l.backup.Save(files); err != nil {
 			l.logf("cannot keep a copy of the configuration: %v", err)

@@ -17,7 +17,7 @@ func tryCommand() *cobra.Command {
 		in               input
 		source, expected string
 		headers          []string
-		json             bool
+		json, both       bool
 	)
 	cmd := &cobra.Command{
 		Use:   "try FILE...",
@@ -39,6 +39,9 @@ func tryCommand() *cobra.Command {
 				trialArgs = append(trialArgs, "-json")
 			}
 			in.hushWarnings()
+			if both {
+				return comparison{cmd: cmd, in: &in, files: args, source: source, trialArgs: trialArgs}.run()
+			}
 			program, err := in.program(cmd, args)
 			if err == nil {
 				program, err = program.Trial(source)
@@ -65,6 +68,8 @@ func tryCommand() *cobra.Command {
 	cmd.Flags().StringArrayVarP(&headers, "header", "H", nil, "give each event a header, as `NAME=VALUE`")
 	cmd.Flags().BoolVar(&json, "json", false, `read each line as {"headers":{...},"body":"..."}`)
 	cmd.Flags().StringVar(&expected, "expect", "", "fail unless the output matches this `file`, in which "+expect.Wildcard+" is any text")
+	cmd.Flags().BoolVar(&both, "compare", false, "run Java classes and their --map replacements, and fail if any event differs")
+	cmd.MarkFlagsMutuallyExclusive("compare", "expect")
 	return cmd
 }
 

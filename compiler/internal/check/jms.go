@@ -13,7 +13,7 @@ func (c *checker) jms() {
 		known, needTLS := provider.Factory(string(factory))
 		if given && !known {
 			c.log.Errorf(source.Factory.Span, "%s needs that vendor's Java client, and %s reads only ActiveMQ and Artemis", factory, source).
-				Fix("keep this source in a Flume agent that sends on with an avro sink, or bridge the destination to one of those brokers")
+				Fix("pass --jar with the vendor's jars, and --jar with Flume's lib folder, to run Flume's own source in Java")
 			continue
 		}
 		if url, ok := plan.As[plan.String](source.ProviderURL); ok {

@@ -14,6 +14,7 @@ const (
 	KafkaLoop           Warning = "kafka-loop"
 	LiteralSecret       Warning = "literal-secret"
 	LostBackslash       Warning = "lost-backslash"
+	MissingClass        Warning = "missing-class"
 	MissingHeader       Warning = "missing-header"
 	NoEffect            Warning = "no-effect"
 	OldMeaning          Warning = "old-meaning"
@@ -50,6 +51,7 @@ var Warnings = map[Warning]string{
 	KafkaLoop:           "Events that may be written to the Kafka topic that they were read from",
 	LiteralSecret:       "A password in the file, which will be in the binary",
 	LostBackslash:       "A single backslash, which a properties file drops",
+	MissingClass:        "A class that a Java class uses, and no jar has",
 	MissingHeader:       "A header that something reads and nothing sets",
 	NoEffect:            "A setting that another one makes pointless",
 	OldMeaning:          "A key that is read as an older Flume read it",

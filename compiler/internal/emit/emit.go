@@ -1,5 +1,5 @@
-// Package emit writes a plan as Go code. It analyses nothing, and cannot fail on
-// a plan that had no errors. Users' text reaches the code only as quoted
+// Package emit writes a plan as Go code. It analyses nothing, and fails on a plan
+// that had no errors only if a jar cannot be read. Users' text reaches the code only as quoted
 // literals, as identifiers made of its letters and digits, and as safe comments.
 package emit
 
@@ -54,9 +54,10 @@ type emitter struct {
 	variables   map[*plan.Component]string
 	filters     map[string]string // variables by the filters' names
 	hasPatterns bool
+	usesJVM     bool
 }
 
-// Files returns the Go files of an agent's main package, by name.
+// Files returns the Go files and the jars of an agent's main package, by name.
 func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
 	name := cmp.Or(options.Package, "main")
 	e := &emitter{
@@ -93,7 +94,10 @@ func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
 	if e.hasPatterns {
 		sources[patternsFile] = e.patterns
 	}
-	files := map[string][]byte{}
+	files, err := e.jarFiles()
+	if err != nil {
+		return nil, err
+	}
 	for name, file := range sources {
 		var text bytes.Buffer
 		if err := file.Render(&text); err != nil {

@@ -20,7 +20,7 @@ const maxNameLength = 40
 // The runtime packages that code may mention without a component naming them.
 var supportPackages = []string{
 	"agent", "event", "value/late", "value/zone", "source", "regex", "datetime", "regex/fallback", "escape", "charset", "channel/memory",
-	"serializer", "deserializer", "agent/monitor", "embedded", "agent/trial",
+	"serializer", "deserializer", "agent/monitor", "embedded", "agent/trial", "feature/java/javahttp",
 	"charset/singlebyte", "charset/chinese", "charset/big5", "charset/japanese", "charset/korean",
 }
 
@@ -35,7 +35,7 @@ type names struct {
 // newNames names every package that the code may import, so that no variable hides one.
 func newNames(file *jen.File, a *plan.Agent) *names {
 	n := &names{file: file, taken: map[string]bool{}, imports: map[string]bool{}}
-	for _, name := range []string{"a", "e", "t", "main", "wire", "init", "time", "math", "bytes", "utf8"} {
+	for _, name := range []string{"a", "e", "t", "main", "wire", "init", "jvm", "flumecJars", "embed", "time", "math", "bytes", "utf8"} {
 		n.taken[name] = true
 	}
 	for _, folder := range supportPackages {

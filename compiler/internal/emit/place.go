@@ -46,12 +46,13 @@ func placeSettings(c *plan.Component) (settings []*plan.Setting) {
 			settings = append(settings, s)
 		}
 	}
-	if len(settings) > 0 || !c.Spec.IsPlugin() || c.Spec.Kind != spec.Sink {
+	if len(settings) > 0 || !c.Spec.IsPlugin() && !c.IsHosted() || c.Spec.Kind != spec.Sink {
 		return settings
 	}
-	// A plug-in that marks none may have its destination in any.
+	// A Java class, or a plug-in that marks none, may have its destination in any.
 	for s := range c.All() {
-		if s.Given && !s.Field.Has(spec.Secret) {
+		isWiring := c.IsHosted() && s.Name == "channel"
+		if s.Given && !s.Field.Has(spec.Secret) && !isWiring {
 			settings = append(settings, s)
 		}
 	}

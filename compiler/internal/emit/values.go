@@ -30,8 +30,11 @@ func (e *emitter) construct(c *plan.Component) jen.Code {
 
 // constructIn does so for one that is, or is nested in, the component called owner.
 func (e *emitter) constructIn(c *plan.Component, owner string) jen.Code {
+	if c.IsHosted() {
+		return e.constructHosted(c, owner)
+	}
 	call := jen.Qual(c.Spec.Path, "New").Call(jen.Qual(c.Spec.Path, "Config").Add(fields(e.lines(c.Record, owner)...)))
-	if kind := c.Spec.Kind; c.Spec.IsPlugin() && (kind == "serializer" || kind == "deserializer") {
+	if kind := c.Spec.Kind; c.Spec.IsPlugin() && (kind == spec.Serializer || kind == spec.Deserializer) {
 		return jen.Qual(spec.Runtime+kind, "Guard").Call(call)
 	}
 	return call
@@ -163,11 +166,7 @@ func (e *emitter) plain(s *plan.Setting) jen.Code {
 	case plan.Duration:
 		code = duration(time.Duration(v))
 	case plan.List:
-		code = jen.Index().String().ValuesFunc(func(g *jen.Group) {
-			for _, item := range v {
-				g.Lit(item)
-			}
-		})
+		code = stringList(v)
 	}
 	switch f := s.Field; {
 	case !f.Pointer:

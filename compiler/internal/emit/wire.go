@@ -14,7 +14,7 @@ import (
 func (e *emitter) wire() {
 	e.topology()
 
-	// Only now is it known which config filters the code uses.
+	// Only now is it known which config filters the code uses, and whether it needs a JVM.
 	topology := e.body
 	e.body = nil
 	if e.options.Trial || e.needsZone() && e.options.Package == "" {
@@ -33,6 +33,7 @@ func (e *emitter) wire() {
 			e.add(jen.Id(name).Op(":=").Add(e.construct(f)))
 		}
 	}
+	e.startJVM()
 	if len(e.body) > 0 {
 		e.add(jen.Empty())
 	}
@@ -119,17 +120,24 @@ func (e *emitter) source(s *plan.Source) {
 		}
 		return
 	}
-	if len(s.Interceptors) == 0 && len(s.Cases) == 0 && s.Route != nil && len(s.Route.Required)+len(s.Route.Optional) > 0 {
+
+	interceptors := s.Interceptors
+	if slices.ContainsFunc(pipeline(s), (*plan.Component).IsHosted) {
+		e.stages(s, source)
+		interceptors = nil
+	}
+	if s.Selector.IsHosted() {
+		e.add(jen.Id(source).Dot("SelectByStage").Call(e.ids(s.Channels)...))
+		return
+	}
+	if len(interceptors) == 0 && len(s.Cases) == 0 && s.Route != nil && len(s.Route.Required)+len(s.Route.Optional) > 0 {
 		e.add(jen.Id(source).Dot("SendAll").Call(route(*s.Route)))
 		return
 	}
 
 	var steps []jen.Code
-	for _, i := range s.Interceptors {
-		if e.variables[i] == "" {
-			e.declare(i, e.construct(i))
-		}
-		steps = append(steps, jen.If(jen.Op("!").Id(e.variables[i]).Dot("Intercept").Call(jen.Id("e"))).Block(jen.Return(jen.Nil())))
+	for _, i := range interceptors {
+		steps = append(steps, jen.If(jen.Op("!").Add(e.intercept(i))).Block(jen.Return(jen.Nil())))
 	}
 	let := func(name string, value jen.Code) *jen.Statement {
 		name = e.names.variable(name, source)
@@ -168,6 +176,14 @@ func (e *emitter) source(s *plan.Source) {
 	}
 	e.add(jen.Id(source).Dot("Select").Call(
 		jen.Func().Params(jen.Id("e").Op("*").Qual(eventPackage, "Draft")).Op("*").Qual(agentPackage, "Route").Block(steps...)))
+}
+
+// intercept declares an interceptor, unless the list has it twice, and returns its call.
+func (e *emitter) intercept(i *plan.Component) *jen.Statement {
+	if e.variables[i] == "" {
+		e.declare(i, e.construct(i))
+	}
+	return jen.Id(e.variables[i]).Dot("Intercept").Call(jen.Id("e"))
 }
 
 func (e *emitter) sinks() {

@@ -26,6 +26,21 @@ type Agent struct {
 	Sinks    []Sink      `json:"sinks"`
 	Groups   []Group     `json:"sinkGroups,omitempty"`
 	Paths    []Path      `json:"paths"`
+	Java     *Java       `json:"java,omitempty"`
+}
+
+// Java is what runs in the agent's JVM.
+type Java struct {
+	Version int     `json:"version"` // the oldest that will do
+	Classes []Class `json:"classes"`
+}
+
+// Class is one use of a Java class.
+type Class struct {
+	Kind string `json:"kind"`
+	Key  string `json:"key"` // what its keys begin with
+	Name string `json:"class"`
+	Jar  string `json:"jar"`
 }
 
 // Component is what all kinds have.
@@ -93,6 +108,12 @@ func Describe(a *plan.Agent, entries []*props.Entry) *Agent {
 			group.Sinks = append(group.Sinks, s.Name)
 		}
 		d.Groups = append(d.Groups, group)
+	}
+	if a.JVM != nil {
+		d.Java = &Java{Version: a.JVM.Version}
+		for c := range a.Hosted() {
+			d.Java.Classes = append(d.Java.Classes, Class{Kind: c.Spec.Kind, Key: strings.TrimSuffix(c.Prefix, "."), Name: c.Spec.Name(), Jar: c.Spec.Class.Jar})
+		}
 	}
 	return d
 }

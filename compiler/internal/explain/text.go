@@ -33,6 +33,13 @@ func (a *Agent) WriteText(w io.Writer) error {
 		tree.draw(&out, "  ", "  ")
 	}
 
+	if a.Java != nil {
+		fmt.Fprintf(&out, "\nIn Java %d or later\n", a.Java.Version)
+		for _, c := range a.Java.Classes {
+			fmt.Fprintf(&out, "  %s\n", printable(fmt.Sprintf("%s: the %s %s, from %s", c.Key, c.Kind, c.Name, c.Jar)))
+		}
+	}
+
 	fmt.Fprint(&out, "\nWhere events could be lost\n")
 	for _, p := range a.Paths {
 		steps := slices.DeleteFunc([]string{p.Source, p.Channel, strings.Join(p.Sinks, ", ")}, func(s string) bool { return s == "" })

@@ -59,7 +59,9 @@ func (c *closure) find(importPath string) (found *tree, dir string) {
 // addFiles follows the imports of generated files.
 func (c *closure) addFiles(files map[string][]byte) (err error) {
 	for name, source := range files {
-		err = errors.Join(err, c.addImports(c.trees[0], name, source))
+		if path.Ext(name) == ".go" {
+			err = errors.Join(err, c.addImports(c.trees[0], name, source))
+		}
 	}
 	return err
 }

@@ -24,6 +24,10 @@ const (
 	flumecModule = "github.com/flumec/flumec"
 	runtimeDir   = "flumec"
 	pluginDir    = "flumec-plugins"
+	// JarDir has the jars of an agent with Java classes.
+	JarDir = "flumec-jars"
+	// jarNote shows that flumec wrote that folder.
+	jarNote = JarDir + "/README"
 )
 
 // Module is the files of a self-contained Go module, by slash-separated path.
@@ -163,10 +167,16 @@ func anyVersion(path string) string {
 	return "v0.0.0"
 }
 
-// add adds generated files, each of which begins with the marker.
+// add adds generated files. Each Go file begins with the marker, and the others are jars.
 func (m *Module) add(generated map[string][]byte) {
+	m.owned[JarDir] = jarNote
 	for name, text := range generated {
-		m.Files[name], m.owned[name] = text, name
+		m.Files[name] = text
+		if strings.HasPrefix(name, JarDir+"/") {
+			m.Files[jarNote] = fmt.Appendf(nil, "// %s\n\nThese are the jars of the agent's Java classes.\n", m.marker)
+		} else {
+			m.owned[name] = name
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/jar"
 	"github.com/flumec/flumec/compiler/internal/spec"
 )
 
@@ -31,6 +32,16 @@ type Agent struct {
 	// Inlet is the source that takes the events of a program which embeds the
 	// agent: the one of type embedded, or else the first. It is nil if there is none.
 	Inlet *Source
+	// JVM is nil unless a component is a Java class.
+	JVM *JVM
+}
+
+// JVM is what the agent's Java classes need.
+type JVM struct {
+	Version int // the oldest Java that loads them
+	Classes *jar.ClassPath
+	// Roots are the classes, and their settings, which may name more.
+	Roots []string
 }
 
 // Component is one use of a type of component.
@@ -57,6 +68,9 @@ func (c *Component) String() string {
 	}
 	return fmt.Sprintf("%s %q", c.Spec.Kind, c.Name)
 }
+
+// IsHosted reports whether the component is a Java class.
+func (c *Component) IsHosted() bool { return c.Spec.Class != nil }
 
 // ClockOf returns the switch that gives a template the local time in place of the
 // header's, or nil. The template may belong to a nested component.
@@ -169,6 +183,18 @@ func (a *Agent) Components() iter.Seq[*Component] {
 			}
 		}
 	}
+}
+
+// Hosted yields every component that is a Java class, nested ones too.
+func (a *Agent) Hosted() iter.Seq[*Component] {
+	var all []*Component
+	for c := range a.Components() {
+		all = append(all, c)
+		for s := range c.All() {
+			all = append(all, s.Nested())
+		}
+	}
+	return slices.Values(slices.DeleteFunc(all, func(c *Component) bool { return c == nil || !c.IsHosted() }))
 }
 
 // Feeders returns the sources that put events in a channel.

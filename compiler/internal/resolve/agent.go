@@ -99,6 +99,7 @@ func (r *resolver) agent(name string) *plan.Agent {
 		b.log.Errorf(b.plan.Span, "agent %q declares neither a source nor a sink", name).Fix("list them in %s.sources and %[1]s.sinks", name)
 	}
 	derive(b.plan)
+	b.planJVM()
 	return b.plan
 }
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/jar"
 	"github.com/flumec/flumec/compiler/internal/morphline"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/props"
@@ -27,6 +28,8 @@ type Options struct {
 	FlumeVersion string
 	// Types stands types in for class names.
 	Types map[string]string
+	// Classes has the Java classes that an agent may host. It may be nil.
+	Classes *jar.ClassPath
 	// BareEnvironment says that the agent will be told to read ${NAME} from the environment.
 	BareEnvironment bool
 	// Files reads the further files that settings name.

@@ -40,14 +40,24 @@ func (k *keys) nested(kind, typeKey, prefix, fallback string) *plan.Component {
 
 func (k *keys) chosen(kind, name string, v *value, prefix string) *plan.Component {
 	var found *spec.Component
-	if typeName, ok := k.early(v.text, v.Entry); ok && v.ok {
+	typeName, ok := k.early(v.text, v.Entry)
+	if ok && v.ok {
 		found = k.findType(kind, typeName, v.ValueSpan, nil)
+	}
+	if found != nil {
+		found = k.stockOrJava(found, typeName, v.ValueSpan)
 	}
 	return k.instance(found, name, v.ValueSpan, prefix)
 }
 
 // instance reads the keys of a component of a known type. With none, it excuses them.
 func (k *keys) instance(found *spec.Component, name string, at diag.Span, prefix string) *plan.Component {
+	if found != nil && found.Class != nil {
+		c := &plan.Component{Name: name, Spec: found, Span: at, Prefix: k.prefix + prefix}
+		c.Record = k.context(c, prefix)
+		k.parts = append(k.parts, part{c, prefix})
+		return c
+	}
 	if found != nil {
 		config, err := found.Config()
 		if err == nil {
@@ -81,8 +91,15 @@ func (k *keys) findType(kind, name string, at diag.Span, by *plan.Setting) *spec
 		return found
 	}
 	if stock, ok := spec.FindStock(kind, name); ok {
-		k.log.Errorf(at, "flumec does not support Flume's %s %s: %s", stock.Names[0], kind, stock.Refusal)
+		if k.canHost(kind, stock.Class()) {
+			return k.hostedType(kind, stock.Class(), at)
+		}
+		k.log.Errorf(at, "flumec does not support Flume's %s %s: %s", stock.Names[0], kind, stock.Refusal).
+			Fix("to run Flume's own in Java, pass --jar with its lib folder")
 		return nil
+	}
+	if !isMapped && k.canHost(kind, name) {
+		return k.hostedType(kind, name, at)
 	}
 
 	if strings.Contains(name, "/") && module.CheckImportPath(name) == nil {
@@ -154,26 +171,59 @@ func slip(name, kind string, names []string) (string, bool) {
 	return meant, ok && strings.HasPrefix(meant, flumePackage) == strings.Contains(name, ".")
 }
 
+var whyNotHosted = map[string]string{
+	spec.Channel:   "the agent could not tell when its events are safe",
+	spec.Processor: "it would have to call sinks that run in Go",
+}
+
 // reportForeign reports a Java class that is not Flume's. Built-in is the types of its kind.
 func (k *keys) reportForeign(kind, name string, at diag.Span, builtIn []string) {
 	if kind == spec.Channel || kind == spec.Processor {
-		k.log.Errorf(at, "%s is a custom %s in Java, and flumec takes no custom %[2]ss", name, kind).
+		k.log.Errorf(at, "%s is a custom %s, which flumec cannot host: %s", name, kind, whyNotHosted[kind]).
 			Fix("use a stock one, here or with --map '%s=TYPE'", name)
 		return
 	}
-	d := k.log.Errorf(at, "%s is not one of Flume's %ss, and an agent cannot run Java classes", name, spoken(kind)).
-		Fix("if a built-in type does the same job, pass --map '%s=TYPE'; `flumec components` lists them", name)
-	if kind == spec.Interceptor {
-		d.Note(diag.Span{}, "json_filter drops bodies that are not JSON, and json_extractor sets headers from their fields")
+	if k.Classes != nil && k.Classes.Err() != nil {
+		k.log.Errorf(at, "%v", k.Classes.Err())
+		return
+	}
+	d := k.log.Errorf(at, "%s is not one of Flume's %ss, and no jar has it", name, spoken(kind)).
+		Fix("pass --jar with its jar, and --jar with Flume's lib folder, to run it in Java")
+	if k.Classes.Has(name) {
+		d.Text = fmt.Sprintf("%s is a custom %s, which only a component that runs in Java can use", name, spoken(kind))
+		d.Hint = ""
+	} else if k.Classes != nil {
+		k.suggestClass(d, name)
+	}
+
+	switch kind {
+	case spec.Source, spec.Sink, spec.Interceptor, spec.Selector, spec.Serializer, spec.Deserializer, spec.Handler:
+		d.Note(diag.Span{}, "to drop Java, stand in a built-in type with --map '%s=TYPE'; `flumec components` lists them", name)
+	default:
+		d.Note(diag.Span{}, "to drop Java, stand in one of %s with --map '%s=TYPE'", strings.Join(builtIn, ", "), name)
 	}
 	switch kind {
-	case spec.Source, spec.Sink, spec.Interceptor:
+	case spec.Interceptor:
+		d.Note(diag.Span{}, "json_filter drops bodies that are not JSON, and json_extractor sets headers from their fields")
+		fallthrough
+	case spec.Source, spec.Sink:
 		d.Note(diag.Span{}, "or write it in Go: `flumec init %s example.com/you/NAME`, then pass --with ./NAME and map the class to that import path", kind)
-	case spec.Selector, "serializer", "deserializer", "handler":
+	case spec.Selector, spec.Serializer, spec.Deserializer, spec.Handler:
 		d.Note(diag.Span{}, "or write it in Go as a plug-in, then pass --with ./NAME and map the class to its import path")
-	default:
-		d.Fix("if one of %s does the same job, pass --map '%s=TYPE'", strings.Join(builtIn, ", "), name)
 	}
+}
+
+func (k *keys) suggestClass(d *diag.Diagnostic, name string) {
+	similar := k.Classes.Similar(name)
+	simpleName := name[strings.LastIndex(name, ".")+1:]
+	if i := slices.IndexFunc(similar, func(other string) bool { return strings.HasSuffix(other, "."+simpleName) }); i >= 0 {
+		d.Fix("did you mean %q?", similar[i])
+	}
+	// As in Mine.Builder, for Mine$Builder.
+	if dot := strings.LastIndex(name, "."); dot >= 0 && k.Classes.Has(name[:dot]+"$"+simpleName) {
+		d.Fix("did you mean %q?", name[:dot]+"$"+simpleName)
+	}
+	k.suggest(d, name, similar)
 }
 
 // reportUnlinked reports an import path that names no plug-in of the kind.

@@ -43,6 +43,7 @@ var verbs = map[string]verb{
 	"zone":        {apply: setFlag(func(c *Component) { c.Zone = true })},
 	"loses":       {usage: "[if Field=value] -- HOW, or //flumec:loses nothing", conditional: true, apply: (*Component).addLoss},
 	"rereads":     {usage: "[if Field=value]", kinds: []string{Source}, conditional: true, apply: (*Component).addRereads},
+	"singly":      {usage: "[if Field=value]", kinds: []string{Source}, conditional: true, apply: (*Component).addSingly},
 	"listens":     {usage: "tcp|udp PortField [HostField]", kinds: []string{Source}, apply: (*Component).addListener},
 	"volatile":    {usage: "-- WHAT A CRASH LOSES", kinds: []string{Channel}, apply: (*Component).setVolatile},
 	"stores":      {kinds: []string{Channel}, apply: setFlag(func(c *Component) { c.Stores = true })},
@@ -183,6 +184,11 @@ func (c *Component) addLoss(d directive) bool {
 
 func (c *Component) addRereads(d directive) bool {
 	c.Rereads = append(c.Rereads, d.condition)
+	return len(d.words) == 0
+}
+
+func (c *Component) addSingly(d directive) bool {
+	c.Singly = append(c.Singly, d.condition)
 	return len(d.words) == 0
 }
 

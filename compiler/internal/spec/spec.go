@@ -26,6 +26,13 @@ const (
 	ConfigFilter = "configfilter"
 )
 
+// The nested kinds that a plug-in or a Java class may have.
+const (
+	Serializer   = "serializer"
+	Deserializer = "deserializer"
+	Handler      = "handler"
+)
+
 // Component is one type of component.
 type Component struct {
 	Kind        string
@@ -34,6 +41,7 @@ type Component struct {
 	PackageName string
 	Doc         string
 	Rules       []Rule
+	Class       *Class // nil unless it is a Java class
 	Traits
 
 	catalog *Catalog

@@ -32,6 +32,9 @@ func stock(kind, names string) Stock {
 	return s
 }
 
+// Class returns the name of its Java class.
+func (s Stock) Class() string { return s.Names[len(s.Names)-1] }
+
 func (s Stock) refused(why string) Stock {
 	s.Refusal = why
 	return s

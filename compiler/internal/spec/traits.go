@@ -16,6 +16,8 @@ type Traits struct {
 
 	// Rereads holds if a source can read again all that it has not been told is safe.
 	Rereads []Condition
+	// Singly holds if Flume's source gives interceptors one event at a time, and no list.
+	Singly []Condition
 	// Listeners are the sockets of a source.
 	Listeners []Listener
 
@@ -110,7 +112,7 @@ func (t *Traits) check(config *Struct) error {
 	}
 	var references []reference
 
-	conditions := slices.Concat(t.Rereads, t.Local)
+	conditions := slices.Concat(t.Rereads, t.Singly, t.Local)
 	for _, loss := range t.Losses {
 		conditions = append(conditions, loss.If)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // These variables count even when the script does not export them.
-const sourceEnv = `source "$0" >&2; export JAVA_OPTS FLUME_JAVA_OPTS FLUME_CLASSPATH ` +
+const sourceEnv = `source "$0" >&2; export JAVA_HOME FLUME_HOME JAVA_OPTS FLUME_JAVA_OPTS FLUME_CLASSPATH ` +
 	`HADOOP_HOME HADOOP_PREFIX HADOOP_CONF_DIR HBASE_HOME HIVE_HOME PATH; exec /usr/bin/env -0`
 
 // Source gives this process the environment that conf/flume-env.sh leaves, if
@@ -51,10 +51,11 @@ func Source(ctx context.Context, conf string, log io.Writer) error {
 	return err
 }
 
-// JavaOptions moves FLUME_JAVA_OPTS to the end of JAVA_OPTS, which an agent reads,
+// JavaOptions moves FLUME_JAVA_OPTS and flags to the end of JAVA_OPTS, which an agent reads,
 // and returns the name=value of each -D there.
-func JavaOptions() (properties []string, err error) {
+func JavaOptions(flags []string) (properties []string, err error) {
 	options := strings.Fields(os.Getenv("JAVA_OPTS") + " " + os.Getenv("FLUME_JAVA_OPTS"))
+	options = append(options, flags...)
 	for _, option := range options {
 		if property, ok := strings.CutPrefix(option, "-D"); ok {
 			properties = append(properties, property)

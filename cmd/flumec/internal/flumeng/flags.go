@@ -17,12 +17,11 @@ import (
 // Flume's short flags of more than one letter.
 var longNames = map[string]string{"user": "conf-user", "pwd": "conf-password", "prov": "conf-provider"}
 
-var javaAgents = []string{"-javaagent", "-agentlib", "-agentpath"}
+var jvmPrefixes = []string{"-X", "-javaagent", "-agentlib", "-agentpath"}
 
 // Parse sets flags from the arguments of flume-ng agent, in which a long flag may
-// have one dash, and the JVM's flags may stand anywhere. It returns the kinds of
-// JVM agent that were asked for.
-func Parse(flags *pflag.FlagSet, args []string) (agents []string, err error) {
+// have one dash, and the JVM's flags may stand anywhere. It returns the JVM's.
+func Parse(flags *pflag.FlagSet, args []string) (jvmFlags []string, err error) {
 	var plain []string
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
@@ -30,11 +29,8 @@ func Parse(flags *pflag.FlagSet, args []string) (agents []string, err error) {
 			plain = append(plain, args[i:]...)
 			break
 		}
-		if at := slices.IndexFunc(javaAgents, func(prefix string) bool { return strings.HasPrefix(arg, prefix) }); at >= 0 {
-			agents = append(agents, javaAgents[at])
-			continue
-		}
-		if strings.HasPrefix(arg, "-X") {
+		if slices.ContainsFunc(jvmPrefixes, func(prefix string) bool { return strings.HasPrefix(arg, prefix) }) {
+			jvmFlags = append(jvmFlags, arg)
 			continue
 		}
 		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
@@ -61,7 +57,7 @@ func Parse(flags *pflag.FlagSet, args []string) (agents []string, err error) {
 			plain = append(plain, "--"+flag.Name)
 		}
 	}
-	return agents, flags.Parse(plain)
+	return jvmFlags, flags.Parse(plain)
 }
 
 // Fill sets the flags that are still unset from the first of paths that exists: a

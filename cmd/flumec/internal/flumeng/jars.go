@@ -1,0 +1,95 @@
+package flumeng
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Jars returns the jars and folders of jars that flume-ng would have on its classpath, in
+// order. The optional ones are those that it takes from Hadoop, HBase and Hive.
+func Jars(conf string, classpath []string, pluginsPath string) (paths, optional []string) {
+	for _, entry := range classpath {
+		// Java takes no jars from a plain folder.
+		if folder, isWildcard := strings.CutSuffix(entry, "*"); isWildcard {
+			paths = append(paths, jarsIn(folder)...)
+		} else if info, err := os.Stat(entry); err == nil && !info.IsDir() {
+			paths = append(paths, entry)
+		}
+	}
+
+	home := findHome(conf)
+	if home != "" {
+		paths = append(paths, jarsIn(filepath.Join(home, "lib"))...)
+		pluginsPath = cmp.Or(pluginsPath, filepath.Join(home, "plugins.d"))
+	}
+	for _, part := range []string{"lib", "libext"} {
+		for _, plugins := range filepath.SplitList(pluginsPath) {
+			entries, _ := os.ReadDir(plugins) // Most installations have none.
+			for _, plugin := range entries {
+				paths = append(paths, jarsIn(filepath.Join(plugins, plugin.Name(), part))...)
+			}
+		}
+	}
+
+	hadoop := cmp.Or(os.Getenv("HADOOP_HOME"), os.Getenv("HADOOP_PREFIX"), homeOf("hadoop"))
+	for _, folder := range [][2]string{
+		{hadoop, "share/hadoop/common"}, {hadoop, "share/hadoop/hdfs"},
+		{cmp.Or(os.Getenv("HBASE_HOME"), homeOf("hbase")), "lib"}, {os.Getenv("HIVE_HOME"), "lib"},
+	} {
+		path := filepath.Join(folder[0], folder[1])
+		if folder[0] != "" && jarsIn(path) != nil {
+			optional = append(optional, path)
+		}
+	}
+	return paths, optional
+}
+
+// findHome returns Flume's folder, or "". flume-ng knows it by its own place, which
+// flumec can only guess: from the --conf folder, from the script, or from where it runs.
+func findHome(conf string) string {
+	if home := os.Getenv("FLUME_HOME"); home != "" {
+		return home
+	}
+	var guesses []string
+	if conf != "" {
+		guesses = append(guesses, filepath.Join(conf, ".."))
+	}
+	if self, err := os.Executable(); err == nil {
+		guesses = append(guesses, filepath.Dir(filepath.Dir(self)))
+	}
+	for _, guess := range append(guesses, homeOf("flume-ng"), ".", "..", "/usr/lib/flume-ng") {
+		for _, jar := range jarsIn(filepath.Join(guess, "lib")) {
+			if guess != "" && strings.HasPrefix(filepath.Base(jar), "flume-ng-core") {
+				return guess
+			}
+		}
+	}
+	return ""
+}
+
+// homeOf returns the folder above the bin folder of a program on the PATH, or "".
+func homeOf(program string) string {
+	path, err := exec.LookPath(program)
+	if err == nil {
+		path, err = filepath.EvalSymlinks(path)
+	}
+	if err != nil {
+		return ""
+	}
+	return filepath.Dir(filepath.Dir(path))
+}
+
+// jarsIn returns a folder's own jars. As to Java, a link that leads nowhere is none.
+func jarsIn(folder string) (jars []string) {
+	entries, _ := os.ReadDir(cmp.Or(folder, ".")) // A classpath may name folders that are not there.
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		if _, err := os.Stat(path); err == nil && strings.EqualFold(filepath.Ext(path), ".jar") {
+			jars = append(jars, path)
+		}
+	}
+	return jars
+}
