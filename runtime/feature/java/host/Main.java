@@ -52,6 +52,14 @@ public final class Main {
     return thread;
   }
 
+  /** Returns only if the event may be at fault. A class that cannot be loaded fails on any. */
+  static void rethrowOutage(Throwable thrown) {
+    boolean isOutage = thrown instanceof LinkageError || thrown instanceof VirtualMachineError;
+    if (isOutage && !(thrown instanceof StackOverflowError)) {
+      throw (Error) thrown;
+    }
+  }
+
   /** Describes what a class has thrown. After running out of memory, nothing can be trusted. */
   static String describe(Throwable thrown) {
     StringBuilder text = new StringBuilder();

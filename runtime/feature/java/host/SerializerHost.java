@@ -64,7 +64,8 @@ final class SerializerHost extends Conversation {
         serializer.write(event);
         buffers = buffers || count == before;
         return null;
-      } catch (Exception | StackOverflowError | AssertionError thrown) {
+      } catch (Throwable thrown) {
+        Main.rethrowOutage(thrown);
         // Half a record is cut off, unless those bytes may belong to earlier events.
         if (!buffers) {
           count = before;

@@ -98,7 +98,8 @@ final class StageHost extends Conversation {
       try {
         required = bitsOf(selector.getRequiredChannels(item.event));
         optional = bitsOf(selector.getOptionalChannels(item.event));
-      } catch (Exception | StackOverflowError | AssertionError thrown) {
+      } catch (Throwable thrown) {
+        Main.rethrowOutage(thrown);
         reject(item, "the selector threw " + Main.describe(thrown));
         return;
       }

@@ -97,7 +97,8 @@ final class Step {
           keep(result, results.size() == 1 ? item.origin : Item.UNKNOWN, kept);
         }
       }
-    } catch (Exception | StackOverflowError | AssertionError thrown) {
+    } catch (Throwable thrown) {
+      Main.rethrowOutage(thrown);
       rejects.add(item, "interceptor " + name + " threw " + Main.describe(thrown));
       return false;
     }
@@ -127,7 +128,8 @@ final class Step {
       for (Event result : intercept(events)) {
         keep(result, origins.getOrDefault(result, Item.UNKNOWN), kept);
       }
-    } catch (Exception | StackOverflowError | AssertionError thrown) {
+    } catch (Throwable thrown) {
+      Main.rethrowOutage(thrown);
       kept.clear();
       snapshots.forEach(Snapshot::restore);
       retry(items, kept, rejects);
