@@ -94,6 +94,9 @@ func TestSnippetsInTheManual(t *testing.T) {
 	}
 }
 
+// mapped has the --map flags of the classes in snippets.
+var mapped = map[string]string{"com.example.ETLInterceptor$Builder": "json_filter", "com.example.TimeInterceptor$Builder": "json_extractor"}
+
 // checkProperties wants no error in a snippet and what it leaves out, and no
 // warning in the snippet. Keys with no agent are those of the interceptor i1.
 func checkProperties(t *testing.T, name, text string, contexts ...string) {
@@ -105,7 +108,7 @@ func checkProperties(t *testing.T, name, text string, contexts ...string) {
 	for i, context := range contexts {
 		files = append(files, compiler.File{Name: fmt.Sprint("context ", i), Data: []byte(context)})
 	}
-	report, err := compiler.Check(append(files, compiler.File{Name: name, Data: []byte(text)}), compiler.Options{})
+	report, err := compiler.Check(append(files, compiler.File{Name: name, Data: []byte(text)}), compiler.Options{Types: mapped})
 	if err != nil {
 		t.Fatal(err)
 	}

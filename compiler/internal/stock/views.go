@@ -192,6 +192,7 @@ type JSONExtractor struct {
 	*plan.Component
 	Headers          List[JSONExtractorHeader]
 	PreserveExisting *plan.Setting
+	Syntax           *plan.Setting
 }
 
 func (JSONExtractor) origin() (string, string) {

@@ -159,6 +159,7 @@ var (
 var (
 	_ = jsonextractor.Config{}.Headers
 	_ = jsonextractor.Config{}.PreserveExisting
+	_ = jsonextractor.Config{}.Syntax
 )
 var (
 	_ = removeheader.Config{}.WithName

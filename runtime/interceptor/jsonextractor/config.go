@@ -12,6 +12,8 @@ type Config struct {
 	Headers []Header `key:"headers.*"`
 	// Whether an event that has a header keeps its value.
 	PreserveExisting bool `key:"preserveExisting" default:"false" flags:"preserves"`
+	// The grammar: RFC 8259, or all that Alibaba's fastjson 1.2 accepts.
+	Syntax string `key:"syntax" default:"strict" oneof:"strict fastjson"`
 }
 
 // Header says where one header comes from.

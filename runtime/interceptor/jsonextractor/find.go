@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/wire/fastjson"
 	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
@@ -45,6 +46,8 @@ type finder struct {
 	root    node
 	outline jsonscan.Outline
 	key     []byte
+	isLoose bool   // whether fastjson's grammar applies
+	strict  []byte // the standard form of a loose body
 }
 
 func (f *finder) find(e *event.Draft) error {
@@ -52,10 +55,12 @@ func (f *finder) find(e *event.Draft) error {
 	body := e.Body
 	outline, _ := e.Parsed.(*jsonscan.Outline)
 	if outline == nil || !outline.Of(body) {
-		if err := f.outline.Read(body); err != nil {
+		var err error
+		body, err = f.read(e)
+		if err != nil {
 			return err
 		}
-		outline, e.Parsed = &f.outline, &f.outline
+		outline = &f.outline
 	}
 	if len(outline.Members) == 0 {
 		f.within(&f.root, bytes.TrimSpace(body[jsonscan.Start(body):]))
@@ -68,6 +73,23 @@ func (f *finder) find(e *event.Draft) error {
 	}
 	f.descend(&f.root)
 	return nil
+}
+
+// read fills in the outline, and returns the text that it is of.
+func (f *finder) read(e *event.Draft) ([]byte, error) {
+	err := f.outline.Read(e.Body)
+	if err == nil {
+		e.Parsed = &f.outline
+	}
+	if err == nil || !f.isLoose {
+		return e.Body, err
+	}
+	f.strict, err = fastjson.AppendStrict(f.strict[:0], e.Body)
+	if err != nil {
+		return nil, err
+	}
+	text := e.Copy(f.strict) // Headers will point into it.
+	return text, f.outline.Read(text)
 }
 
 // descend follows the paths that go on from the children of n.

@@ -30,6 +30,7 @@ var shifts = map[string]int{"seconds": 3, "microseconds": -3, "nanoseconds": -6}
 // New returns a json_extractor interceptor. Each path must pass ParsePath.
 func New(c Config) *Interceptor {
 	i := &Interceptor{preserve: c.PreserveExisting}
+	i.finder.isLoose = c.Syntax == "fastjson"
 	for _, h := range c.Headers {
 		steps, err := ParsePath(h.Path)
 		if err != nil {

@@ -127,3 +127,23 @@ func FuzzExtract(f *testing.F) {
 		}
 	})
 }
+
+func TestFastjsonSyntax(t *testing.T) {
+	filter := jsonfilter.New(jsonfilter.Config{Syntax: "fastjson", ObjectsOnly: true})
+	extractor := New(Config{Syntax: "fastjson", Headers: []Header{{Name: "h", Path: "a.b"}}})
+	var kept []*event.Draft
+	for _, body := range []string{`{a:{'b':007,}}`, `{"a":{"b":1}}`, ``, `[1,]`, `{a:{b:'x'}} // y`, `{a:`} {
+		d := event.NewDraft(event.Of())
+		d.Load(&event.Event{Body: []byte(body)})
+		if filter.Intercept(&d) && extractor.Intercept(&d) {
+			kept = append(kept, &d)
+		}
+	}
+	var got []string
+	for _, d := range kept {
+		got = append(got, string(d.AppendHeaders(nil))+string(d.Body))
+	}
+	if want := []string{`{h=7}{a:{'b':007,}}`, `{h=1}{"a":{"b":1}}`, `{}`, `{h=x}{a:{b:'x'}} // y`}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/wire/fastjson"
 	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
@@ -17,12 +18,15 @@ import (
 type Config struct {
 	// Whether to drop arrays, strings, numbers, true, false and null too.
 	ObjectsOnly bool `key:"objectsOnly" default:"false"`
+	// The grammar: RFC 8259, or all that Alibaba's fastjson 1.2 accepts.
+	Syntax string `key:"syntax" default:"strict" oneof:"strict fastjson"`
 }
 
 // Interceptor filters events.
 type Interceptor struct {
 	config  Config
 	outline jsonscan.Outline
+	strict  []byte // the standard form of a loose body
 }
 
 // New returns a json_filter interceptor.
@@ -32,10 +36,23 @@ var errTooDeep = fmt.Errorf("json_filter: %w", jsonscan.ErrTooDeep)
 
 // Intercept implements interceptor.Interceptor.
 func (i *Interceptor) Intercept(e *event.Draft) bool {
-	if err := i.outline.Read(e.Body); err != nil {
+	text := e.Body
+	err := i.outline.Read(text)
+	isLoose := i.config.Syntax == "fastjson"
+	if err == nil {
+		e.Parsed = &i.outline
+	} else if isLoose {
+		i.strict, err = fastjson.AppendStrict(i.strict[:0], text)
+		text = i.strict
+	}
+	if err != nil {
 		// A body that is too deep may be valid, so no rule says to drop it.
 		return errors.Is(err, jsonscan.ErrTooDeep) && e.Reject(errTooDeep)
 	}
-	e.Parsed = &i.outline
-	return !i.config.ObjectsOnly || e.Body[jsonscan.Start(e.Body)] == '{'
+	if !i.config.ObjectsOnly {
+		return true
+	}
+	// fastjson's parseObject takes null for an object.
+	first := text[jsonscan.Start(text)]
+	return first == '{' || isLoose && first == 'n'
 }
