@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -35,6 +37,7 @@ func initFilesCommand(name string, kinds ...scaffold.Kind) *cobra.Command {
 			if err := project.Check(); err != nil {
 				return usageError{err}
 			}
+			project.HasJars = namesJars(filepath.Dir(project.File))
 			wrote := false
 			for _, kind := range kinds {
 				switch path, err := project.Write(kind); {
@@ -56,6 +59,13 @@ func initFilesCommand(name string, kinds ...scaffold.Kind) *cobra.Command {
 	cmd.Flags().StringVarP(&project.File, "conf-file", "f", "agent.properties", "the properties `file` to build")
 	cmd.Flags().StringVarP(&project.Agent, "name", "n", "", "the `agent` to build, if the file has several")
 	return cmd
+}
+
+// namesJars reports whether the settings in a folder have a jar.
+func namesJars(dir string) bool {
+	data, _ := os.ReadFile(filepath.Join(dir, compiler.SettingsName)) // Most projects have none.
+	settings, _ := compiler.ParseSettings(compiler.File{Data: data})  // The build reports its mistakes.
+	return len(settings.Jars) > 0
 }
 
 func initPluginCommand(kind string) *cobra.Command {

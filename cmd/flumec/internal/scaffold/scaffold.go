@@ -34,6 +34,8 @@ var Kinds = []Kind{
 type Project struct {
 	File  string
 	Agent string // may be empty
+	// HasJars is set if the agent needs Java.
+	HasJars bool
 }
 
 // A word that means the same to a shell, to YAML and to Docker.
@@ -60,7 +62,10 @@ func (p Project) Write(k Kind) (path string, err error) {
 	var text bytes.Buffer
 	t, err := template.ParseFS(flumec.Source, "templates/"+k.template)
 	if err == nil {
-		err = t.Execute(&text, struct{ Input, Version string }{input, flumec.Version})
+		err = t.Execute(&text, struct {
+			Input, Version string
+			HasJars        bool
+		}{input, flumec.Version, p.HasJars})
 	}
 	if err != nil {
 		return "", err

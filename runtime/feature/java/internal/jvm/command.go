@@ -55,6 +55,10 @@ func arguments(userFlags, jars []string) []string {
 	if !choosesCollector && !userSets("-Xms", "-Xmn", "-XX:New", "-XX:MaxNew", "-XX:InitialHeap", "-XX:InitialRAM") {
 		args = append(args, "-Xms12m", "-Xmn6m")
 	}
+	if runtime.GOOS == "linux" {
+		// Java would ignore TMPDIR, and /tmp may be read-only, as in a container.
+		args = append(args, "-Djava.io.tmpdir="+os.TempDir())
+	}
 	if hasNoLocale() {
 		// Before version 18, Java would turn all but ASCII into question marks.
 		args = append(args, "-Dfile.encoding=UTF-8")
