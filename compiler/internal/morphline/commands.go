@@ -163,7 +163,7 @@ func readJSON(a *arguments) code {
 		"jsonFactory":  "com.fasterxml.jackson.core.JsonFactory",
 	} {
 		if n := a.value(name, usual); n.Text != usual {
-			a.errorf(n.Span, "%s can only be %s, since an agent cannot run Java classes", name, usual)
+			a.errorf(n.Span, "%s can only be %s, since a compiled morphline cannot load Java classes", name, usual)
 		}
 	}
 	return object("ReadJSON", fields{"MIMETypes": a.mimeTypes()})

@@ -110,8 +110,9 @@ func (c conversion) plain(text string) {
 			c.Value, _ = parsePlain(f, f.Default) // A test reads every default.
 		}
 	case takesClass && javaClass.MatchString(text):
-		d = c.log.Errorf(c.Span, "%s is not one of Flume's classes for %s, and an agent cannot run Java classes", text, c.Name).
-			Fix("write %s, here or with --map '%s=CLASS'", strings.Join(f.OneOf, " or "), text)
+		d = c.log.Errorf(c.Span, "%s is not one of Flume's classes for %s, and only a component that runs in Java can use another", text, c.Name).
+			Fix("write %s, here or with --map '%s=CLASS'", strings.Join(f.OneOf, " or "), text).
+			Note(diag.Span{}, "to run Flume's own source or sink in Java, pass --jar with the class's jar, and --jar with Flume's lib folder")
 	default:
 		d = c.log.Errorf(c.Span, "%s %v", c.Name, err)
 	}
