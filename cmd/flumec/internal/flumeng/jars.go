@@ -87,7 +87,9 @@ func jarsIn(folder string) (jars []string) {
 	entries, _ := os.ReadDir(cmp.Or(folder, ".")) // A classpath may name folders that are not there.
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
-		if _, err := os.Stat(path); err == nil && strings.EqualFold(filepath.Ext(path), ".jar") {
+		// macOS leaves files called ._NAME.jar in archives, which are no jars.
+		isJar := strings.EqualFold(filepath.Ext(path), ".jar") && !strings.HasPrefix(entry.Name(), "._")
+		if _, err := os.Stat(path); err == nil && isJar {
 			jars = append(jars, path)
 		}
 	}
