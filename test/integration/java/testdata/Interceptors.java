@@ -1,10 +1,12 @@
 package traps;
 
+import java.io.File;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.flume.Context;
 import org.apache.flume.CounterGroup;
 import org.apache.flume.Event;
@@ -17,7 +19,11 @@ public class Interceptors {
   abstract static class Base implements Interceptor, Interceptor.Builder {
     Context context;
 
-    public void configure(Context context) { this.context = context; }
+    public void configure(Context context) {
+      this.context = context;
+      if (context.getBoolean("broken", false)) throw new IllegalArgumentException("a key is wrong");
+    }
+
     public Interceptor build() { return this; }
     public void initialize() {}
     public void close() {}
@@ -31,6 +37,7 @@ public class Interceptors {
     public Event intercept(Event event) {
       String body = new String(event.getBody());
       if (body.startsWith("bad")) throw new IllegalArgumentException("cannot parse");
+      if (body.startsWith("fatal")) throw new Error("cannot happen");
       if (body.startsWith("drop")) return null;
       if (body.startsWith("loud")) {
         System.out.println("printed " + body);
@@ -71,6 +78,16 @@ public class Interceptors {
         if (body.startsWith("bad")) throw new IllegalArgumentException("cannot parse");
         return !seen.add(body);
       });
+      return events;
+    }
+  }
+
+  /** Fills the heap when the file "exhaust" appears, and hangs when "hang" does. */
+  public static class Hazard extends Base {
+    public List<Event> intercept(List<Event> events) {
+      List<byte[]> hoard = new ArrayList<>();
+      for (boolean exhausts = new File("exhaust").delete(); exhausts; ) hoard.add(new byte[1 << 20]);
+      for (boolean hangs = new File("hang").delete(); hangs; ) LockSupport.park();
       return events;
     }
   }

@@ -97,6 +97,8 @@ public class Sources {
     public EventDeserializer build(Context context, ResettableInputStream in) {
       return new EventDeserializer() {
         public Event readEvent() throws IOException {
+          // The JVM dies half way through a file.
+          if (in.tell() > 1000 && Files.deleteIfExists(Paths.get("halt"))) Runtime.getRuntime().halt(9);
           StringBuilder text = new StringBuilder();
           for (int c; (c = in.readChar()) != -1 && c != ';'; ) text.append((char) c);
           return text.length() == 0 ? null : EventBuilder.withBody(text.toString().getBytes());
