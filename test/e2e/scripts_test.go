@@ -17,6 +17,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/flumec/flumec/internal/fakejar"
 	"github.com/flumec/flumec/internal/harness"
 )
 
@@ -76,6 +77,7 @@ var commands = map[string]func(ts *testscript.TestScript, neg bool, args []strin
 	"status":   command("status N PROGRAM [ARG...]", 2, status),
 	"waitfor":  command("waitfor PATTERN GLOB", 2, waitFor),
 	"freeport": command("freeport VARIABLE", 1, freePort),
+	"jar":      command("jar JAR [CLASSES]", 1, writeJar),
 	"unescape": command("unescape FILE", 1, unescape),
 }
 
@@ -135,6 +137,15 @@ func freePort(ts *testscript.TestScript, args []string) {
 	port, err := harness.ReservePort()
 	ts.Check(err)
 	ts.Setenv(args[0], strconv.Itoa(port))
+}
+
+// writeJar writes a jar of the classes that a file describes, or else of Flume's API.
+func writeJar(ts *testscript.TestScript, args []string) {
+	classes := fakejar.FlumeAPI
+	if len(args) > 1 {
+		classes = ts.ReadFile(args[1])
+	}
+	ts.Check(fakejar.Write(ts.MkAbs(args[0]), classes))
 }
 
 var hexByte = regexp.MustCompile(`<([0-9A-F]{2})>`)
