@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/budget/scratch"
 	"github.com/flumec/flumec/runtime/internal/store/filesystem"
@@ -30,6 +31,8 @@ type bucket struct {
 
 	// The present file. Its encoder comes with the first event, and the file with the first bytes.
 	encoder     serializer.Encoder
+	remote      serializer.Remote // the encoder, if it is one
+	appended    []place           // the events that it has been given since the last exchange
 	file        *file
 	eventCount  int64
 	bodyBytes   int64
@@ -134,6 +137,8 @@ func (b *bucket) encodePending(ctx context.Context, piece *scratch.Buffer) error
 				return err
 			}
 			p.refused = append(p.refused, refusal{batch: batch, index: i, reason: err})
+		} else if b.remote != nil {
+			b.appended = append(b.appended, place{batch: batch, index: i})
 		}
 		p.encoded++
 
@@ -157,6 +162,7 @@ func (b *bucket) isFull() bool {
 func (b *bucket) encode(piece *scratch.Buffer, e *event.Event) (err error) {
 	if b.encoder == nil {
 		b.encoder = b.sink.layout.Serializer.NewEncoder()
+		b.remote, _ = b.encoder.(serializer.Remote)
 	}
 	piece.B, err = b.encoder.Append(piece.B, e)
 	if err != nil {
@@ -169,6 +175,9 @@ func (b *bucket) encode(piece *scratch.Buffer, e *event.Event) (err error) {
 
 // endPiece passes on all that has been encoded, and leaves the buffer empty.
 func (b *bucket) endPiece(ctx context.Context, piece *scratch.Buffer, mode sendMode) (err error) {
+	if err := b.exchange(piece); err != nil {
+		return err
+	}
 	if b.encoder != nil {
 		piece.B = b.encoder.Flush(piece.B)
 	}
@@ -222,8 +231,13 @@ func (b *bucket) roll(ctx context.Context, piece *scratch.Buffer) error {
 
 // closeFile ends the file, if there is one. All of it has been flushed.
 func (b *bucket) closeFile(ctx context.Context) {
+	err := b.writeEnd(ctx)
 	f := b.detachFile()
-	if f != nil {
+	switch {
+	case err != nil:
+		b.sink.finisher.env.Warn("a file has all its events, but lacks the end of its format", component.Err(err))
+		b.sink.finisher.abandon(f)
+	case f != nil:
 		b.sink.finisher.close(ctx, f)
 	}
 }
@@ -252,6 +266,8 @@ func (b *bucket) detachFile() *file {
 		b.sink.openFiles.Add(-1)
 	}
 	b.encoder = nil
+	b.remote = nil
+	b.appended = nil
 	b.file = nil
 	b.eventCount = 0
 	b.bodyBytes = 0
