@@ -67,11 +67,13 @@ func (t *transaction) reset() {
 func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err error) {
 	s.exhausted = false
 	first, enough := s.resumeCarried()
+	carried := 0
 	if first == nil {
 		first = s.nextBatch()
 	} else {
 		// A sink that wants more must get some now, whatever its group does.
 		oneBatch = enough
+		carried = len(first.Events)
 	}
 	if first == nil {
 		s.emptyAttempts.Add(1)
@@ -83,7 +85,7 @@ func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err err
 	defer s.agent.governor.observe()
 
 	oneBatch = oneBatch || s.panics.isSearching()
-	err = guard(s.env, func() error { return s.writeAndFlush(ctx, first, oneBatch, began.Add(flushWindow)) })
+	err = guard(s.env, func() error { return s.writeAndFlush(ctx, first, carried, oneBatch, began.Add(flushWindow)) })
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -99,8 +101,9 @@ func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err err
 	return true, err
 }
 
-func (s *Sink) writeAndFlush(ctx context.Context, b *sink.Batch, oneBatch bool, deadline time.Time) error {
-	written := 0
+func (s *Sink) writeAndFlush(ctx context.Context, b *sink.Batch, carried int, oneBatch bool, deadline time.Time) error {
+	// Carried events do not count, or a sink that has many in hand would never get more.
+	written := -carried
 	for b != nil {
 		if err := s.impl.Write(ctx, b); err != nil {
 			return err
