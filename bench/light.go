@@ -17,8 +17,8 @@ type cell struct {
 	flow   string
 	rate   int // lines a second
 	config string
-	// jars is as in a workload.
-	jars string
+	// jars and hosted are as in a workload.
+	jars, hosted string
 	// needs is the most that the flow needs running beside the agent.
 	needs servers
 	// open gives the way into the agent, and watch reports what comes out of it.
@@ -108,6 +108,19 @@ func (s *session) light(ctx context.Context, out io.Writer) error {
 	return s.measureCells(ctx, out, "light", append(toFiles, toTopics...))
 }
 
+// lightJava measures an agent with a Java interceptor.
+func (s *session) lightJava(ctx context.Context, out io.Writer) error {
+	config := tailToFile + fastjsonInterceptor + "a1.sources.r1.interceptors.time.wraps = true\n"
+	var cells []cell
+	for _, rate := range []int{10, 100, 1000} {
+		cells = append(cells, cell{
+			flow: "fastjson", rate: rate, config: config, jars: hostedJSON.jars, hosted: hostedJSON.hosted,
+			open: openLogs(1), watch: watchFiles,
+		})
+	}
+	return s.measureCells(ctx, out, "light-java", cells)
+}
+
 // lightOthers measures the other ways in which an agent might wake too often.
 func (s *session) lightOthers(ctx context.Context, out io.Writer) error {
 	// Flume's syslog source drops what a small channel has no room for, and its Kafka
@@ -143,7 +156,7 @@ func (s *session) measureCells(ctx context.Context, out io.Writer, name string, 
 		if built[c.config] != nil {
 			continue
 		}
-		built[c.config], err = s.contenders(ctx, workload{name: fmt.Sprint(name, "-", len(built)), config: c.config, jars: c.jars})
+		built[c.config], err = s.contenders(ctx, workload{name: fmt.Sprint(name, "-", len(built)), config: c.config, jars: c.jars, hosted: c.hosted})
 		if err != nil {
 			return fmt.Errorf("%s: %w", c, err)
 		}

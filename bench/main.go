@@ -80,6 +80,7 @@ func (s *session) steps() []step {
 	return append(steps,
 		step{name: "light", run: s.light},
 		step{name: "light-others", run: s.lightOthers},
+		step{name: "light-java", run: s.lightJava},
 		step{name: "idle", run: s.idle},
 		step{name: "growth", run: s.growth, onRequest: true},
 	)

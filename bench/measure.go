@@ -224,7 +224,7 @@ func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part)
 		if err := touchMemory(parts[i]); err != nil {
 			return r, err
 		}
-		if before, err = cpuTime(p.Process.Pid); err != nil {
+		if before, err = withChildren(p.Process.Pid, cpuTime); err != nil {
 			return r, err
 		}
 		fed := make(chan error, 1)
@@ -258,12 +258,12 @@ func (t *trial) timed(ctx context.Context, w workload, p *process, parts []part)
 		}
 		r.perWall = float64(parts[i].events) * pace(began, advances)
 	}
-	after, err := cpuTime(p.Process.Pid)
+	after, err := withChildren(p.Process.Pid, cpuTime)
 	if err != nil {
 		return r, err
 	}
 	r.perCPU = float64(parts[1].events) / (after - before).Seconds()
-	r.peakMB, err = peakMB(p.Process.Pid)
+	r.peakMB, err = withChildren(p.Process.Pid, peakMB)
 	return r, err
 }
 

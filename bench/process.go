@@ -35,7 +35,16 @@ const onOneCore = "flumec on one core"
 // contenders returns flumec's agent for a workload, and then its peers.
 func (s *session) contenders(ctx context.Context, w workload) ([]contender, error) {
 	file, binary := filepath.Join(s.dir, w.name+".properties"), filepath.Join(s.dir, w.name)
-	report, err := compiler.Check([]compiler.File{{Name: file, Data: []byte(w.config)}}, compiler.Options{Types: w.types})
+	options := compiler.Options{Types: w.types}
+	ownJar := binary + ".jar"
+	if w.hosted != "" {
+		var err error
+		options.Jars, err = compileHosted(ctx, w, ownJar)
+		if err != nil {
+			return nil, err
+		}
+	}
+	report, err := compiler.Check([]compiler.File{{Name: file, Data: []byte(w.config)}}, options)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +86,7 @@ func (s *session) contenders(ctx context.Context, w workload) ([]contender, erro
 	return append(all, contender{name: "Flume", command: func(t *trial) *exec.Cmd {
 		cmd := exec.Command(harness.Script("flume"), append([]string{file, "a1"}, t.defines()...)...)
 		if w.jars != "" {
-			cmd.Env = append(os.Environ(), "FLUME_CLASSPATH="+strings.TrimSpace(string(extraJars))+"/*")
+			cmd.Env = append(os.Environ(), "FLUME_CLASSPATH="+ownJar+":"+strings.TrimSpace(string(extraJars))+"/*")
 		}
 		return cmd
 	}}), nil
@@ -149,6 +158,18 @@ func (p *process) waitLog(ctx context.Context, text string) error {
 		log, err := os.ReadFile(p.log)
 		return strings.Contains(string(log), text), err
 	})
+}
+
+// withChildren adds up a measure of a process and of those that it has started, such as an agent's JVM.
+func withChildren[T time.Duration | float64](pid int, measure func(pid int) (T, error)) (total T, err error) {
+	for _, member := range append(harness.Children(pid), pid) {
+		part, err := measure(member)
+		if err != nil {
+			return 0, err
+		}
+		total += part
+	}
+	return total, nil
 }
 
 // cpuTime returns the user and system time of a process, to the nanosecond.

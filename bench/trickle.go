@@ -188,12 +188,12 @@ func (r *trickle) observe(ctx context.Context, span time.Duration) (*trickleResu
 	sleep(ctx, settling)
 	began := time.Now()
 	first := r.ledger.issued()
-	before, err := cpuTimeWithoutJIT(pid)
+	before, err := withChildren(pid, cpuTimeWithoutJIT)
 	if err != nil {
 		return nil, err
 	}
 	sleep(ctx, span)
-	after, err := cpuTimeWithoutJIT(pid)
+	after, err := withChildren(pid, cpuTimeWithoutJIT)
 	if err != nil {
 		return nil, err
 	}
@@ -208,7 +208,7 @@ func (r *trickle) observe(ctx context.Context, span time.Duration) (*trickleResu
 
 	result := &trickleResult{percent: 100 * (after - before).Seconds() / elapsed.Seconds()}
 	result.medianDelay, result.worstDelay = r.ledger.delays(first, end)
-	result.peakMB, err = peakMB(pid)
+	result.peakMB, err = withChildren(pid, peakMB)
 	return result, err
 }
 

@@ -18,6 +18,8 @@ type workload struct {
 	jars string
 	// types is the built-in that stands in for each Java class of the file.
 	types map[string]string
+	// hosted is a file in bench/java whose classes flumec and Flume both run, with the jars of the pom.
+	hosted string
 	// alsoOnOneCore has flumec's agent run a second time, with GOMAXPROCS=1.
 	alsoOnOneCore bool
 	// sustained has the agent fed for a time, and not a number of events.
@@ -109,6 +111,7 @@ var workloads = []workload{
 		return line
 	}},
 	jsonEvents,
+	hostedJSON,
 	syslog,
 	{name: "durable", config: bigTail + fileChannel + bigToFile},
 	hop,
