@@ -1,6 +1,7 @@
 package check
 
 import (
+	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/stock"
 	"github.com/flumec/flumec/runtime/source/jms/provider"
@@ -18,7 +19,8 @@ func (c *checker) jms() {
 		}
 		if url, ok := plan.As[plan.String](source.ProviderURL); ok {
 			if _, err := provider.Brokers(string(url), needTLS); err != nil {
-				c.log.Errorf(source.ProviderURL.Span, "%v", err)
+				c.log.Errorf(source.ProviderURL.Span, "%v", err).
+					Note(diag.Span{}, "or pass --jar with the broker's client, and --jar with Flume's lib folder, to run Flume's own source in Java")
 			}
 		}
 		if name, ok := plan.As[plan.String](source.Destination); ok {

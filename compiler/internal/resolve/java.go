@@ -160,7 +160,7 @@ func (k *keys) keyThatNeedsJava(found *spec.Component) *value {
 		text := v.text.String()
 		// The jars are read only for a file that may need them.
 		isPart := strings.HasPrefix(v.name, "interceptors.") || strings.HasPrefix(v.name, "selector.")
-		if v.name != "type" && !isPart && javaClass.MatchString(text) && !strings.HasPrefix(text, flumePackage) && k.Classes != nil {
+		if v.name != "type" && !isPart && javaClass.MatchString(text) && k.Classes != nil {
 			candidates = append(candidates, v)
 		}
 	}
@@ -178,7 +178,7 @@ func (k *keys) keyThatNeedsJava(found *spec.Component) *value {
 			return d.Warning == "" && d.Span.File == v.KeySpan.File && d.Span.Start >= v.KeySpan.Start && d.Span.Start <= v.ValueSpan.End
 		})
 		isHostedPart := slices.ContainsFunc(trial.choices, func(ch choice) bool { return ch.key == v.name && hostedInterfaces[ch.kind] != "" })
-		if (hasError && !isHostedPart || isForeignFactory(c, v)) && k.Classes.Has(v.text.String()) {
+		if (hasError && !isHostedPart || needsJMSClient(c, v)) && k.Classes.Has(v.text.String()) {
 			return v
 		}
 	}
@@ -200,14 +200,23 @@ func (k *keys) onTrial() *keys {
 	return &keys{ledger: l, noun: k.noun, name: k.name, span: k.span}
 }
 
-// isForeignFactory reports whether a key names a JMS vendor that the Go source cannot reach.
-func isForeignFactory(c *plan.Component, v *value) bool {
+// needsJMSClient reports whether a key names the factory of a JMS source that Go cannot
+// serve: for its vendor, for the protocol of its URL, or for a name in JNDI.
+func needsJMSClient(c *plan.Component, v *value) bool {
 	source, isJMS := stock.As[stock.JMSSource](c)
 	if !isJMS || source.Factory.Key != v.Key {
 		return false
 	}
-	known, _ := provider.Factory(v.text.String())
-	return !known
+	known, needTLS := provider.Factory(v.text.String())
+	var urlErr, nameErr error
+	if url, ok := plan.As[plan.String](source.ProviderURL); ok {
+		_, urlErr = provider.Brokers(string(url), needTLS)
+	}
+	if name, ok := plan.As[plan.String](source.Destination); ok {
+		locator, _ := plan.As[plan.String](source.Locator)
+		_, nameErr = provider.Destination(string(name), string(locator))
+	}
+	return !known || urlErr != nil || nameErr != nil
 }
 
 // planJVM gives the plan a JVM, if it has a class.
