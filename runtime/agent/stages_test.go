@@ -91,19 +91,24 @@ func (s *sendsOnce) Run(ctx context.Context) error {
 
 func TestAStopWhileAStageIsDown(t *testing.T) {
 	t.Parallel()
-	options := agent.Options{Log: new(agenttest.Log).Logger(), Properties: component.Properties{"user.home": t.TempDir()}}
-	r := &rig{t: t, Agent: agent.New(agent.Info{Name: "a1"}, options)}
-	c, _ := r.outlet("c1", 10)
+	r := &rig{t: t}
+	options := agent.Options{Log: r.log.Logger(), Properties: component.Properties{"user.home": t.TempDir()}}
 	w := new(words)
 	w.down.Store(true)
-	s := r.Source("r1", new(sendsOnce))
-	s.Stage(w)
-	s.SendAll(s.Route(c))
+	wire := func(a *agent.Agent) {
+		r.Agent = a
+		c, _ := r.outlet("c1", 10)
+		s := r.Source("r1", new(sendsOnce))
+		s.Stage(w)
+		s.SendAll(s.Route(c))
+	}
+	wire(agent.New(agent.Info{Name: "a1"}, options))
 	r.start()
 	agenttest.Eventually(t, "a put that fails", func() bool { return w.failures.Load() > 0 })
 	r.stop(0)
-	if got := command(t, options, nil, "rejected"); !strings.Contains(got, `"body":"a b"`) {
-		t.Errorf("these are set aside: %s", got)
+	got, err := agent.RunCommand(options, wire, "channel rejected")
+	if !strings.Contains(got, `"body":"a b"`) {
+		t.Errorf("these are set aside: %s (%v)\n%s", got, err, r.log.String())
 	}
 }
 
@@ -164,7 +169,7 @@ func TestCarriedEvents(t *testing.T) {
 	if got := agenttest.Bodies(out.Events()); !slices.Equal(got, numbers(0, 6)) {
 		t.Errorf("delivered %q", got)
 	}
-	saved := command(t, f.Options, nil, "dump")
+	saved := command(t, f.Options, nil, "channel dump")
 	if strings.Count(saved, "\n") != 2 || !strings.Contains(saved, `"body":"6"`) || !strings.Contains(saved, `"body":"7"`) {
 		t.Errorf("the stop has saved:\n%s", saved)
 	}
@@ -172,11 +177,12 @@ func TestCarriedEvents(t *testing.T) {
 
 func TestCarriedEventsLeaveRoomForThoseThatTheSinkWants(t *testing.T) {
 	r := newRig(t)
-	c, out := r.queue("c1", 2), new(inThrees)
+	c, out := r.queue("c1", 3), new(inThrees)
 	r.Sink("k1", out, c)
 	s := r.source()
 	s.SendAll(s.Route(c))
 	r.start()
-	r.put(numbers(0, 6)...)
+	r.put("0")
+	r.put(numbers(1, 6)...)
 	r.expect(&out.Capture, numbers(0, 6)...)
 }

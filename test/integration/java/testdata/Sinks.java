@@ -49,6 +49,7 @@ public class Sinks {
       try {
         ByteArrayOutputStream lines = new ByteArrayOutputStream();
         for (int taken = 0; taken < batchSize; ) {
+          if (Thread.currentThread().isInterrupted()) throw new InterruptedException();
           Event event = getChannel().take();
           if (event != null) {
             lines.write(line(event));
