@@ -65,7 +65,8 @@ func TestAStockSourceWithAVendorsFactory(t *testing.T) {
 		providerURL = `+url), dir+"/vendor.jar", lib(t, "flume-jms"), lib(t, "flume"))
 
 	// The broker is down at first.
-	p := harness.StartAgent(t, binary, harness.Options{Dir: dir})
+	p := harness.StartAgent(t, binary, harness.Options{Dir: dir, Args: []string{"-DJndiAllowedProtocols=tcp"}})
+	p.WaitLog("the source could not start")
 	broker := harness.Start(t, harness.Script("jms"), harness.Options{Args: append([]string{"activemq", t.TempDir()}, append(ports, brokerKeys(t)...)...)})
 	broker.WaitLog("broker started")
 	_, err := output(exec.Command("java", "-cp", lib(t, "activemq")+"/*", "../jms/testdata/Send.java",

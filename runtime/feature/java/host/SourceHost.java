@@ -15,6 +15,7 @@ import org.apache.flume.Source;
 import org.apache.flume.channel.ChannelProcessor;
 import org.apache.flume.channel.ReplicatingChannelSelector;
 import org.apache.flume.conf.Configurables;
+import org.apache.flume.lifecycle.LifecycleState;
 
 /** Runs a source. Its one call starts it, and its events go out on a second link. */
 final class SourceHost extends Conversation {
@@ -96,6 +97,10 @@ final class SourceHost extends Conversation {
   private void run() {
     try {
       source.start();
+      // Flume's base classes catch what their start throws, and then fail for good.
+      if (source.getLifecycleState() == LifecycleState.ERROR) {
+        throw new IllegalStateException("the source could not start; its own log says why");
+      }
     } catch (Throwable thrown) {
       if (!stopping) {
         sayLast(CANNOT_START, Main.describe(thrown));
