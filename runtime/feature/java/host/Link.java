@@ -28,6 +28,7 @@ final class Link implements Closeable {
   private final OutputStream output;
   private ByteBuffer received = ByteBuffer.allocate(FIRST_SIZE);
   private ByteBuffer written = ByteBuffer.allocate(FIRST_SIZE);
+  private Map<String, String> lastHeaders;
 
   Link(Socket socket) throws IOException {
     this.socket = socket;
@@ -92,17 +93,21 @@ final class Link implements Closeable {
     int count = readInt();
     List<Event> events = new ArrayList<>(count);
     for (int i = 0; i < count; i++) {
-      Event event = new SimpleEvent();
-      int headers = readInt();
-      if (headers == SAME_HEADERS) {
-        event.getHeaders().putAll(events.get(i - 1).getHeaders());
-      } else if (headers > 0) {
-        event.setHeaders(readPairs(headers));
-      }
-      event.setBody(readBytes());
-      events.add(event);
+      events.add(readEvent());
     }
     return events;
+  }
+
+  /** Reads the next event of a list, whose count has been read. */
+  Event readEvent() {
+    int headers = readInt();
+    if (headers != SAME_HEADERS) {
+      lastHeaders = readPairs(headers);
+    }
+    Event event = new SimpleEvent();
+    event.getHeaders().putAll(lastHeaders);
+    event.setBody(readBytes());
+    return event;
   }
 
   /** Starts a message with its first number, in place of any that was not sent. */

@@ -44,25 +44,25 @@ final class StageHost extends Conversation {
     boolean singly = link.readBoolean();
     int listSize = link.readInt();
     List<Event> shelved = Shelf.fetch(link.readLong());
-    List<Event> events = shelved == null ? link.readEvents() : shelved;
+    int count = shelved == null ? link.readInt() : shelved.size();
 
     rejected.clear();
     reasons.clear();
     int[] dropped = new int[steps.size()];
-    List<Step.Item> kept = new ArrayList<>(events.size());
-    // Each list passes the whole chain before the next, as in Flume.
-    int size = singly ? 1 : listSize;
-    for (int start = 0; start < events.size(); start += size) {
+    // Each list passes the whole chain before the next, as in Flume. Its objects then die
+    // young, which spares the collector most of its work.
+    boolean needsNoList = singly || steps.size() == 1 && steps.get(0).onlyLoops;
+    int size = needsNoList ? 1 : listSize;
+    for (int start = 0; start < count; start += size) {
       List<Step.Item> items = new ArrayList<>();
-      for (int i = start; i < Math.min(start + size, events.size()); i++) {
-        items.add(new Step.Item(events.get(i), i));
+      for (int i = start; i < Math.min(start + size, count); i++) {
+        items.add(new Step.Item(shelved == null ? link.readEvent() : shelved.get(i), i));
       }
-      kept.addAll(intercept(items, singly, dropped));
+      for (Step.Item item : intercept(items, singly, dropped)) {
+        writeKept(link, item);
+      }
     }
 
-    for (Step.Item item : kept) {
-      writeKept(link, item);
-    }
     link.writeInt(0);
     link.writeInt(rejected.size());
     for (int i = 0; i < rejected.size(); i++) {
@@ -70,8 +70,8 @@ final class StageHost extends Conversation {
       link.writeEvent(rejected.get(i).event);
       link.writeString(reasons.get(i));
     }
-    for (int count : dropped) {
-      link.writeInt(count);
+    for (int events : dropped) {
+      link.writeInt(events);
     }
   }
 

@@ -42,7 +42,7 @@ final class Step {
 
   final String name;
   final Interceptor interceptor;
-  private final boolean onlyLoops;
+  final boolean onlyLoops;
   private final boolean mayRemember;
 
   Step(String name, Interceptor interceptor, Collection<String> loopingClasses) throws NoSuchMethodException {

@@ -46,6 +46,8 @@ func arguments(userFlags, jars []string) []string {
 		"-XX:+ExitOnOutOfMemoryError",
 		// The file for jstat costs a wake-up twenty times a second.
 		"-XX:-UsePerfData",
+		// Housekeeping would wake two more threads each second.
+		"-XX:+UnlockDiagnosticVMOptions", "-XX:GuaranteedSafepointInterval=30000",
 		// Log4j 2 with no configuration would print only errors.
 		"-Dorg.apache.logging.log4j.level=INFO",
 	}

@@ -20,7 +20,7 @@ const (
 	defaultTimeout  = time.Minute
 	// restartGap is the least time between two starts.
 	restartGap = time.Second
-	pulseEvery = 2 * time.Second
+	pulseEvery = 5 * time.Second
 )
 
 // Config is what the compiler knows of the JVM.
