@@ -95,7 +95,7 @@ func (in *input) settings(ctx context.Context, dir string) (compiler.Options, er
 			kept.Jars[i] = filepath.Join(dir, path)
 		}
 	}
-	if jars := append(kept.Jars, in.jars...); len(jars) > 0 {
+	if jars := slices.Concat(kept.Jars, in.jars); len(jars) > 0 {
 		o.Jars, err = compiler.FindJars(jars, in.optionalJars)
 		if err != nil {
 			return o, err

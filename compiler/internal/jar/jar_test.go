@@ -53,7 +53,7 @@ func TestInspect(t *testing.T) {
 
 func TestOnlyLoops(t *testing.T) {
 	for calls, want := range map[string]bool{
-		"calls=A.intercept":                               true,
+		"calls=A.intercept": true,
 		"calls=A.intercept calls=java.util.ArrayList.add": true,
 		"calls=A.intercept calls=java.util.List.sort":     false,
 		"calls=A.intercept calls=A.flush":                 false,
