@@ -49,9 +49,10 @@ var plumbing = map[string][]string{
 		"Expander.Header", "Expander.Host", "Expander.Late", "Expander.Millis", "Expander.Seconds", "Expander.Time",
 		"Template.Late", "Template.Rest", "Template.Timed", "Template.Times",
 	},
-	"runtime/event":      {"Batch.Charge", "Batch.Footprint", "Batch.Provenance", "Provenance", "Draft.Discard", "Draft.Parsed", "Draft.ResetHeaders", "Pool"},
+	"runtime/event":      {"Batch.Charge", "Batch.Footprint", "Batch.Provenance", "Provenance", "Run", "Draft.Discard", "Draft.Parsed", "Draft.ResetHeaders", "Pool"},
 	"runtime/serializer": {"Fetcher", "Guard", "Remote"},
-	"runtime/sink":       {"Batch.Uniform", "ErrBusy", "ErrWantsMore", "Env.Metrics", "Env.Trouble"},
+	"runtime/source":     {"AllOfIt", "Claim", "Claimer"},
+	"runtime/sink":       {"Batch.Uniform", "Batch.Origins", "Commits", "Committer", "Env.Commits", "Origin", "OriginUser", "ErrBusy", "ErrWantsMore", "Env.Metrics", "Env.Trouble"},
 }
 
 // isPlumbing looks at a line such as "method Batch.Charge(...)".

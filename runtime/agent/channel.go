@@ -21,6 +21,7 @@ type Channel struct {
 	queue    channel.Channel
 	onDisk   channel.OnDisk   // or nil
 	gatherer channel.Gatherer // or nil
+	exact    channel.Exact    // or nil
 	limits   channel.Limits
 	env      *component.Env
 	index    int // Room is reserved in this order.
@@ -56,6 +57,9 @@ func (a *Agent) Channel(name string, queue channel.Channel) *Channel {
 	c.gate.channel = c
 	c.gate.pace.Clock = a.clock
 	c.gatherer, _ = queue.(channel.Gatherer)
+	if c.limits.Exact {
+		c.exact, _ = queue.(channel.Exact)
+	}
 	c.overflow = saver{storage: c.storage, begin: saved.Store.Append}
 	c.addMetrics()
 
@@ -125,8 +129,8 @@ func (c *Channel) wakeSources() {
 }
 
 // commit forgets events that were delivered or set aside.
-func (c *Channel) commit(leases []channel.Lease) {
-	if len(leases) == 0 {
+func (c *Channel) commit(leases []channel.Lease, by *Sink) {
+	if len(leases) == 0 && by.committer == nil {
 		return
 	}
 	for _, l := range leases {
@@ -136,7 +140,11 @@ func (c *Channel) commit(leases []channel.Lease) {
 		}
 	}
 	c.takes.Add(int64(countEvents(leases)))
-	c.queue.Commit(leases)
+	if by.committer != nil {
+		c.exact.CommitWithNote(leases, by.env.Name, by.note)
+	} else {
+		c.queue.Commit(leases)
+	}
 	c.wakeSources()
 }
 

@@ -71,7 +71,7 @@ func (a *Agent) check(ctx context.Context, out io.Writer) error {
 	for _, s := range a.sinks {
 		checker, _ := s.impl.(component.Checker)
 		prober, _ := s.impl.(component.Prober)
-		try(s.env, checker, prober, s.open, func() error { return s.impl.Close(ctx) })
+		try(s.env, checker, prober, func() error { return s.impl.Open(s.sinkEnv()) }, func() error { return s.impl.Close(ctx) })
 	}
 	if env := a.monitorEnv(); a.monitor != nil {
 		try(env, nil, nil, func() error { return a.monitor.Open(a, env) }, a.monitor.Close)

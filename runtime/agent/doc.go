@@ -7,6 +7,7 @@
 // On the goroutine of its source:
 //
 //	output.go       The source hands over a batch.
+//	claims.go       Events that a file channel has had before a crash are recognised.
 //	stages.go       Interceptors in Java see the whole batch first.
 //	intercept.go    Interceptors and the selector give each event a route.
 //	route.go        The batch is divided into a share for each channel (see loan.go).
@@ -17,6 +18,7 @@
 //
 //	runner.go       A sink is chosen, and retried after a failure.
 //	transaction.go  It takes leases, writes and flushes. They are committed or rolled back.
+//	notes.go        A file channel stores the sink's note with the commit.
 //	hold.go         Events that cannot go now stay leased, so that later ones can pass (see carry.go).
 //	aside.go        Those that can never go are stored (see panics.go and replay.go).
 //

@@ -36,21 +36,18 @@ func (o output) Put(ctx context.Context, b *event.Batch) (source.Receipt, error)
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
 
-	if len(o.stages.all) > 0 {
-		receipt, err := o.putStaged(ctx, b)
-		if err == nil {
-			o.batchesAccepted.Add(1)
-		}
-		return receipt, err
-	}
-
 	size := o.transactionSize(len(b.Events))
+	cutter := o.claimerOf(b)
+	if len(o.stages.all) > 0 && cutter.source == nil {
+		size = len(b.Events) // A stage costs less with more events, and its output is cut.
+	}
 	from := input{loan: loan{batch: b}}
 	var receipt source.Receipt
 	for receipt.Events < len(b.Events) {
-		end := min(receipt.Events+size, len(b.Events))
-		events := b.Events[receipt.Events:end]
-		mark, err := o.transact(ctx, &from, events, false)
+		var n int
+		n, from.claimed = cutter.next(min(size, len(b.Events)-receipt.Events))
+		end := receipt.Events + n
+		mark, err := o.putPart(ctx, &from, b.Events[receipt.Events:end], false)
 		if err != nil {
 			return receipt, err
 		}
@@ -58,6 +55,29 @@ func (o output) Put(ctx context.Context, b *event.Batch) (source.Receipt, error)
 	}
 	o.batchesAccepted.Add(1)
 	return receipt, nil
+}
+
+// putPart puts some of a batch's events.
+func (s *Source) putPart(ctx context.Context, from *input, events []event.Event, senderWaits bool) (source.Mark, error) {
+	if len(from.heldBy) > 0 {
+		s.env.Counter("EventRecognisedCount").Add(int64(len(events)))
+	}
+	if s.isHeldByAll(from.claimed) {
+		return s.transact(ctx, from, nil, senderWaits)
+	}
+	if len(s.stages.all) == 0 {
+		return s.transact(ctx, from, events, senderWaits)
+	}
+
+	part := from.batch
+	if len(events) < len(part.Events) {
+		part = event.Of(events...)
+		part.Provenance.Singly = from.batch.Provenance.Singly
+	}
+	if senderWaits {
+		return s.offerStaged(ctx, part, from.claimed)
+	}
+	return s.putStaged(ctx, part, from.claimed)
 }
 
 // transactionSize returns how many events of a batch go into each transaction.
@@ -86,16 +106,31 @@ func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) 
 	return mark, nil
 }
 
-func (s *Source) offer(ctx context.Context, b *event.Batch) (source.Mark, error) {
-	if len(s.stages.all) > 0 {
-		return s.offerStaged(ctx, b)
+// offer is one transaction, unless a channel has had only a part of the batch. Its sender then
+// knows how to send again, and so does no harm if a later part is refused.
+func (s *Source) offer(ctx context.Context, b *event.Batch) (mark source.Mark, err error) {
+	cutter := s.claimerOf(b)
+	if cutter.source != nil {
+		unlock, err := s.lockStreams(ctx, cutter.runs)
+		if err != nil {
+			return 0, err
+		}
+		defer unlock()
 	}
-	return s.transact(ctx, &input{loan: loan{batch: b}}, b.Events, true)
+	from := input{loan: loan{batch: b}}
+	for rest := b.Events; len(rest) > 0 && err == nil; {
+		var n int
+		n, from.claimed = cutter.next(len(rest))
+		mark, err = s.putPart(ctx, &from, rest[:n], true)
+		rest = rest[n:]
+	}
+	return mark, err
 }
 
 // input is the batch that a transaction's events come from, and what stages have decided.
 type input struct {
 	loan
+	claimed
 	routes   []*Route // of the transaction's events, or nil
 	rejected []aside.Entry
 }
@@ -109,14 +144,18 @@ func (s *Source) transact(ctx context.Context, from *input, events []event.Event
 	// With up to four channels, a put allocates nothing.
 	var space [4]share
 	shares, rejected := s.divide(space[:0], from, events)
+	shares = from.apply(shares)
 	rejected = append(rejected, from.rejected...)
+	if len(from.heldBy) > 0 {
+		rejected = nil // They were set aside before the first put.
+	}
 	defer func() {
 		for _, sh := range shares {
 			sh.Owner.Release()
 		}
 	}()
 
-	var requiredSpace [len(space)]claim
+	var requiredSpace [len(space)]reservation
 	required := requiredSpace[:0]
 	for _, sh := range shares {
 		if sh.optional {
@@ -127,13 +166,13 @@ func (s *Source) transact(ctx context.Context, from *input, events []event.Event
 				source.ErrTooLarge, len(sh.Events), c.env.Name, c.limits.TransactionCapacity)
 		}
 		sh.channel.putAttempts.Add(int64(len(sh.Events)))
-		required = append(required, claim{share: sh})
+		required = append(required, reservation{share: sh})
 	}
 	if err := s.prepare(ctx, required, rejected, senderWaits); err != nil {
 		return 0, err
 	}
 
-	mark := s.putRequired(required)
+	mark := s.putRequired(required, from.heldBy)
 	s.accepted.Add(int64(len(events)))
 	if len(rejected) > 0 {
 		// Reading this put again would set those events aside twice.
@@ -152,26 +191,30 @@ func (s *Source) transact(ctx context.Context, from *input, events []event.Event
 	return mark, nil
 }
 
-// putRequired gives the next mark to claims that have room. The mutex keeps the marks
+// putRequired gives the next mark to reservations that have room. The mutex keeps the marks
 // in the order of the channels' positions.
-func (s *Source) putRequired(claims []claim) source.Mark {
+func (s *Source) putRequired(reservations []reservation, heldBy []*Channel) source.Mark {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.mark++
-	for i := range claims {
-		c := &claims[i]
+	for i := range reservations {
+		c := &reservations[i]
 		end := s.put(c, s.mark)
 		c.pending.add(s.mark, end, c.channel)
+	}
+	for _, c := range heldBy {
+		// The first put of these events may still be on its way to the disk.
+		s.target(c, false).pending.add(s.mark, c.lastEnd.Load(), c)
 	}
 	return s.mark
 }
 
-// prepare claims room, and stores the events that an interceptor rejected. Those
+// prepare reserves room, and stores the events that an interceptor rejected. Those
 // come last, or a batch that is refused and sent again would leave them twice. A
 // source that can wait does so until they can be stored.
-func (s *Source) prepare(ctx context.Context, claims []claim, rejected []aside.Entry, senderWaits bool) error {
+func (s *Source) prepare(ctx context.Context, reservations []reservation, rejected []aside.Entry, senderWaits bool) error {
 	for failures := 0; ; failures++ {
-		if err := s.reserve(ctx, claims, senderWaits); err != nil {
+		if err := s.reserve(ctx, reservations, senderWaits); err != nil {
 			return err
 		}
 		err := s.storage.setAside(rejected)
@@ -188,8 +231,8 @@ func (s *Source) prepare(ctx context.Context, claims []claim, rejected []aside.E
 			return nil
 		}
 
-		for i := range claims {
-			claims[i].cancel()
+		for i := range reservations {
+			reservations[i].cancel()
 		}
 		if senderWaits {
 			s.env.Warn("refused a batch", component.Err(err))
@@ -213,7 +256,7 @@ func (s *Source) pause(ctx context.Context, failures int) bool {
 }
 
 // put hands over a share that has room or overflows, and returns its end in the channel.
-func (s *Source) put(c *claim, mark source.Mark) (end uint64) {
+func (s *Source) put(c *reservation, mark source.Mark) (end uint64) {
 	ch := c.channel
 	c.Origin = channel.Origin{Source: s.number, Mark: uint64(mark)}
 	ch.puts.Add(int64(len(c.Events)))
@@ -237,8 +280,8 @@ func (s *Source) putOptional(ctx context.Context, sh share, mark source.Mark, se
 	c := sh.channel
 	c.putAttempts.Add(int64(len(sh.Events)))
 	for rest := sh.Lease; len(rest.Events) > 0; {
-		claims := [1]claim{{share: share{sh.target, rest}}}
-		part := &claims[0]
+		reservations := [1]reservation{{share: share{sh.target, rest}}}
+		part := &reservations[0]
 		left := len(rest.Events)
 		if left > c.limits.TransactionCapacity {
 			part.Lease, rest = rest.Split(c.limits.TransactionCapacity)
@@ -247,7 +290,7 @@ func (s *Source) putOptional(ctx context.Context, sh share, mark source.Mark, se
 			rest = channel.Lease{}
 		}
 
-		err := s.reserveOptional(ctx, claims[:], senderWaits)
+		err := s.reserveOptional(ctx, reservations[:], senderWaits)
 		sh.dropping.Store(err != nil)
 		if err != nil {
 			s.optionalDrops.Add(int64(left))
@@ -258,17 +301,17 @@ func (s *Source) putOptional(ctx context.Context, sh share, mark source.Mark, se
 	}
 }
 
-// reserveOptional claims room for one share in an optional channel.
-func (s *Source) reserveOptional(ctx context.Context, claims []claim, senderWaits bool) error {
-	if claims[0].dropping.Load() {
-		return claims[0].try(nil)
+// reserveOptional reserves room for one share in an optional channel.
+func (s *Source) reserveOptional(ctx context.Context, reservations []reservation, senderWaits bool) error {
+	if reservations[0].dropping.Load() {
+		return reservations[0].try(nil)
 	}
 	// The required channels have the events, so the put can no longer be called off.
 	ctx = context.WithoutCancel(ctx)
-	err := s.reserve(ctx, claims, true)
+	err := s.reserve(ctx, reservations, true)
 	if errors.Is(err, errStopping) && !senderWaits {
 		// It is the stop that has cut the wait short, and that costs no event.
-		return s.reserve(ctx, claims, false)
+		return s.reserve(ctx, reservations, false)
 	}
 	return err
 }

@@ -26,16 +26,16 @@ var (
 	errRestoring = errors.New("events from before the last stop go first")
 )
 
-// claim is a share and the room reserved for it.
-type claim struct {
+// reservation is a share and the room reserved for it.
+type reservation struct {
 	share
 	room channel.Room
 	// overflows is set if the share has no room, and is saved for the next start.
 	overflows bool
 }
 
-// try claims room without waiting. The waiter is nil for a put that has not waited.
-func (c *claim) try(w *waiter) (err error) {
+// try reserves room without waiting. The waiter is nil for a put that has not waited.
+func (c *reservation) try(w *waiter) (err error) {
 	ch := c.channel
 	switch {
 	case ch.restoring.Load():
@@ -47,15 +47,15 @@ func (c *claim) try(w *waiter) (err error) {
 	return err
 }
 
-func (c *claim) cancel() {
+func (c *reservation) cancel() {
 	if !c.overflows {
 		c.channel.queue.Cancel(c.room)
 		c.channel.waiters.wakeFirst()
 	}
 }
 
-// passable returns how many events may pass the claim while it waits; see waitQueue.
-func (c *claim) passable() int {
+// passable returns how many events may pass the reservation while it waits; see waitQueue.
+func (c *reservation) passable() int {
 	events := len(c.Events)
 	if capacity := c.channel.limits.Capacity; capacity > 0 {
 		return min(events, capacity-events)
@@ -63,35 +63,35 @@ func (c *claim) passable() int {
 	return events
 }
 
-// tryAll claims room in every channel, beginning with claims[first], or in none. It
-// returns the index of a claim that found no room, and why. Nobody waits while
+// tryAll reserves room in every channel, beginning with reservations[first], or in none. It
+// returns the index of a reservation that found no room, and why. Nobody waits while
 // holding room, so sources cannot block each other.
-func tryAll(claims []claim, first int, w *waiter) (refused int, cause error) {
-	for n := range claims {
-		i := (first + n) % len(claims)
-		cause = claims[i].try(w)
+func tryAll(reservations []reservation, first int, w *waiter) (refused int, cause error) {
+	for n := range reservations {
+		i := (first + n) % len(reservations)
+		cause = reservations[i].try(w)
 		if cause == nil {
 			continue
 		}
 		for earlier := range n {
-			claims[(first+earlier)%len(claims)].cancel()
+			reservations[(first+earlier)%len(reservations)].cancel()
 		}
 		return i, cause
 	}
 	return 0, nil
 }
 
-// reserve claims room in every channel, and waits its turn for it. If a sender waits for
-// an answer, that is for no longer than keep-alive. Otherwise the claims that have no
+// reserve reserves room in every channel, and waits its turn for it. If a sender waits for
+// an answer, that is for no longer than keep-alive. Otherwise the reservations that have no
 // room when the stop deadline has passed overflow.
-func (s *Source) reserve(ctx context.Context, claims []claim, senderWaits bool) error {
+func (s *Source) reserve(ctx context.Context, reservations []reservation, senderWaits bool) error {
 	err := errDeadline
 	if !s.agent.overflowing.Load() {
-		refused, cause := tryAll(claims, 0, nil)
+		refused, cause := tryAll(reservations, 0, nil)
 		if cause == nil {
 			return nil
 		}
-		err = s.awaitRoom(ctx, claims, refused, senderWaits)
+		err = s.awaitRoom(ctx, reservations, refused, senderWaits)
 	}
 	if !errors.Is(err, errDeadline) {
 		return err
@@ -101,8 +101,8 @@ func (s *Source) reserve(ctx context.Context, claims []claim, senderWaits bool) 
 	}
 	// From now on nothing may get into a channel ahead of what has overflowed.
 	s.agent.overflowing.Store(true)
-	for i := range claims {
-		c := &claims[i]
+	for i := range reservations {
+		c := &reservations[i]
 		if c.channel.overflow.used() {
 			c.overflows = true
 			continue
@@ -113,14 +113,14 @@ func (s *Source) reserve(ctx context.Context, claims []claim, senderWaits bool) 
 	return nil
 }
 
-// awaitRoom queues at the channel of claims[refused], and at any other that then refuses.
-func (s *Source) awaitRoom(ctx context.Context, claims []claim, refused int, senderWaits bool) error {
+// awaitRoom queues at the channel of reservations[refused], and at any other that then refuses.
+func (s *Source) awaitRoom(ctx context.Context, reservations []reservation, refused int, senderWaits bool) error {
 	s.Hurry()
 	w := &waiter{ticket: s.agent.tickets.Add(1), wake: newWakeup()}
 	leaveAllBut := func(keep int) {
-		for i := range claims {
+		for i := range reservations {
 			if i != keep {
-				claims[i].channel.waiters.leave(w)
+				reservations[i].channel.waiters.leave(w)
 			}
 		}
 	}
@@ -128,7 +128,7 @@ func (s *Source) awaitRoom(ctx context.Context, claims []claim, refused int, sen
 
 	wait := reportAfter
 	if senderWaits {
-		wait = claims[refused].channel.limits.KeepAlive
+		wait = reservations[refused].channel.limits.KeepAlive
 	}
 	overdue := time.NewTimer(wait)
 	defer overdue.Stop()
@@ -136,11 +136,11 @@ func (s *Source) awaitRoom(ctx context.Context, claims []claim, refused int, sen
 	queueTime := firstQueueTime
 
 	for {
-		full := claims[refused].channel
+		full := reservations[refused].channel
 		// What other sources have gathered there is in the way.
 		full.gate.open()
-		full.waiters.join(w, claims[refused].passable())
-		next, cause := tryAll(claims, refused, w)
+		full.waiters.join(w, reservations[refused].passable())
+		next, cause := tryAll(reservations, refused, w)
 		if cause == nil {
 			return nil
 		}
@@ -158,7 +158,7 @@ func (s *Source) awaitRoom(ctx context.Context, claims []claim, refused int, sen
 			leaveQueues = nil
 			queueTime *= 2
 		case <-overdue.C:
-			full.reportFull(cause, !claims[refused].optional)
+			full.reportFull(cause, !reservations[refused].optional)
 			if senderWaits {
 				return fmt.Errorf("%w: %s: %w", source.ErrFull, full.env.Name, cause)
 			}

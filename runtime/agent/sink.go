@@ -13,16 +13,19 @@ import (
 // Sink is a sink of an agent. Only its runner touches it once it has started, except
 // that a stop takes the events away from one that hangs.
 type Sink struct {
-	agent    *Agent
-	storage  *storage
-	impl     sink.Sink
-	ticker   sink.Ticker // or nil
-	syncer   *syncer     // or nil
-	env      *component.Env
-	channel  *Channel
-	grouped  bool
-	hasPeers bool // in its group
-	panics   panicSearch
+	agent       *Agent
+	storage     *storage
+	impl        sink.Sink
+	ticker      sink.Ticker    // or nil
+	syncer      *syncer        // or nil
+	committer   sink.Committer // nil unless the channel stores notes
+	note        []byte
+	usesOrigins bool
+	env         *component.Env
+	channel     *Channel
+	grouped     bool
+	hasPeers    bool // in its group
+	panics      panicSearch
 	// exhausted is set if the last transaction took all that the channel had.
 	exhausted bool
 	// busySince is when the open transaction began, as time since the start, or 0.
@@ -65,20 +68,33 @@ func (a *Agent) Sink(name string, impl sink.Sink, from *Channel) *Sink {
 		s.syncer = newSyncer(syncing, env, from.wakeSources)
 		from.syncers = append(from.syncers, s.syncer)
 	}
+	if from.exact != nil {
+		s.committer, _ = impl.(sink.Committer)
+		_, s.usesOrigins = impl.(sink.OriginUser)
+	}
 	a.sinks = append(a.sinks, s)
 	from.sinks = append(from.sinks, s)
 	return s
 }
 
-func (s *Sink) open() error {
+// sinkEnv returns what a sink is given even by a check, whose channels are not open.
+func (s *Sink) sinkEnv() sink.Env {
 	_, cipher := s.storage.channelFolder()
-	return s.impl.Open(sink.Env{
+	return sink.Env{
 		Cipher:   cipher,
 		Env:      s.env,
 		Durable:  s.channel.limits.Durable,
 		Grouped:  s.hasPeers,
 		StateDir: func() (string, error) { return s.storage.dir(true) },
-	})
+	}
+}
+
+func (s *Sink) open() error {
+	env := s.sinkEnv()
+	if s.committer != nil {
+		env.Commits = commits{exact: s.channel.exact, sink: s.env.Name}
+	}
+	return s.impl.Open(env)
 }
 
 // abandon gives all of the sink's events back to the channel, and lets it take no more.

@@ -31,6 +31,7 @@ type Source struct {
 	storage  *storage
 	state    atomic.Int32
 
+	claiming       claiming
 	stages         stages
 	targets        []*target
 	always         *Route                    // the route of every event, or nil

@@ -126,26 +126,30 @@ func (s *Source) runStages(given *event.Batch) (staged, error) {
 	return done, nil
 }
 
-// putStaged is Put for a source with stages. Its receipt covers all of the batch or none.
-func (s *Source) putStaged(ctx context.Context, given *event.Batch) (source.Receipt, error) {
+// putStaged puts all that the stages make of a batch, or none of it.
+func (s *Source) putStaged(ctx context.Context, given *event.Batch, claims claimed) (source.Mark, error) {
 	done, err := s.awaitStages(ctx, given)
 	if err != nil {
-		return source.Receipt{}, err
+		return 0, err
 	}
 	defer done.batch.Release()
 
 	events := done.batch.Events
 	size := s.transactionSize(len(events))
 	in := input{loan: loan{batch: done.batch}, rejected: done.rejected}
+	in.heldBy = claims.heldBy
 	var mark source.Mark
 	for start := 0; start == 0 || start < len(events); start += size {
 		end := min(start+size, len(events))
 		if done.routes != nil {
 			in.routes = done.routes[start:end]
 		}
+		if end == len(events) {
+			in.claims = claims.claims // Only now has a channel had all of the batch.
+		}
 		mark, err = s.transact(ctx, &in, events[start:end], false)
 		if err != nil {
-			return source.Receipt{}, err
+			return 0, err
 		}
 		// The source cannot go on from the middle of its batch, so the rest must follow.
 		ctx = context.WithoutCancel(ctx)
@@ -156,7 +160,7 @@ func (s *Source) putStaged(ctx context.Context, given *event.Batch) (source.Rece
 		s.markReached(mark)
 	}
 	s.countStaged(done)
-	return source.Receipt{Events: len(given.Events), Mark: mark}, nil
+	return mark, nil
 }
 
 // awaitStages tries until the stages work. If the stop deadline comes first, events that
@@ -181,14 +185,14 @@ func (s *Source) awaitStages(ctx context.Context, given *event.Batch) (staged, e
 }
 
 // offerStaged is Offer for a source with stages.
-func (s *Source) offerStaged(ctx context.Context, given *event.Batch) (source.Mark, error) {
+func (s *Source) offerStaged(ctx context.Context, given *event.Batch, claims claimed) (source.Mark, error) {
 	done, err := s.runStages(given)
 	if err != nil {
 		// Senders show the answer to people who cannot read the agent's log.
 		return 0, errors.New("the source's interceptors are down")
 	}
 	defer done.batch.Release()
-	in := input{loan: loan{batch: done.batch}, routes: done.routes, rejected: done.rejected}
+	in := input{loan: loan{batch: done.batch}, claimed: claims, routes: done.routes, rejected: done.rejected}
 	mark, err := s.transact(ctx, &in, done.batch.Events, true)
 	if err == nil {
 		s.countStaged(done)

@@ -24,6 +24,7 @@ func (a *Agent) Start() error {
 	a.label()
 	for _, s := range a.sources {
 		s.shareChannels()
+		s.planClaims()
 	}
 	a.addReplays()
 	a.started = time.Now()
@@ -90,6 +91,9 @@ func (a *Agent) open() error {
 	for _, c := range a.channels {
 		o.step(c.env, c.findSaved, nil)
 		c.resume()
+		if o.err == nil {
+			c.forgetOthersClaims()
+		}
 	}
 	for _, s := range a.sinks {
 		o.step(s.env, s.open, func() error { return s.impl.Close(a.hardStop) })

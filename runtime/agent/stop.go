@@ -121,7 +121,7 @@ func (a *Agent) close() error {
 	a.closed.Store(true)
 	var errs []error
 	for _, c := range a.channels {
-		err := c.queue.Close()
+		err := c.stop()
 		if err != nil {
 			errs = append(errs, fmt.Errorf("channel %s: %w", c.env.Name, err))
 		}
@@ -135,9 +135,25 @@ func (a *Agent) close() error {
 			errs = append(errs, fmt.Errorf("source %s: %w", s.env.Name, err))
 		}
 	}
+	for _, c := range a.channels {
+		if c.exact == nil {
+			continue
+		}
+		if err := c.queue.Close(); err != nil {
+			errs = append(errs, fmt.Errorf("channel %s: %w", c.env.Name, err))
+		}
+	}
 	a.state.close()
 	errs = append(errs, a.closeServices(), a.closeMonitor())
 	return errors.Join(errs...)
+}
+
+// stop closes the channel, or as much of it as its sources no longer need.
+func (c *Channel) stop() error {
+	if c.exact != nil {
+		return c.exact.Stop()
+	}
+	return c.queue.Close()
 }
 
 // WaitEmpty waits until every channel is empty. It fails if ctx ends first, or

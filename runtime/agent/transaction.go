@@ -87,14 +87,19 @@ func (s *Sink) transact(ctx context.Context, oneBatch bool) (found bool, err err
 	oneBatch = oneBatch || s.panics.isSearching()
 	err = guard(s.env, func() error { return s.writeAndFlush(ctx, first, carried, oneBatch, began.Add(flushWindow)) })
 
+	s.takeNote()
+
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	if s.abandoned {
+		s.mu.Unlock()
 		// The events are back in the channel, whatever the sink has done with them.
 		return true, errStopping
 	}
 	err = s.isolatePanic(err)
 	s.endTransaction(err)
+	s.mu.Unlock()
+
+	s.tellCommitted()
 	if isUnfinished(err) {
 		return true, nil
 	}
@@ -129,6 +134,7 @@ func (s *Sink) nextBatch() *sink.Batch {
 	if s.panics.isSearching() {
 		size = 1
 	}
+	firstLease := len(s.tx.leases)
 	events := s.take(size)
 	if len(events) == 0 {
 		return nil
@@ -156,7 +162,11 @@ func (s *Sink) nextBatch() *sink.Batch {
 	} else {
 		s.partialBatches.Add(1)
 	}
-	return tx.addBatch(events)
+	b := tx.addBatch(events)
+	if s.usesOrigins {
+		b.Origins = s.channel.appendOrigins(nil, tx.leases[firstLease:])
+	}
+	return b
 }
 
 // take leases up to limit more events, while the transaction has bytes to spare.
@@ -203,6 +213,7 @@ func (s *Sink) endTransaction(err error) {
 		s.endByFate(err)
 	case err != nil:
 		s.channel.rollback(tx.leases)
+		s.commit(nil) // The note may have changed all the same.
 	default:
 		s.successes.Add(int64(countEvents(tx.leases)))
 		s.commit(tx.leases)
@@ -227,7 +238,7 @@ func (s *Sink) commit(leases []channel.Lease) {
 	if s.syncer != nil {
 		s.syncer.note(leases)
 	}
-	s.channel.commit(leases)
+	s.channel.commit(leases, s)
 }
 
 // sortedEvents is a transaction's events, by what the sink has said of each.

@@ -91,6 +91,8 @@ type Limits struct {
 	KeepAlive time.Duration
 	// Durable is set if events outlive the process, so a stop need not drain them.
 	Durable bool
+	// Exact is set if the channel can be used as an Exact.
+	Exact bool
 }
 
 // Fits reports whether a number of events fits beside those that a channel has or

@@ -19,6 +19,8 @@ type Lease struct {
 	Bytes int
 	// Origin is zero for events that were read back from a disk or a broker.
 	Origin Origin
+	// Claims are those of a put to an Exact channel, which is never split.
+	Claims []Claim
 }
 
 // Origin names the put that brought some events.

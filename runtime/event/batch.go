@@ -34,14 +34,6 @@ type Batch struct {
 	charged int64
 }
 
-// Provenance is what Java interceptors must know of where a batch came from.
-type Provenance struct {
-	// Singly is set if Flume would hand the events over one at a time, as after an RPC append.
-	Singly bool
-	// Ticket, unless it is 0, finds the Java objects that the events are copies of.
-	Ticket int64
-}
-
 // Pool recycles batches. The zero value is ready. Buffers grow to what the
 // pool's user needs, so users with different habits should not share one.
 type Pool struct {

@@ -86,6 +86,9 @@ type Env struct {
 	// host until it can deliver them must seal them with it.
 	Cipher channel.Cipher
 
+	// Commits is set if the channel stores a Committer's notes.
+	Commits Commits
+
 	// Grouped is set if other sinks of its group can take over when it fails. It should
 	// then fail soon, even where waiting longer might spare a repeat.
 	Grouped bool
@@ -112,6 +115,8 @@ const (
 // "none" says so through the methods, at any time while the batch is valid.
 type Batch struct {
 	Events []event.Event
+	// Origins cover the events in order, or are nil. See OriginUser.
+	Origins []Origin
 
 	outcomes []outcome // nil, or one per event
 }

@@ -78,6 +78,7 @@ func (s *spillable) Open(env channel.Env) error {
 
 func (s *spillable) Limits() channel.Limits {
 	limits := s.Journal.Limits()
+	limits.Exact = false
 	total := int64(limits.Capacity) + int64(s.config.MemoryCapacity)
 	limits.Capacity = int(min(total, math.MaxInt))
 	return limits

@@ -130,6 +130,8 @@ func (w *writer) publish(puts []channel.Lease, records []byte) {
 		records = records[length:]
 		s.size += int64(length)
 		s.end = put.End()
+		j.held.add(put.Claims, put.Seq)
+		put.Claims = nil
 
 		// Only the events that the reader would come to next may bypass it, or they
 		// would overtake those on the disk.
@@ -183,8 +185,12 @@ func (w *writer) beginSegment(first uint64) error {
 	j.segments = append(j.segments, w.active)
 	j.mu.Unlock()
 
-	if _, err := f.WriteAt(record.AppendPreamble(nil), 0); err != nil {
+	if _, err := f.WriteAt(record.AppendPreambleOf(nil, formatVersion), 0); err != nil {
 		return err
+	}
+	// A start reads the claims of the segments that are later than the checkpoint.
+	if len(j.segments) > 1 {
+		j.checkpoint.needsSync.Store(true)
 	}
 	// Syncing a file does not sync its name, and without that a power cut loses all of it.
 	return j.options.FS.SyncDir(dir)

@@ -41,6 +41,9 @@ type checkpoint struct {
 	encoded   []byte    // snapshot, as one slot
 	overflows bool      // encoded lacks some of the spans, so only the copy can hold them all
 
+	// outdated is set while the file may have notes that commits have overtaken.
+	outdated atomic.Bool
+
 	// needsSync is set from a write until a sync succeeds. The writer reads it without mu.
 	needsSync atomic.Bool
 }
@@ -64,12 +67,21 @@ func (j *Journal) writeCheckpoint() {
 
 // syncCheckpoint makes what is delivered so far survive a power cut.
 func (j *Journal) syncCheckpoint(policy copyPolicy) {
+	j.checkpoint.mu.Lock()
+	defer j.checkpoint.mu.Unlock()
+	_ = j.syncCheckpointLocked(policy) // It has warned.
+}
+
+func (j *Journal) syncCheckpointLocked(policy copyPolicy) error {
 	c := &j.checkpoint
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	err := j.writeSlot()
 	if err == nil {
 		err = c.syncSlot()
+	}
+	if err == nil {
+		c.outdated.Store(false)
+	} else {
+		j.withdrawNotes()
 	}
 	// The copy is written even after a failure, since it may be on a disk that works.
 	if policy == copyAlways || c.overflows {
@@ -80,6 +92,29 @@ func (j *Journal) syncCheckpoint(policy copyPolicy) {
 	if err != nil {
 		j.checkpointFailed(err)
 	}
+	return err
+}
+
+// withdrawNotes follows a failed sync. An old note would have a sink cut events whose segments
+// are about to be deleted. So the file goes, to be made anew, or else the segments stay.
+func (j *Journal) withdrawNotes() {
+	j.mu.Lock()
+	hasNotes := len(j.notes) > 0
+	j.mu.Unlock()
+	if !hasNotes {
+		return
+	}
+	c := &j.checkpoint
+	if c.file != nil {
+		_ = c.file.Close() // It has failed already.
+		c.file = nil
+	}
+	fsys, dir := j.options.FS, j.options.CheckpointDir
+	err := fsys.Remove(filepath.Join(dir, checkpointName))
+	if err == nil || errors.Is(err, fs.ErrNotExist) {
+		err = fsys.SyncDir(dir)
+	}
+	c.outdated.Store(err != nil && !errors.Is(err, fs.ErrNotExist))
 }
 
 // checkpointFailed only warns. An old checkpoint loses nothing, so delivery goes on.
@@ -125,6 +160,8 @@ func (j *Journal) updateSnapshot(s *snapshot) {
 	if len(j.segments) > 0 {
 		s.oldest = j.segments[0].first
 	}
+	s.serial++
+	s.exact = j.appendExact(s.exact[:0], maxExactBytes)
 	j.dropObsoleteSpan(s.oldest)
 	s.delivered = append(s.delivered[:0], j.delivered...)
 }
@@ -173,7 +210,8 @@ func fillSlots(f disk.File, encoded []byte) error {
 		encoded = padded
 	}
 	// Either slot may be the only whole one, so each is synced before the next is touched.
-	for slot := range int64(checkpointSlots) {
+	// The last comes first, since the first lies over both slots of version 1.
+	for slot := int64(checkpointSlots - 1); slot >= 0; slot-- {
 		if err := disk.WriteSynced(f, encoded, slot*slotSize); err != nil {
 			return err
 		}
@@ -215,8 +253,10 @@ func loadSnapshots(o *Options, damaged func(error)) ([]snapshot, error) {
 // parseSlots passes over slots that are not intact, and fails on one of a newer format.
 func parseSlots(data []byte) ([]snapshot, error) {
 	var found []snapshot
-	for slot := range slices.Chunk(data, slotSize) {
-		if err := record.CheckPreamble(slot); err != nil {
+	// Slots of both sizes begin at multiples of the old one.
+	for at := 0; at < len(data); at += oldSlotSize {
+		slot := data[at:]
+		if err := record.CheckVersion(slot, formatVersion); err != nil {
 			return nil, err
 		}
 		if s, intact := parseSlot(slot); intact {

@@ -34,6 +34,9 @@ func (w *writer) deleteFinished(scope deleteScope) {
 	if j.checkpoint.needsSync.Load() {
 		j.syncCheckpoint(copyIfNeeded)
 	}
+	if j.checkpoint.outdated.Load() {
+		return
+	}
 	for _, s := range finished {
 		if err := w.deleteSegment(s); err != nil {
 			j.env.Warn("cannot delete a file whose events are delivered", component.Err(err))

@@ -51,6 +51,7 @@
 //	take.go        what sinks call
 //	reader.go      from a segment to ready
 //	checkpoint.go  recording what is delivered, in the format of slot.go
+//	exact.go       claims, notes and epochs, by which a crash repeats nothing
 //	segment.go     naming, listing and measuring segments
 //	delete.go      deleting them
 //	takeover.go    a backlog that Flume left in the folders

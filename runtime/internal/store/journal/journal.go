@@ -11,6 +11,9 @@ import (
 )
 
 const (
+	// formatVersion is that of the segments and the checkpoint. Version 1 has no claims,
+	// and smaller slots without a serial and an exact state.
+	formatVersion = 2
 	// firstOwnPosition is the lowest position that a put can get. Those below it are
 	// for the events that Flume left.
 	firstOwnPosition = 1 << 32
@@ -55,6 +58,9 @@ type Journal struct {
 	damaged     func(error) // reports what had to be passed over
 	// backlogSince stands in for the time of a put that is not yet read from the disk.
 	backlogSince time.Time
+	stopped      bool
+	foundDamage  bool // at the start
+	epochs       []epoch
 
 	writer     writer
 	reader     reader
@@ -75,6 +81,10 @@ type Journal struct {
 	segments  []*segment    // oldest first
 	delivered channel.Spans // what the checkpoint records
 	finished  channel.Spans // delivered or lost
+
+	claimed holdings          // by all puts
+	held    holdings          // by those that are stored
+	notes   map[string][]byte // by sink
 
 	// Every event before next is ready, leased or finished.
 	next       cursor
@@ -98,9 +108,12 @@ type cursor struct {
 func New(o Options) *Journal {
 	o.Limits.Durable = true
 	o.Limits.TransactionCapacity = min(o.Limits.TransactionCapacity, o.Limits.Capacity)
-	j := &Journal{options: o, refusal: errClosed}
+	// Without a sync for each put, a power cut could leave a claim and take its events.
+	o.Limits.Exact = o.SyncEvery == 0
+	j := &Journal{options: o, refusal: errClosed, claimed: holdings{}, held: holdings{}, notes: map[string][]byte{}}
 	j.writer.journal = j
 	j.reader.journal = j
+	j.reader.scanner.NewestVersion = formatVersion
 	return j
 }
 

@@ -357,7 +357,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 		binary.LittleEndian.PutUint32(p[12:], record.Checksum(p[:12]))
 		return p
 	})
-	if _, err := tryOpen(t, o); err == nil || !strings.Contains(err.Error(), "format version 2") {
+	if _, err := tryOpen(t, o); err == nil || !strings.Contains(err.Error(), "format version 3") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -163,13 +163,22 @@ func (j *Journal) lockDir(dir string) error {
 }
 
 // Close implements channel.Channel.
-func (j *Journal) Close() error {
-	stopErr := j.writer.stop()
+func (j *Journal) Close() error { return errors.Join(j.Stop(), j.finish()) }
+
+// Stop implements channel.Exact.
+func (j *Journal) Stop() error {
+	if j.stopped {
+		return nil
+	}
+	j.stopped = true
+	return j.writer.stop()
+}
+
+func (j *Journal) finish() error {
 	j.syncCheckpoint(copyAlways)
 	j.writer.deleteFinished(includeActive)
 	j.logTakeoverAtStop()
-	closeErr := j.closeFiles()
-	return errors.Join(stopErr, closeErr)
+	return j.closeFiles()
 }
 
 // closeFiles lets go of the folders' locks last, when nothing more can be written.

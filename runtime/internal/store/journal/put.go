@@ -59,12 +59,13 @@ func (j *Journal) Put(room channel.Room, put channel.Lease) uint64 {
 
 	now := time.Now()
 	sizeBefore := len(w.queued.records)
-	w.queued.records = record.Append(w.queued.records, put.Events, now, j.cipher)
+	w.queued.records = record.AppendClaimed(w.queued.records, put.Events, put.Claims, now, j.cipher)
 	w.unstoredBytes.Add(int64(len(w.queued.records) - sizeBefore))
 
 	j.mu.Lock()
 	put.Seq = j.end
 	j.end = put.End()
+	j.claimed.add(put.Claims, put.Seq)
 	j.putTimes.Note(put.Seq, now, j.firstUnfinished())
 	j.length += len(put.Events)
 	j.reserved -= room.Events

@@ -38,7 +38,10 @@ func (j *Journal) recover(mode access) error {
 	if err := j.findSegments(earlier, mode); err != nil {
 		return err
 	}
-	later, err := loadSnapshots(&j.options, j.damaged)
+	later, err := loadSnapshots(&j.options, func(err error) {
+		j.foundDamage = true
+		j.damaged(err)
+	})
 	if err != nil {
 		return err
 	}
@@ -59,15 +62,18 @@ func (j *Journal) recover(mode access) error {
 	j.length = j.countUndelivered()
 	j.reportMissing(newest)
 	j.skipFinished()
-	return nil
+	if mode == readOnly {
+		return nil
+	}
+	return j.recoverExact(newest)
 }
 
 // newestSnapshot returns the zero snapshot if there are none.
 func newestSnapshot(snapshots []snapshot) snapshot {
 	var newest snapshot
 	for _, s := range snapshots {
-		// Both positions only ever rise.
-		if cmp.Or(cmp.Compare(s.stored, newest.stored), cmp.Compare(s.oldest, newest.oldest)) > 0 {
+		// All three only ever rise. Of a slot and its copy, the slot comes first, and says more.
+		if cmp.Or(cmp.Compare(s.stored, newest.stored), cmp.Compare(s.serial, newest.serial), cmp.Compare(s.oldest, newest.oldest)) > 0 {
 			newest = s
 		}
 	}
@@ -245,6 +251,7 @@ func (j *Journal) reportMissing(newest snapshot) {
 	missing := accountedFor.Missing(newest.oldest, newest.stored)
 	// A greater number is only the distance between two journals whose folders were mixed.
 	if missing > 0 && missing < foreignDistance {
+		j.foundDamage = true
 		dirs := j.checkpoint.snapshot.dataDirs
 		j.reportLost(missing, fmt.Errorf("%d events that were stored are damaged, or their files are in none of %q", missing, dirs))
 	}

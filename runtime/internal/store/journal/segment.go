@@ -87,7 +87,7 @@ func (s *segment) scan(fsys disk.FS, mode access) (trailing int64, err error) {
 		return 0, err
 	}
 
-	var scanner record.Scanner
+	scanner := record.Scanner{NewestVersion: formatVersion}
 	scanner.Reset(f, 0)
 	s.end = s.first
 	for {

@@ -10,13 +10,18 @@ import (
 // A checkpoint file is slots of slotSize bytes, each of which can be read alone:
 //
 //	slot   preamble | size u32 | checksum u32 | that many bytes of body | unused
-//	body   oldest | stored | fingerprint | count of folders | each folder | each span
+//	body   oldest | stored | fingerprint | count of folders | each folder |
+//	       serial | exact state, as a text | each span
 //	span   its distance from the end of the span before | its length
 //
 // The numbers in the body are uvarints, and a text is its length and then its bytes.
-// The first folder is the checkpoint's own, and the others are data folders.
+// The first folder is the checkpoint's own, and the others are data folders. Version 1
+// has neither the serial nor the exact state, and its slots are of oldSlotSize.
 const (
-	slotSize       = 32 << 10
+	slotSize    = 128 << 10
+	oldSlotSize = 32 << 10
+	// maxExactBytes leaves the spans as much room as they had in version 1.
+	maxExactBytes  = slotSize - oldSlotSize
 	slotSizeAt     = record.PreambleSize
 	slotChecksumAt = slotSizeAt + 4
 	slotBodyAt     = slotChecksumAt + 4
@@ -32,13 +37,15 @@ type snapshot struct {
 	checkpointDir    string
 	dataDirs         []string // all that may have segments
 	delivered        channel.Spans
+	serial           uint64 // counts the snapshots
+	exact            []byte // see exactState; empty in a copy
 }
 
 // appendSlot appends a slot, without its unused bytes. The slot lists as many of the
 // given spans as fit, and the others are returned.
 func (s *snapshot) appendSlot(dst []byte, spans channel.Spans) (_ []byte, leftOut channel.Spans) {
 	start := len(dst)
-	dst = record.AppendPreamble(dst)
+	dst = record.AppendPreambleOf(dst, formatVersion)
 	dst = append(dst, make([]byte, slotBodyAt-slotSizeAt)...) // filled in below
 
 	dst = binary.AppendUvarint(dst, s.oldest)
@@ -49,6 +56,8 @@ func (s *snapshot) appendSlot(dst []byte, spans channel.Spans) (_ []byte, leftOu
 	for _, dir := range s.dataDirs {
 		dst = appendText(dst, dir)
 	}
+	dst = binary.AppendUvarint(dst, s.serial)
+	dst = appendText(dst, s.exact)
 	var previousEnd uint64
 	for len(spans) > 0 && len(dst)-start+maxSpanBytes <= slotSize {
 		span := spans[0]
@@ -65,13 +74,22 @@ func (s *snapshot) appendSlot(dst []byte, spans channel.Spans) (_ []byte, leftOu
 	return dst, spans
 }
 
-func appendText(dst []byte, text string) []byte {
+func appendNumbers(dst []byte, numbers ...uint64) []byte {
+	for _, n := range numbers {
+		dst = binary.AppendUvarint(dst, n)
+	}
+	return dst
+}
+
+func appendText[T string | []byte](dst []byte, text T) []byte {
 	dst = binary.AppendUvarint(dst, uint64(len(text)))
 	return append(dst, text...)
 }
 
-// allSlots returns as many slots as it takes to list all that is delivered.
-func (s *snapshot) allSlots() []byte {
+// allSlots returns as many slots as it takes to list all that is delivered. They have no
+// exact state, since a copy may be far out of date with no sign of that.
+func (s snapshot) allSlots() []byte {
+	s.exact = nil
 	var slots []byte
 	spans := s.delivered
 	for {
@@ -89,7 +107,7 @@ func (s *snapshot) allSlots() []byte {
 // parseSlot reports false for a slot that is unused, torn or damaged.
 func parseSlot(slot []byte) (snapshot, bool) {
 	body, intact := slotBody(slot)
-	if !intact {
+	if !intact || record.VersionOf(slot) == 0 {
 		return snapshot{}, false
 	}
 	in := bodyReader{rest: body}
@@ -105,6 +123,10 @@ func parseSlot(slot []byte) (snapshot, bool) {
 	s.checkpointDir = in.text()
 	for i := uint64(1); i < folders && !in.failed; i++ {
 		s.dataDirs = append(s.dataDirs, in.text())
+	}
+	if record.VersionOf(slot) != 1 {
+		s.serial = in.number()
+		s.exact = []byte(in.text())
 	}
 
 	var previousEnd uint64

@@ -35,16 +35,21 @@ func (j *Journal) Head() uint64 {
 // process does not repeat these events. The writer syncs that a moment later.
 func (j *Journal) Commit(leases []channel.Lease) {
 	j.mu.Lock()
+	j.markDelivered(leases)
+	j.mu.Unlock()
+
+	j.writeCheckpoint()
+	j.writer.wake()
+}
+
+// markDelivered needs j.mu.
+func (j *Journal) markDelivered(leases []channel.Lease) {
 	for _, l := range leases {
 		j.delivered.Add(l.Seq, l.End())
 		j.finished.Add(l.Seq, l.End())
 		j.length -= len(l.Events)
 		l.Owner.Release()
 	}
-	j.mu.Unlock()
-
-	j.writeCheckpoint()
-	j.writer.wake()
 }
 
 // Rollback implements channel.Channel. The disk knows nothing of takes, so it needs no change.

@@ -18,4 +18,10 @@
 //	bytes     length uvarint | that many bytes
 //
 // An n of 0 repeats the headers of the event before.
+//
+// Flag 2, from version 2 of the file channel on, says that the events, encrypted or
+// not, follow the put's claims, which are in clear:
+//
+//	claims    size u32 | each claim
+//	claim     stream bytes | proof bytes | start u64 | end u64 | replaces u8
 package record

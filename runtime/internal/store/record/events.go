@@ -54,6 +54,10 @@ type Decoder struct {
 
 // Decode adds a record's events to b, with their bytes. If it fails, it adds none.
 func (d *Decoder) Decode(b *event.Batch, h Header, payload []byte) error {
+	_, payload, err := splitClaims(h, payload)
+	if err != nil {
+		return err
+	}
 	plain, err := d.copyPlain(b, h, payload)
 	if err != nil {
 		return err

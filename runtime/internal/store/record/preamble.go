@@ -33,11 +33,17 @@ func AppendPreambleOf(dst []byte, version uint32) []byte {
 	return binary.LittleEndian.AppendUint32(dst, Checksum(dst[start:]))
 }
 
-// CheckPreamble fails if p begins a file of another version. A damaged preamble
-// passes, since each record vouches for itself.
-func CheckPreamble(p []byte) error { return checkVersion(p, Version) }
+// VersionOf returns the version of the file that p begins, or 0 if the preamble is damaged.
+func VersionOf(p []byte) uint32 {
+	if !isIntactPreamble(p) {
+		return 0
+	}
+	return binary.LittleEndian.Uint32(p[versionAt:])
+}
 
-func checkVersion(p []byte, newest uint32) error {
+// CheckVersion fails if p begins a file of a later version. A damaged preamble
+// passes, since each record vouches for itself.
+func CheckVersion(p []byte, newest uint32) error {
 	if !isIntactPreamble(p) {
 		return nil
 	}

@@ -21,19 +21,21 @@ const (
 )
 
 const (
-	magic      = "\xf1\x75\xec\x01"
-	flagSealed = 1
+	magic       = "\xf1\x75\xec\x01"
+	flagSealed  = 1
+	flagClaimed = 2
 	// maxPayload lets a size be an int on every system.
 	maxPayload = 1<<31 - 1
 )
 
 // Header describes a record.
 type Header struct {
-	Seq    uint64    // the position of the first event
-	Time   time.Time // of the put
-	Count  int       // of events
-	Size   int       // of the payload as stored
-	Sealed bool      // The payload is encrypted.
+	Seq     uint64    // the position of the first event
+	Time    time.Time // of the put
+	Count   int       // of events
+	Size    int       // of the payload as stored
+	Sealed  bool      // The events are encrypted.
+	Claimed bool      // Claims come before them.
 
 	payloadChecksum uint32
 }
@@ -47,14 +49,23 @@ func (h Header) End() uint64 { return h.Seq + uint64(h.Count) }
 // the costly one can be done before the record's place is known, and need not be done
 // again if a failed write moves it to another file.
 func Append(dst []byte, events []event.Event, now time.Time, cipher channel.Cipher) []byte {
+	return AppendClaimed(dst, events, nil, now, cipher)
+}
+
+// AppendClaimed is Append for a put that may have claims.
+func AppendClaimed(dst []byte, events []event.Event, claims []channel.Claim, now time.Time, cipher channel.Cipher) []byte {
 	start := len(dst)
 	dst = append(dst, make([]byte, headerSize)...)
 	var flags uint32
+	if len(claims) > 0 {
+		dst = appendClaims(dst, claims)
+		flags |= flagClaimed
+	}
 	if cipher == nil {
 		dst = appendEvents(dst, events)
 	} else {
 		dst = appendSealed(dst, events, cipher)
-		flags = flagSealed
+		flags |= flagSealed
 	}
 
 	header := dst[start : start+headerSize]
@@ -116,6 +127,7 @@ func parseHeader(p []byte) Header {
 		Count:           int(binary.LittleEndian.Uint32(p[countAt:])),
 		Size:            int(binary.LittleEndian.Uint32(p[sizeAt:])),
 		Sealed:          binary.LittleEndian.Uint32(p[flagsAt:])&flagSealed != 0,
+		Claimed:         binary.LittleEndian.Uint32(p[flagsAt:])&flagClaimed != 0,
 		payloadChecksum: binary.LittleEndian.Uint32(p[payloadChecksumAt:]),
 	}
 }

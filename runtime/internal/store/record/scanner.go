@@ -94,7 +94,7 @@ func (s *Scanner) skipPreamble(limit int64) error {
 	if err != nil {
 		return err
 	}
-	if err := checkVersion(preamble, max(s.NewestVersion, Version)); err != nil {
+	if err := CheckVersion(preamble, max(s.NewestVersion, Version)); err != nil {
 		return err
 	}
 	s.offset = PreambleSize
