@@ -37,6 +37,8 @@ type roller struct {
 	inRun     bool
 	rollAt    time.Time
 
+	batches []*sink.Batch // of the open transaction
+
 	journal *inuse.Journal
 	files   *inuse.Files
 	folders localfile.Folders
@@ -72,10 +74,13 @@ func (r *roller) Open(env sink.Env) error {
 
 func (r *roller) BatchSize() int { return r.config.BatchSize }
 
-func (r *roller) Write(ctx context.Context, b *sink.Batch) error {
+func (r *roller) Write(_ context.Context, b *sink.Batch) error {
+	r.journal.BeginTransaction()
+	r.batches = append(r.batches, b)
 	if r.file == nil {
 		if err := r.create(); err != nil {
 			r.failed.Add(1)
+			r.batches = r.batches[:0]
 			return err
 		}
 	}
@@ -88,7 +93,7 @@ func (r *roller) Write(ctx context.Context, b *sink.Batch) error {
 	for i := range b.Events {
 		buffer, err := r.encoder.Append(r.buffer, &b.Events[i])
 		if err != nil {
-			buffer, err = r.turnedDown(ctx, b, i, err)
+			buffer, err = r.turnedDown(b, i, err)
 			if err != nil {
 				return err
 			}
@@ -107,10 +112,10 @@ func (r *roller) Write(ctx context.Context, b *sink.Batch) error {
 }
 
 // turnedDown deals with an event that the encoder would not take, and returns the buffer.
-func (r *roller) turnedDown(ctx context.Context, b *sink.Batch, i int, cause error) ([]byte, error) {
+func (r *roller) turnedDown(b *sink.Batch, i int, cause error) ([]byte, error) {
 	buffer := r.buffer
 	if errors.Is(cause, serializer.ErrNewFile) {
-		if err := r.rollNow(ctx); err != nil {
+		if err := r.rollNow(i); err != nil {
 			return nil, err
 		}
 		buffer, cause = r.encoder.Append(r.buffer, &b.Events[i])
@@ -125,6 +130,7 @@ func (r *roller) turnedDown(ctx context.Context, b *sink.Batch, i int, cause err
 }
 
 func (r *roller) Flush(context.Context) error {
+	r.batches = r.batches[:0]
 	if err := r.flush(); err != nil {
 		return r.abandon(err)
 	}
@@ -165,13 +171,28 @@ func (r *roller) flush() error {
 	return nil
 }
 
-// rollNow begins a new file within a transaction.
-func (r *roller) rollNow(ctx context.Context) error {
-	if err := r.Flush(ctx); err != nil {
-		return err
+// rollNow begins a new file within a transaction, before an event of its last batch.
+func (r *roller) rollNow(next int) error {
+	if err := r.flush(); err != nil {
+		return r.abandon(err)
+	}
+	// The file keeps these events even if the transaction fails.
+	last := r.batches[len(r.batches)-1]
+	for _, b := range r.batches {
+		for i := range b.Events {
+			fate, _ := b.Fate(i)
+			if fate == sink.Pending && (b != last || i < next) {
+				b.Settle(i)
+			}
+		}
 	}
 	r.closeFile()
-	return r.create()
+	if err := r.create(); err != nil {
+		r.batches = r.batches[:0]
+		return err
+	}
+	r.batches = append(r.batches[:0], last)
+	return nil
 }
 
 // write writes what has been encoded, so that the file could end after it.
@@ -231,6 +252,7 @@ func (r *roller) abandon(cause error) error {
 	r.failed.Add(1)
 	r.buffer = r.buffer[:0]
 	r.appended = r.appended[:0]
+	r.batches = r.batches[:0]
 	r.run = nil
 	r.inRun = false
 	if r.progress != nil {

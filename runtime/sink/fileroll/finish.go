@@ -19,6 +19,12 @@ const maxPending = 16
 // Sync implements sink.Syncer.
 func (r *roller) Sync() error { return r.files.Sync() }
 
+// AppendNote implements sink.Committer.
+func (r *roller) AppendNote(dst []byte) []byte { return r.journal.AppendNote(dst) }
+
+// Committed implements sink.Committer.
+func (r *roller) Committed() { r.journal.Committed() }
+
 func (r *roller) inBackground(job func()) {
 	r.pending <- struct{}{}
 	r.background.Go(func() {
@@ -83,7 +89,9 @@ func (r *roller) endFile() {
 	}
 	// The cut comes at once, since a full disk needs the room for the retry.
 	cutErr := cutToLastFlush(file, progress)
-	r.inBackground(func() { r.finish(file, progress, cutErr) })
+	r.journal.AfterCommit(func() {
+		r.inBackground(func() { r.finish(file, progress, cutErr) })
+	})
 }
 
 func cutToLastFlush(file *os.File, progress *inuse.File) error {
@@ -99,6 +107,7 @@ func cutToLastFlush(file *os.File, progress *inuse.File) error {
 
 // finish syncs and closes a file. If it may not be whole, it stays in the journal for the next start.
 func (r *roller) finish(file *os.File, progress *inuse.File, cutErr error) {
+	r.journal.SyncCommits()
 	syncErr := progress.Release()
 	// A file system that has no syncs reports a failed write only now.
 	closeErr := file.Close()

@@ -39,6 +39,7 @@ type finisher struct {
 
 	ctx        context.Context // ends when a stop runs out of time
 	cancel     context.CancelFunc
+	stopping   chan struct{}
 	goroutines sync.WaitGroup // one for each file
 	// A goroutine has a value in one of these while it uses a descriptor.
 	closing, recovering chan struct{}
@@ -66,6 +67,7 @@ func newFinisher(env *component.Env, files filesystem.FS, journal *inuse.Journal
 		env:         env,
 		fs:          files,
 		journal:     journal,
+		stopping:    make(chan struct{}),
 		closing:     make(chan struct{}, min(maxClosing, affordable)),
 		recovering:  make(chan struct{}, min(maxRecovering, affordable)),
 		closedFiles: env.Counter("ConnectionClosedCount"),
@@ -92,9 +94,22 @@ func (f *finisher) close(ctx context.Context, file *file) {
 		f.abandon(file)
 		return
 	}
+	committed := f.nextCommit()
 	f.start(func() {
-		state, err := f.closeAndRename(file)
+		state := whole
+		err := file.close(f.ctx)
+		if err != nil {
+			file.abort()
+			state = needsRepair
+		}
+		// The sink may be waiting for a turn within the very transaction that is to commit.
 		<-f.closing
+		if !f.awaitCommit(committed) {
+			return
+		}
+		if err == nil {
+			err = f.renameClosed(file.entry())
+		}
 		if err != nil {
 			f.warn(file.entry(), err)
 			f.recoverUntilDone(file.entry(), state)
@@ -104,29 +119,55 @@ func (f *finisher) close(ctx context.Context, file *file) {
 	})
 }
 
-func (f *finisher) closeAndRename(file *file) (condition, error) {
-	if err := file.close(f.ctx); err != nil {
-		file.abort()
-		return needsRepair, err
+func (f *finisher) renameClosed(entry *inuse.Entry) error {
+	f.closing <- struct{}{}
+	defer func() { <-f.closing }()
+	_, err := f.rename(entry)
+	return err
+}
+
+// nextCommit returns a channel that is closed once all that has been flushed is committed.
+func (f *finisher) nextCommit() <-chan struct{} {
+	committed := make(chan struct{})
+	f.journal.AfterCommit(func() { close(committed) })
+	return committed
+}
+
+// awaitCommit reports false if a stop leaves the file to the next start. A file with its
+// last name cannot be cut, so its events must not be able to come again.
+func (f *finisher) awaitCommit(committed <-chan struct{}) bool {
+	select {
+	case <-committed:
+	case <-f.stopping:
+		// No commit follows the stop, but one may have come just before.
+		select {
+		case <-committed:
+		default:
+			return false
+		}
 	}
-	_, err := f.rename(file.entry())
-	return whole, err
+	f.journal.SyncCommits()
+	return true
 }
 
 // abandon finishes a file with only what has been flushed.
 func (f *finisher) abandon(file *file) {
 	file.progress.Abandon()
-	if !file.progress.IsLocal() {
+	committed := f.nextCommit()
+	isLocal := file.progress.IsLocal()
+	if !isLocal {
 		file.abort()
-		f.adopt(file.entry())
-		return
 	}
-	// To abort a local file is to wait for the disk, which the bucket must not.
 	f.start(func() {
-		f.recovering <- struct{}{}
-		file.abort()
-		<-f.recovering
-		f.recoverUntilDone(file.entry(), needsRepair)
+		// To abort a local file is to wait for the disk, which the bucket must not.
+		if isLocal {
+			f.recovering <- struct{}{}
+			file.abort()
+			<-f.recovering
+		}
+		if f.awaitCommit(committed) {
+			f.recoverUntilDone(file.entry(), needsRepair)
+		}
 	})
 }
 
@@ -239,6 +280,7 @@ func (f *finisher) warn(entry *inuse.Entry, err error) {
 
 // stop waits for every file until ctx ends.
 func (f *finisher) stop(ctx context.Context) error {
+	close(f.stopping)
 	defer f.cancel()
 	unwatch := context.AfterFunc(ctx, f.cancel)
 	defer unwatch()

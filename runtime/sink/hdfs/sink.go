@@ -137,6 +137,12 @@ func (s *hdfsSink) lendReader() {
 // Sync implements sink.Syncer. Files in HDFS need nothing: a flush has put them on other hosts.
 func (s *hdfsSink) Sync() error { return s.files.Sync() }
 
+// AppendNote implements sink.Committer.
+func (s *hdfsSink) AppendNote(dst []byte) []byte { return s.journal.AppendNote(dst) }
+
+// Committed implements sink.Committer.
+func (s *hdfsSink) Committed() { s.journal.Committed() }
+
 // Close finishes every file until ctx ends. The rest stay in the journal for the next start.
 func (s *hdfsSink) Close(ctx context.Context) error {
 	for _, b := range s.buckets {

@@ -23,6 +23,7 @@ const (
 // Write sorts the events into buckets. It reports no failure: Flush does, when
 // it knows how the other buckets fared.
 func (s *hdfsSink) Write(ctx context.Context, batch *sink.Batch) error {
+	s.journal.BeginTransaction()
 	for s.descriptors.Owes() { // Another component needs them more.
 		s.removeOldest(ctx)
 	}

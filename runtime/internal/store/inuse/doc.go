@@ -17,12 +17,14 @@
 //
 // A sink's calls for one file come in this order:
 //
+//	Journal.BeginTransaction            at each Write
 //	Journal.Add                         before the file is made
 //	Files.Begin                         after that
 //	File.BeforeWrite, File.AfterFlush   around its writes
 //	Journal.Commit                      before a transaction is committed
 //	File.Abandon                        if a write has failed
 //	File.Release                        before the file is closed
+//	Journal.AfterCommit, SyncCommits    before it gets its last name; see commits.go
 //	Journal.Remove                      once it has its last name
 //
 // The package uses only the standard library, as file_roll must.

@@ -21,8 +21,9 @@ type Entry struct {
 	// so they need no sync: a file that ends between them can be cut at Flushed.
 	Flushed, Sent int64
 
-	key     int64    // 0 if no journal has it
-	content *content // nil for a remote file, and for any from version 1
+	toCommit int64    // the size for the next note
+	key      int64    // 0 if no journal has it
+	content  *content // nil for a remote file, and for any from version 1
 }
 
 // content is what is known of the bytes of a local file.

@@ -112,6 +112,7 @@ func (f *File) AfterFlush() error {
 		return f.failure
 	}
 	f.flushed = f.written
+	f.files.journal.markFlushed(f.Entry, f.written.size)
 	f.dirty = !f.files.journal.durable
 	return nil
 }

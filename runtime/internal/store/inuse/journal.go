@@ -26,10 +26,18 @@ type Journal struct {
 	durable  bool // The channel is, so each flush of a local file is a sync.
 	optional bool // A failure turns the journal off, and does not stop the sink.
 
+	commits sink.Commits // nil unless the channel stores notes
+
 	mu      sync.Mutex
 	entries map[int64]*Entry // by key
 	lastKey int64
 	buffer  []byte // empty, with room for the next lines
+
+	// See commits.go. The run is 0 if there are no notes.
+	run           uint64
+	firstKeyOfRun int64
+	inTransaction bool
+	waiting       []func()
 
 	file       *os.File // nil if it must be written afresh
 	growthLeft int      // the bytes that may be appended before that is done to shorten it
@@ -68,7 +76,7 @@ func OpenOptional(env sink.Env) (*Journal, []*Entry) {
 }
 
 func newJournal(env sink.Env) *Journal {
-	return &Journal{log: env.Log, durable: env.Durable, entries: map[int64]*Entry{}}
+	return &Journal{log: env.Log, durable: env.Durable, commits: env.Commits, entries: map[int64]*Entry{}}
 }
 
 func (j *Journal) open(env sink.Env) error {
@@ -83,8 +91,19 @@ func (j *Journal) open(env sink.Env) error {
 	if err := j.load(); err != nil {
 		return err
 	}
+	if j.commits != nil {
+		j.applyNote(j.commits.LastNote())
+	}
+	j.beginRun()
 	// The old file may end in half a line, to which nothing can be appended.
-	return j.rewrite()
+	if err := j.rewrite(); err != nil {
+		return err
+	}
+	if j.commits != nil {
+		// Without this note, a crash in the first transaction would repeat it. The channel warns of a failure.
+		_ = j.commits.StoreNote(j.AppendNote(nil))
+	}
+	return nil
 }
 
 // Path returns where the journal is.

@@ -11,9 +11,10 @@ const (
 	version2 = "flumec in-use files 2\n"
 )
 
-// The rest is lines of text, each of which changes one entry.
-// The first number of each is that entry's key. Version 1 has no local, sum or synced lines.
+// The rest is lines of text. Each but the run changes one entry, whose key is its first
+// number. Version 1 has no run, local, sum or synced lines.
 const (
+	runLine    = "run %d\n"
 	openLine   = "open %d %q %q %q %d %q %q\n" // name, owner, stem, number, suffix, trailer
 	localLine  = "local %d %q %q %d\n"         // head, terminator, its first offset
 	idLine     = "id %d %d\n"

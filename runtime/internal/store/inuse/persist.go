@@ -2,6 +2,7 @@ package inuse
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -104,7 +105,7 @@ func (j *Journal) syncFile() {
 // rewrite replaces the journal, so that after any crash it is all old or all new.
 func (j *Journal) rewrite() error {
 	j.dropFile()
-	data := []byte(version2)
+	data := fmt.Appendf([]byte(version2), runLine, j.run)
 	for _, e := range j.sortedEntries() {
 		data = e.appendAll(data)
 	}

@@ -35,6 +35,10 @@ func (j *Journal) load() error {
 
 // replay applies one line to the entries.
 func (j *Journal) replay(line string) error {
+	if strings.HasPrefix(line, "run ") {
+		_, err := fmt.Sscanf(line, runLine, &j.run)
+		return err
+	}
 	var (
 		word string
 		key  int64

@@ -186,7 +186,7 @@ func (c *checkpoint) open(fsys disk.FS, path string) error {
 	if err != nil {
 		return err
 	}
-	err = fillSlots(f, c.encoded)
+	err = fillSlots(f, c.encoded, c.slot)
 	if err == nil {
 		err = fsys.SyncDir(filepath.Dir(path))
 	}
@@ -198,7 +198,7 @@ func (c *checkpoint) open(fsys disk.FS, path string) error {
 	return nil
 }
 
-func fillSlots(f disk.File, encoded []byte) error {
+func fillSlots(f disk.File, encoded []byte, first int64) error {
 	size, err := f.Size()
 	if err != nil {
 		return err
@@ -210,8 +210,9 @@ func fillSlots(f disk.File, encoded []byte) error {
 		encoded = padded
 	}
 	// Either slot may be the only whole one, so each is synced before the next is touched.
-	// The last comes first, since the first lies over both slots of version 1.
-	for slot := int64(checkpointSlots - 1); slot >= 0; slot-- {
+	// The one with the newest snapshot comes last.
+	for i := range int64(checkpointSlots) {
+		slot := (first + i) % checkpointSlots
 		if err := disk.WriteSynced(f, encoded, slot*slotSize); err != nil {
 			return err
 		}
@@ -260,6 +261,7 @@ func parseSlots(data []byte) ([]snapshot, error) {
 			return nil, err
 		}
 		if s, intact := parseSlot(slot); intact {
+			s.slot = int64(at / slotSize)
 			found = append(found, s)
 		}
 	}

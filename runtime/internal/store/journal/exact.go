@@ -176,6 +176,7 @@ func (j *Journal) beginEpoch() {
 // recoverExact follows recover, and takes what the newest snapshot says if that can be believed.
 func (j *Journal) recoverExact(newest snapshot) error {
 	j.checkpoint.snapshot.serial = newest.serial
+	j.checkpoint.slot = (newest.slot + 1) % checkpointSlots
 	if !j.options.Limits.Exact {
 		return nil
 	}

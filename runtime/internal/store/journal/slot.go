@@ -37,6 +37,7 @@ type snapshot struct {
 	checkpointDir    string
 	dataDirs         []string // all that may have segments
 	delivered        channel.Spans
+	slot             int64  // that it was read from; both of version 1 lie in the first
 	serial           uint64 // counts the snapshots
 	exact            []byte // see exactState; empty in a copy
 }
