@@ -68,16 +68,7 @@ func (s *Source) putPart(ctx context.Context, from *input, events []event.Event,
 	if len(s.stages.all) == 0 {
 		return s.transact(ctx, from, events, senderWaits)
 	}
-
-	part := from.batch
-	if len(events) < len(part.Events) {
-		part = event.Of(events...)
-		part.Provenance.Singly = from.batch.Provenance.Singly
-	}
-	if senderWaits {
-		return s.offerStaged(ctx, part, from.claimed)
-	}
-	return s.putStaged(ctx, part, from.claimed)
+	return s.stages.put(ctx, from, events, senderWaits)
 }
 
 // transactionSize returns how many events of a batch go into each transaction.

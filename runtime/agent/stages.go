@@ -18,6 +18,8 @@ import (
 // before a batch is cut into transactions, since they can fail and can add events.
 type stages struct {
 	all []stage.Stage
+	// put is putThroughStages. Through this field, an agent with no stage links none of that.
+	put func(ctx context.Context, from *input, events []event.Event, senderWaits bool) (source.Mark, error)
 	// routeOf is set if the last stage has the selector.
 	routeOf func(selector.Choice) *Route
 
@@ -28,7 +30,10 @@ type stages struct {
 }
 
 // Stage adds a stage after the earlier ones. All of them come before the function of Select.
-func (s *Source) Stage(next stage.Stage) { s.stages.all = append(s.stages.all, next) }
+func (s *Source) Stage(next stage.Stage) {
+	s.stages.all = append(s.stages.all, next)
+	s.stages.put = s.putThroughStages
+}
 
 // Intercept adds a stage that shows each event to keep, which may change it.
 func (s *Source) Intercept(keep func(e *event.Draft) bool) { s.Stage(&eachEvent{keep: keep}) }
@@ -124,6 +129,18 @@ func (s *Source) runStages(given *event.Batch) (staged, error) {
 		s.env.Working()
 	}
 	return done, nil
+}
+
+func (s *Source) putThroughStages(ctx context.Context, from *input, events []event.Event, senderWaits bool) (source.Mark, error) {
+	part := from.batch
+	if len(events) < len(part.Events) {
+		part = event.Of(events...)
+		part.Provenance.Singly = from.batch.Provenance.Singly
+	}
+	if senderWaits {
+		return s.offerStaged(ctx, part, from.claimed)
+	}
+	return s.putStaged(ctx, part, from.claimed)
 }
 
 // putStaged puts all that the stages make of a batch, or none of it.
