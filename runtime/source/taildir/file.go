@@ -86,6 +86,13 @@ type progress struct {
 	guessed bool
 	// wasCut is set if the lines were truncated away, which is when a copy is usual.
 	wasCut bool
+
+	// stream is nil until the lines are first read, and if no channel has a use for claims.
+	stream *stream
+	// savedStream is the number that their stream had before this start, or 0.
+	savedStream uint64
+	// begunAt is the offset at which this start found them.
+	begunAt int64
 }
 
 // checkpoint is a position that becomes safe with a mark.
@@ -127,6 +134,7 @@ func (t *tailer) startAt(f *file, p position) {
 	f.safe = p
 	f.seen = p.offset
 	f.unsafe = nil
+	f.begunAt = p.offset
 }
 
 // swapProgress gives a file other progress, and returns what it had.

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/internal/killtest"
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/channel/memory"
 	"github.com/flumec/flumec/runtime/component"
@@ -33,6 +34,10 @@ type model struct {
 	delivered map[string]int
 	// mayRepeat is how many lines had been written at the last crash.
 	mayRepeat int
+	// durable is set if the channel is a file channel, behind which nothing may repeat.
+	durable bool
+	// collected is how many events the running agent has been seen to deliver.
+	collected int
 }
 
 // modelLog is one program's log, under the name that its writer uses.
@@ -52,18 +57,38 @@ func TestModel(t *testing.T) {
 	for seed := range *modelSeeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := newModel(t, seed)
-			m.startAgent()
-			for range 10 {
-				m.round(seed%4 == 3)
-			}
-			m.catchUp()
-			m.Stop()
-			m.startAgent()
-			time.Sleep(50 * time.Millisecond)
-			m.Stop()
-			m.audit()
+			m.play(seed%4 == 3)
 		})
 	}
+}
+
+// TestModelBehindAFileChannel is the same with kills, none of which may repeat a line.
+func TestModelBehindAFileChannel(t *testing.T) {
+	t.Parallel()
+	for seed := range *modelSeeds / 2 {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			m := newModel(t, seed)
+			m.durable = true
+			m.config.PositionFile = filepath.Join(m.home, "position.json")
+			if seed%4 >= 2 {
+				m.config.WritePosInterval = time.Hour // Only new files and stops cause a save.
+			}
+			m.play(true)
+		})
+	}
+}
+
+func (m *model) play(crashes bool) {
+	m.startAgent()
+	for range 10 {
+		m.round(crashes)
+	}
+	m.catchUp()
+	m.Stop()
+	m.startAgent()
+	time.Sleep(50 * time.Millisecond)
+	m.Stop()
+	m.audit()
 }
 
 func newModel(t *testing.T, seed uint64) *model {
@@ -93,7 +118,14 @@ func (m *model) tell(format string, args ...any) {
 func (m *model) startAgent() {
 	m.tell("start")
 	m.checkNoAlarm()
+	if m.Flow != nil {
+		m.collect()
+	}
 	m.Flow = &agenttest.Flow{Source: New(m.config), Channel: memory.New(memory.Config{Capacity: 200, TransactionCapacity: 50})}
+	if m.durable {
+		m.Channel = killtest.FileChannel(filepath.Join(m.home, "channel"), 200)
+	}
+	m.collected = 0
 	m.Options.Properties = component.Properties{"user.home": m.home}
 	m.Start(m.t)
 }
@@ -108,11 +140,12 @@ func (m *model) checkNoAlarm() {
 func (m *model) collect() {
 	for _, body := range agenttest.Bodies(m.Take(m.Count())) {
 		m.delivered[body]++
+		m.collected++
 	}
 }
 
 func (m *model) catchUp() {
-	deadline := time.Now().Add(20 * time.Second)
+	deadline := time.Now().Add(5 * time.Second)
 	for i := 0; i < len(m.written); {
 		if m.delivered[m.written[i]] > 0 {
 			i++
@@ -174,12 +207,23 @@ func (m *model) stopInOutage(crash bool) {
 	m.SetDown(true)
 	m.writeAll()
 	time.Sleep(10 * time.Millisecond)
+	if m.durable {
+		m.kill()
+		return
+	}
 	m.Abort()
 	m.collect()
 	if crash {
 		m.home = m.t.TempDir() // What was in memory is lost.
 		m.mayRepeat = len(m.written)
 	}
+}
+
+// kill first lets the sink commit what it has delivered, since it has no way to take that back.
+func (m *model) kill() {
+	m.collect()
+	agenttest.Eventually(m.t, "the sink's commit", func() bool { return m.Metric("c1", "EventTakeSuccessCount") == int64(m.collected) })
+	killtest.Kill(m.t, m.home, m.Abort)
 }
 
 func (m *model) whileStopped() {

@@ -17,6 +17,11 @@ const pieceSize = 512 << 10
 // size, and returns how many. An unfinished line is not kept but read again, so
 // that a file costs no memory between turns.
 func (t *tailer) readPiece(ctx context.Context, f *file, size int64, flush flush, limit int) (int, error) {
+	t.chooseStream(f)
+	size, endsAtHeld := f.nextHeld(size)
+	if endsAtHeld {
+		flush = flushAll
+	}
 	start := f.read
 	overlap := start.overlap()
 	from := start.offset - int64(overlap)
@@ -53,6 +58,9 @@ func (t *tailer) readPiece(ctx context.Context, f *file, size int64, flush flush
 	if crc32.ChecksumIEEE(data[:overlap]) != start.tail {
 		return 0, errChanged
 	}
+	if err := t.checkHeld(f); err != nil {
+		return 0, err
+	}
 
 	encoding := f.layout.encoding
 	unit := encoding.unit()
@@ -78,10 +86,12 @@ func (t *tailer) readPiece(ctx context.Context, f *file, size int64, flush flush
 	if t.config.ByteOffsetHeader {
 		addOffsets(b, start.offset+int64(lead), ends)
 	}
+	t.addRun(b, f, data, lead, ends)
 	receipt, err := t.put(ctx, b, len(data))
 	if receipt.Events > 0 {
 		t.lastMark = receipt.Mark
 		t.advance(f, start.after(data, lead+ends[receipt.Events-1]))
+		f.noteReached()
 	}
 	f.seen = f.read.offset
 	if err != nil {

@@ -70,6 +70,11 @@ func (t *tailer) restore(e entry) *file {
 	f := &file{state: gone, entered: time.Now(), generation: e.Generation, alias: known}
 	f.id.inode = uint64(e.Inode)
 	f.progress = progress{readAs: f.alias, extent: e.Pos + e.Unread, since: e.Since, unzip: e.Unzip, unzippedAt: e.UnzippedAt, guessed: e.Guessed}
+	if e.Pos == 0 && e.Unread > 0 && e.Since > 0 {
+		// With no sums to find its copy by, a rotation that has kept the log's time must count as new.
+		f.since--
+	}
+	f.savedStream = e.Stream
 	f.lastEnd = f.extent
 	t.startAt(f, e.position())
 	if to, ok := t.skips[e.skipKey()]; ok {

@@ -48,6 +48,8 @@ type proof struct {
 	UnzippedAt int64 `json:"unzipped,omitempty,string"`
 	// ReadAs is the file's old name, if it has had no turn under the new one.
 	ReadAs string `json:"readAs,omitempty"`
+	// Stream is the number under which file channels know the lines.
+	Stream uint64 `json:"stream,omitempty,string"`
 
 	known bool
 }
@@ -62,7 +64,7 @@ func (f *file) entryAt(p position) entry {
 		proof{
 			Head: p.head, Tail: p.tail, Generation: f.generation, Half: p.half, Sketch: p.sketch, known: !p.bare,
 			Target: f.target, Unread: max(f.extent-p.offset, 0), Since: f.since, Unzip: f.unzip, Guessed: f.guessed,
-			UnzippedAt: f.unzippedAt,
+			UnzippedAt: f.unzippedAt, Stream: f.streamNumber(),
 		},
 	}
 	if f.readAs.path != "" && f.readAs.path != f.path {
@@ -93,6 +95,11 @@ type store struct {
 	lock    io.Closer
 	stored  []entry // what the position file holds
 	written bool    // by this process
+	// wasMissing is set if load found no position file.
+	wasMissing bool
+	// durable is set if a save must survive a power cut. Without claims, old positions
+	// only repeat lines. With them, they would be taken for an operator's edit.
+	durable bool
 }
 
 func openStore(path string) (*store, error) {
@@ -116,6 +123,7 @@ func (s *store) close() error { return s.lock.Close() }
 func (s *store) load() (entries []entry, damage, err error) {
 	data, err := os.ReadFile(s.path)
 	if errors.Is(err, fs.ErrNotExist) {
+		s.wasMissing = true
 		return nil, nil, nil
 	} else if err != nil {
 		return nil, nil, fmt.Errorf("position file: %w", err)
@@ -191,10 +199,10 @@ func (s *store) save(entries []entry) error {
 			ids.Previous = append(ids.Previous, e)
 		}
 	}
-	if err := writeJSON(s.fs, s.path+identitySuffix, ids); err != nil {
+	if err := writeJSON(s, s.path+identitySuffix, ids); err != nil {
 		return err
 	}
-	if err := writeJSON(s.fs, s.path, places); err != nil {
+	if err := writeJSON(s, s.path, places); err != nil {
 		return err
 	}
 	s.stored, s.written = entries, true
@@ -205,11 +213,13 @@ func compareEntries(a, b entry) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Inode, b.Inode), cmp.Compare(a.Pos, b.Pos))
 }
 
-func writeJSON[T identities | []place](fsys disk.FS, path string, value T) error {
+func writeJSON[T identities | []place](s *store, path string, value T) error {
 	data, err := json.Marshal(value)
 	if err == nil {
-		// The folder is not synced: a power cut that brings back old positions only repeats lines.
-		err = disk.Replace(fsys, path, data)
+		err = disk.Replace(s.fs, path, data)
+	}
+	if err == nil && s.durable {
+		err = s.fs.SyncDir(filepath.Dir(path))
 	}
 	if err != nil {
 		return fmt.Errorf("saving positions: %w", err)

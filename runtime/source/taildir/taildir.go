@@ -62,6 +62,7 @@ type tailer struct {
 	scratch  []byte
 	scans    int
 	lastMark source.Mark
+	claims   claims
 	// lastOrphan is the inode that detach made up last.
 	lastOrphan      int64
 	unmatchedGroups int64
@@ -122,8 +123,13 @@ func (t *tailer) Open(env *component.Env, out source.Output) error {
 	t.descriptors = descriptors.Process().JoinAsCache(fixedDescriptors, t.shrink)
 
 	t.mu.Lock()
-	defer t.mu.Unlock()
+	saved = t.inheritClaims(saved)
 	t.begin(saved, t.config.SkipToEnd && damage == nil)
+	t.mu.Unlock()
+	if t.claims.out != nil {
+		// A start that finds no position file reads everything again, so no put may come before it.
+		_ = t.save() // The saver tries again, and reports.
+	}
 	return nil
 }
 
@@ -168,7 +174,7 @@ func (t *tailer) keepSaving(ctx context.Context) {
 	defer due.Stop()
 	for failing := false; ; {
 		saved := time.Now()
-		if err := t.store.save(t.entries()); err != nil {
+		if err := t.save(); err != nil {
 			t.env.Failing(err)
 			failing = true
 		} else if failing {
@@ -189,10 +195,8 @@ func (t *tailer) keepSaving(ctx context.Context) {
 	}
 }
 
-// entries returns the safe position of every file.
+// entries returns the safe position of every file. The caller holds the mutex.
 func (t *tailer) entries() []entry {
-	t.mu.Lock()
-	defer t.mu.Unlock()
 	safe := t.out.Safe()
 	entries := make([]entry, 0, len(t.files))
 	for f := range t.allFiles() {
@@ -216,7 +220,7 @@ func (t *tailer) Close() error {
 		f.noteIdle()
 	}
 	t.mu.Unlock()
-	err := t.store.save(t.entries())
+	err := t.save()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for f := range t.allFiles() {
