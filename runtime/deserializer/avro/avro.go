@@ -43,7 +43,8 @@ type reader struct {
 	packed, plain []byte
 	rest          []byte // of plain
 	left          int64  // the records in rest
-	before, after int64  // the markers around the block
+	before, after int64  // the markers around the block; before is 0 for a file's first
+	top           int64  // the marker that ends the header
 }
 
 func (f format) Open(in deserializer.Input) (deserializer.Reader, error) {
@@ -59,6 +60,7 @@ func (f format) Open(in deserializer.Input) (deserializer.Reader, error) {
 	if f.SchemaType == "LITERAL" {
 		r.headers[0] = event.Header{Name: "flume.avro.schema.literal", Value: []byte(r.schema.JSON)}
 	}
+	r.top = r.position() - markerSize
 	if in.Offset > 0 {
 		if _, err := r.file.Seek(in.Offset, io.SeekStart); err != nil {
 			return nil, err
@@ -176,6 +178,10 @@ func (r *reader) readBlock() error {
 	}
 	r.rest, r.left = r.plain, count
 	r.before, r.after = r.after, r.position()-markerSize
+	if r.before == r.top {
+		// Only a block's last record moves the offset, so records count alike from any start.
+		r.before = 0
+	}
 	return nil
 }
 

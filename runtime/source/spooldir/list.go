@@ -78,6 +78,7 @@ func (s *spooler) list() error {
 		before := len(s.progress)
 		maps.DeleteFunc(s.progress, func(path string, _ progress) bool { return !present[path] })
 		maps.DeleteFunc(s.holds, func(path string, _ *hold) bool { return !present[path] })
+		s.claims.forgetAbsent(present)
 		s.unsaved = s.unsaved || len(s.progress) < before
 	}
 	var failed int64

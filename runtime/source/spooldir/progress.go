@@ -109,6 +109,7 @@ func (s *spooler) save() error {
 			return err
 		}
 		s.unsaved = false
+		s.forgetSaved()
 	}
 	return nil
 }

@@ -53,11 +53,13 @@ func (s *spooler) settle() {
 			s.fail(st.file, err)
 			continue
 		}
+		s.claims.endStream(path)
 		s.completed.Add(1)
 		delete(s.progress, path)
 		delete(s.holds, path)
 		s.unsaved = true
 	}
+	s.forgetRetired()
 	if (s.unsaved || s.watchesUnsaved) && time.Since(s.savedAt) >= saveInterval {
 		if err := s.save(); err != nil {
 			s.env.Warn("cannot save progress, so a restart may repeat events", component.Err(err))

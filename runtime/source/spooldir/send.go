@@ -72,6 +72,7 @@ func (s *spooler) send(ctx context.Context, f spooled) error {
 		s.steps = append(s.steps, end)
 	}()
 	headers := s.headers(f)
+	numbers := s.numberFrom(in.Offset, f, in.File)
 	for ; ctx.Err() == nil; s.settle() {
 		b := s.out.NewBatch()
 		resume, err := reader.Read(b, s.resume[:0])
@@ -86,6 +87,7 @@ func (s *spooler) send(ctx context.Context, f spooled) error {
 		}
 		s.resume, begun = resume, true
 		addHeaders(b, headers)
+		s.addRun(b, &numbers, f, in.File)
 		if err := s.put(ctx, b, f, in.File); err != nil {
 			return err
 		}

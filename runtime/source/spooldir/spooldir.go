@@ -45,6 +45,7 @@ type spooler struct {
 	lastMark source.Mark
 	resume   []int64
 	pacer    pace.Pacer
+	claims   claims
 
 	progress map[string]progress // the safe part of each unfinished file
 	ahead    map[string]progress // how far a bookmark goes past that, until it is safe too
@@ -85,6 +86,7 @@ func (s *spooler) Open(env *component.Env, out source.Output) (err error) {
 	env.Gauge("WaitingFileCount", s.waiting.Load)
 	env.Gauge("WatchedFileCount", s.watching.Load)
 	env.Gauge("FailedFileCount", s.failed.Load)
+	s.inheritClaims()
 	if err := s.claim(); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
