@@ -72,8 +72,13 @@ func (s *kafkaSource) Open(env *component.Env, out source.Output) error {
 			}
 		},
 	}
+	receiver := newReceiver(config, out)
+	receiver.claims = newClaims(out, settings.Group)
+	if receiver.claims != nil {
+		settings.Observer = receiver.claims
+	}
 	var err error
-	s.consumer, err = consumer.New(env, settings, newReceiver(config, out))
+	s.consumer, err = consumer.New(env, settings, receiver)
 	if err != nil {
 		return err
 	}

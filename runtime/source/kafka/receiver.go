@@ -27,6 +27,7 @@ type receiver struct {
 	useRecordTime bool // The timestamp header is the record's, and not the time of consumption.
 	setPosition   bool // There are partition and offset headers.
 	decoder       avroevent.Decoder
+	claims        *claims // nil if no channel has a use for them
 
 	batch *event.Batch // nil until the first record after a put
 	// These are header values in the batch's buffer, which the next event may share.
@@ -64,6 +65,9 @@ func (r *receiver) Add(from consumer.TopicPartition, record *records.Record) err
 		e = decoded
 	}
 	r.batch.Add(r.headers(&e, record), e.Body)
+	if r.claims != nil {
+		r.claims.add(from, record)
+	}
 	return nil
 }
 
@@ -129,6 +133,9 @@ func (r *receiver) Put(ctx context.Context) (consumer.Receipt, error) {
 	r.batch = nil
 	if batch == nil {
 		batch = r.out.NewBatch() // Offsets with no event need a mark too.
+	}
+	if r.claims != nil {
+		batch.Provenance.Runs = r.claims.takeRuns()
 	}
 	receipt, err := r.out.Put(ctx, batch)
 	return consumer.Receipt{Events: receipt.Events, Mark: uint64(receipt.Mark)}, err

@@ -58,11 +58,18 @@ func (c *Consumer) commit(ctx context.Context, scope commitScope) error {
 	taken, err := c.sendOffsets(ctx, c.group.generation, offsets)
 
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	for name, stored := range taken {
 		p := c.partitions[name]
 		p.committed = stored.offset
 		p.signature = stored.signature
+	}
+	c.mu.Unlock()
+	if c.settings.Observer != nil {
+		committed := make(map[TopicPartition]int64, len(taken))
+		for name, stored := range taken {
+			committed[name] = stored.offset
+		}
+		c.settings.Observer.Committed(committed)
 	}
 	return err
 }

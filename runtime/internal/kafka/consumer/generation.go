@@ -86,11 +86,28 @@ func (c *Consumer) startGeneration(ctx context.Context) error {
 
 // takeAssignment makes the assigned partitions ours, given the group's offset in each.
 func (c *Consumer) takeAssignment(committed map[TopicPartition]groupOffset) {
+	c.announce(c.replacePartitions(committed))
+}
+
+// announce tells the observer where some partitions begin.
+func (c *Consumer) announce(starts []Start) {
+	if c.settings.Observer != nil && len(starts) > 0 {
+		c.settings.Observer.Begin(starts)
+	}
+}
+
+// replacePartitions returns the starts of those that do not go on where they were.
+func (c *Consumer) replacePartitions(committed map[TopicPartition]groupOffset) (starts []Start) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	assigned := make(map[TopicPartition]*partition, len(committed))
 	for name, stored := range committed {
-		assigned[name] = c.takePartitionLocked(name, stored)
+		p := c.takePartitionLocked(name, stored)
+		assigned[name] = p
+		if p != c.partitions[name] {
+			signed := p.signature == signatureFor(p.topicID)
+			starts = append(starts, Start{TopicPartition: name, TopicID: p.topicID.Topic, Offset: p.committed, Signed: signed})
+		}
 	}
 	c.partitions = assigned
 	c.applySkipsLocked()
@@ -104,6 +121,7 @@ func (c *Consumer) takeAssignment(committed map[TopicPartition]groupOffset) {
 		point := &c.checkpoints[i]
 		point.runLength = min(point.runLength, uint64(point.offset-point.partition.committed))
 	}
+	return starts
 }
 
 // takePartitionLocked returns the state of an assigned partition. One that we had before goes on

@@ -15,14 +15,17 @@ func (c *Consumer) requestRewindLocked(p *partition, to position) {
 
 // applyRewinds may be called only while no fetcher runs.
 func (c *Consumer) applyRewinds() {
+	var starts []Start
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	for _, p := range c.partitions {
 		if p.mustRewind() {
 			c.rewindLocked(p, *p.rewindTo)
 			p.rewindTo = nil
+			starts = append(starts, Start{TopicPartition: p.name, TopicID: p.topicID.Topic, Offset: unknownOffset})
 		}
 	}
+	c.mu.Unlock()
+	c.announce(starts)
 }
 
 func (c *Consumer) rewindLocked(p *partition, to position) {

@@ -47,6 +47,8 @@ type Settings struct {
 	SetAside component.SetAside
 	// Report is told what stands in the way, or nil when nothing does.
 	Report func(error)
+	// Observer may be nil.
+	Observer Observer
 }
 
 func (s *Settings) marksCountEvents() bool { return s.Delivered != nil }
@@ -74,6 +76,25 @@ type Receiver interface {
 	Put(ctx context.Context) (Receipt, error)
 	// Safe returns the mark up to which no crash can lose an event.
 	Safe() uint64
+}
+
+// Observer is told where the group's offsets stand, by the goroutine that calls Run.
+type Observer interface {
+	// Begin says that partitions are read from the group's offsets, or have been moved back.
+	// It comes before their first Add, and while no batch is being filled.
+	Begin(starts []Start)
+	// Committed says that the group has taken some offsets.
+	Committed(offsets map[TopicPartition]int64)
+}
+
+// Start is where the reading of a partition begins.
+type Start struct {
+	TopicPartition
+	TopicID string // empty if the brokers have none
+	// Offset is negative if the group has none, or if what was read before is no longer in the log.
+	Offset int64
+	// Signed is set if the offset looks as if an agent committed it, and no tool or other client.
+	Signed bool
 }
 
 // Receipt says how many events of a batch were handed on, and gives their mark.

@@ -66,7 +66,7 @@ func (r *Reader) parseOldMessage(message []byte) (Record, error) {
 	if r.CheckCRCs && crc32.ChecksumIEEE(message[formatAt:]) != binary.BigEndian.Uint32(message[oldChecksumAt:]) {
 		return Record{}, errChecksum
 	}
-	record := Record{Offset: oldOffset(message), Time: -1}
+	record := Record{Offset: oldOffset(message), Time: -1, LeaderEpoch: -1}
 	fields := cursor{rest: message[oldFieldsAt:]}
 	if message[formatAt] == formatWithTime {
 		record.Time = int64(binary.BigEndian.Uint64(fields.take(8))) // The shortest message has that much.

@@ -13,10 +13,12 @@ var (
 
 // Record is one record. Its bytes are valid only while it is being yielded.
 type Record struct {
-	Offset     int64
-	Time       int64  // in milliseconds, or -1 if it has none
-	Key, Value []byte // nil if null
-	headers    []byte
+	Offset int64
+	Time   int64 // in milliseconds, or -1 if it has none
+	// LeaderEpoch is that of the leader that wrote it, or -1 if the format has none.
+	LeaderEpoch int32
+	Key, Value  []byte // nil if null
+	headers     []byte
 }
 
 // Header returns the value of the last header of that name, or nil if there is
@@ -97,6 +99,7 @@ func (r *Reader) readRecords(batch encodedBatch) error {
 	firstTime := batch.int64At(firstTimeAt)
 	hasBrokersTime := batch.has(logAppendTime)
 	record := &r.record
+	record.LeaderEpoch = batch.int32At(leaderEpochAt)
 	for range count {
 		encoded := all.field()
 		if len(encoded) == 0 {
