@@ -73,14 +73,25 @@ func (c *Channel) forgetOthersClaims() {
 func (o output) Claiming() bool { return len(o.claiming.channels) > 0 }
 
 func (o output) Claims() (claims []source.Claim) {
+	holders := map[string]int{}
 	for _, c := range o.claiming.channels {
 		for _, name := range c.exact.Streams() {
 			stream, isOurs := strings.CutPrefix(name, o.claiming.prefix)
 			held := c.exact.Holding(name)
 			if isOurs && len(held.Spans) > 0 {
 				claims = append(claims, source.Claim{Stream: stream, From: held.Spans[0].Start, End: held.Spans[len(held.Spans)-1].End, Proof: held.Proof})
+				holders[stream]++
 			}
 		}
+	}
+	required := 0
+	for _, t := range o.targets {
+		if !t.optional {
+			required++
+		}
+	}
+	for i := range claims {
+		claims[i].IsEverywhere = holders[claims[i].Stream] == required
 	}
 	return claims
 }

@@ -36,4 +36,6 @@ type Claim struct {
 	// From is where the source's own position was last known to be, and End is past the last event.
 	From, End uint64
 	Proof     []byte
+	// IsEverywhere is set if each of the source's required channels has a claim on the stream.
+	IsEverywhere bool
 }

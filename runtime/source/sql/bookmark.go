@@ -13,6 +13,7 @@ type bookmark struct {
 	// What was sent of each index, as the status file has it.
 	FromSent string `json:"fromSent,omitempty"`
 	ToSent   string `json:"toSent,omitempty"`
+	ToTally  string `json:"toTally,omitempty"`
 
 	mark source.Mark
 }
@@ -26,7 +27,7 @@ func (s *Source) Bookmark(source.Mark) source.Bookmark {
 	from := s.position.placeAt(s.out.Safe())
 	to := s.position.latest()
 	if from != to {
-		b.Data, _ = json.Marshal(bookmark{From: from.index, FromSent: from.sent(), To: to.index, ToSent: to.sent()}) // Strings cannot fail.
+		b.Data, _ = json.Marshal(bookmark{From: from.index, FromSent: from.sent(), To: to.index, ToSent: to.sent(), ToTally: to.tallyText()}) // Strings cannot fail.
 	}
 	return b
 }
@@ -43,6 +44,9 @@ func (s *Source) Resume(data []byte, m source.Mark) {
 func (s *Source) skip() {
 	b := s.bookmark
 	if b != nil && s.position.continued && b.From == s.place.index && b.FromSent == s.place.sent() {
+		if s.claims.out != nil {
+			s.claims.tally = parseTally(b.To, b.ToTally)
+		}
 		s.reach(*parsePlace(b.To, b.ToSent), b.mark)
 	}
 }

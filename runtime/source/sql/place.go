@@ -23,6 +23,8 @@ type place struct {
 	rows []uint64
 	// ties is how many of those have exactly this index.
 	ties int
+	// tally is set in a checkpoint's place, if a channel has a use for claims.
+	tally tally
 }
 
 func fingerprint(text []byte) uint64 {

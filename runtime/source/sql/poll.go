@@ -26,7 +26,7 @@ func (s *Source) poll(ctx context.Context) (more bool, err error) {
 	if len(w.fresh) == 0 {
 		return false, nil
 	}
-	return cut, s.put(ctx, w.fresh, w.advance)
+	return cut, s.put(ctx, w.fresh, w.advance, w.preview)
 }
 
 // pollByCount is poll for an index that counts rows.
@@ -35,7 +35,7 @@ func (s *Source) pollByCount(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	cut, err := s.read(ctx, bound{index: s.place.index}, int64(s.config.MaxRows))
+	cut, err := s.read(ctx, bound{index: s.place.index}, s.maxRows())
 	if err != nil {
 		return false, err
 	}
@@ -45,14 +45,14 @@ func (s *Source) pollByCount(ctx context.Context) (more bool, err error) {
 		rows[n] = n
 	}
 	advance := func(done int) place { return place{index: strconv.FormatInt(counted+int64(done), 10)} }
-	return cut && s.query.moves(), s.put(ctx, rows, advance)
+	return cut && s.query.moves(), s.put(ctx, rows, advance, advance)
 }
 
 // readFresh reads a page that has rows to send, if there are any.
 func (s *Source) readFresh(ctx context.Context) (w *walk, cut bool, err error) {
 	// The rows that were sent of the last index come again, and need room too. To
 	// double the limit keeps a long run of them from being read many times over.
-	limit := int64(s.config.MaxRows)
+	limit := s.maxRows()
 	if limit > 0 {
 		limit = int64(s.place.ties) + max(limit, int64(s.place.ties))
 	}
@@ -85,18 +85,23 @@ func (s *Source) readFresh(ctx context.Context) (w *walk, cut bool, err error) {
 	}
 }
 
-// put puts some rows of the page. Advance gives the place for when so many are put.
-func (s *Source) put(ctx context.Context, rows []int, advance func(done int) place) error {
+// put puts some rows of the page. Advance gives the place for when so many are put,
+// and preview gives the same for rows that may not be.
+func (s *Source) put(ctx context.Context, rows []int, advance, preview func(done int) place) error {
+	s.compareHeld(rows)
 	for start := 0; start < len(rows); start += s.config.BatchSize {
 		b := s.out.NewBatch()
 		var digits [20]byte
 		now := b.Copy(strconv.AppendInt(digits[:0], time.Now().UnixMilli(), 10))
 		headers := append(b.NewHeaders(1), event.Header{Name: "timestamp", Value: now})
-		for _, n := range rows[start:min(start+s.config.BatchSize, len(rows))] {
+		batch := rows[start:min(start+s.config.BatchSize, len(rows))]
+		for _, n := range batch {
 			b.Add(headers, b.Copy(s.page.body(n)))
 		}
+		s.addRun(b, batch, func(n int) place { return preview(start + n) })
 		receipt, err := s.out.Put(ctx, b)
 		if receipt.Events > 0 {
+			s.claims.count(&s.page, batch[:receipt.Events])
 			s.reach(advance(start+receipt.Events), receipt.Mark)
 		}
 		if err != nil {
@@ -112,6 +117,8 @@ func (s *Source) reach(next place, mark source.Mark) {
 		s.history.rewrites = 0
 	}
 	s.history.hasTies = s.history.hasTies || next.ties > 1
+	next.tally = s.claims.tally
 	s.place = next
+	s.lastMark = mark
 	s.position.add(checkpoint{mark, &next})
 }

@@ -35,6 +35,8 @@ type Source struct {
 	delimiter []byte
 
 	place     place // Every row up to it has been put.
+	lastMark  source.Mark
+	claims    claims
 	history   history
 	indexKind *kind // nil until a result has shown it
 	page      page
@@ -53,7 +55,11 @@ func (s *Source) Open(env *component.Env, out source.Output) error {
 	if err := s.restore(); err != nil {
 		return errors.Join(fmt.Errorf("status file %s: %w", s.position.path, err), s.db.Close())
 	}
+	if err := s.startClaiming(); err != nil {
+		return errors.Join(fmt.Errorf("status file %s: %w", s.position.path, err), s.db.Close(), s.lock.Close())
+	}
 	s.skip()
+	s.takeUpClaims()
 	return nil
 }
 
@@ -128,7 +134,7 @@ func (s *Source) Run(ctx context.Context) error {
 	defer cancel()
 	saver.Go(func() {
 		for component.Sleep(ctx, saveEvery) {
-			if err := s.position.save(s.out.Safe()); err != nil {
+			if err := s.save(); err != nil {
 				s.env.Warn("cannot write the status file, so a restart would repeat rows", component.Err(err))
 			}
 		}
@@ -151,5 +157,5 @@ func (s *Source) Run(ctx context.Context) error {
 
 // Close implements source.Source.
 func (s *Source) Close() error {
-	return errors.Join(s.position.save(s.out.Safe()), s.db.Close(), s.lock.Close())
+	return errors.Join(s.save(), s.db.Close(), s.lock.Close())
 }

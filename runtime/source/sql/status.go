@@ -26,6 +26,8 @@ type status struct {
 	Table           string `json:",omitempty"`
 	// SentRows is flumec's own: see place.sent. The plug-in ignores it.
 	SentRows string `json:",omitempty"`
+	// Tally is flumec's own too: see place.tallyText.
+	Tally string `json:",omitempty"`
 }
 
 // differs names a value, other than the index, in which a saved status is not s.
@@ -97,6 +99,7 @@ func (p *position) load(env *component.Env) error {
 		if changed == "" {
 			p.saved.LastIndex = found.LastIndex
 			p.saved.SentRows = found.SentRows
+			p.saved.Tally = found.Tally
 			p.continued = true
 			// Flume goes on from its own file only if the URL is still whole.
 			if found.URL == wholeURL && bytes.Contains(data, []byte(flumeSlash)) {
@@ -174,6 +177,7 @@ func (p *position) save(safe source.Mark) error {
 	next := p.saved
 	next.LastIndex = reached.index
 	next.SentRows = reached.sent()
+	next.Tally = reached.tallyText()
 	if err := p.write(next); err != nil {
 		return err
 	}

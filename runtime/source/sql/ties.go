@@ -116,6 +116,12 @@ func (w *walk) advance(done int) place {
 	return w.place
 }
 
+// preview is advance, but leaves the walk where it is. The place is valid until the next call of either.
+func (w *walk) preview(done int) place {
+	ahead := *w
+	return ahead.advance(done)
+}
+
 // moveTo gives the place the index of row n.
 func (w *walk) moveTo(n int) {
 	p := w.page

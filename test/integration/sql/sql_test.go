@@ -71,6 +71,7 @@ func TestSource(t *testing.T) {
 			t.Run("refusals", s.refusals)
 			t.Run("full channel", s.fullChannel)
 			t.Run("kill", s.kill)
+			t.Run("exactly once", s.exactlyOnce)
 			t.Run("outage", s.outage)
 			if s.name == "mariadb" { // For PostgreSQL, the driver reads sslmode itself.
 				t.Run("TLS", s.tls)
