@@ -223,6 +223,13 @@ func (t *tailer) takeUpClaims(f *file) {
 	}
 	c.inherited = others
 	f.seen = f.read.offset
+
+	// A position at the top has no sums, so its search cannot tell that the lines are here.
+	for other := range t.allFiles() {
+		if other != f && other.savedStream == number && other.isFresh() && !other.state.isNamed() {
+			other.extent = 0
+		}
+	}
 }
 
 // fitsStream reports whether a file has the lines that each channel has had of a stream,

@@ -14,6 +14,7 @@ import (
 
 	"github.com/flumec/flumec/internal/killtest"
 	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
 )
 
 var (
@@ -217,4 +218,25 @@ func TestKillWithSkipToEnd(t *testing.T) {
 	a.Kill()
 	r.add("b.log", "third\n")
 	r.run(drained).Expect([]string{"first", "second", "third"})
+}
+
+func TestKillBetweenTheIdentityFileAndThePositionFile(t *testing.T) {
+	r := newRig(t, `a\.log`)
+	r.add("a.log", "one\ntwo\n")
+	r.run(drained).Expect([]string{"one", "two"})
+	saved, _, err := (&store{path: r.config.PositionFile}).load()
+	r.must(err)
+	positions, err := os.ReadFile(r.config.PositionFile)
+	r.must(err)
+	r.rename("a.log", "a.log.1")
+	r.add("a.log.2", "three\n")
+	r.age("a.log.2", -time.Minute)
+
+	// The next start has found the rotation, and has saved that it need not look again.
+	s := &store{fs: disk.OS{}, path: r.config.PositionFile, stored: saved}
+	log := saved[0]
+	log.Since = 0
+	r.must(s.save([]entry{log, {place{Inode: r.inode("a.log.2"), File: log.File}, proof{Guessed: true, known: true}}}))
+	r.setPositions(string(positions))
+	r.run(drained).Expect([]string{"three"})
 }

@@ -134,6 +134,13 @@ func (t *tailer) startOver(f *file, recycled bool) {
 	orphan := t.detach(f)
 	orphan.wasCut = !recycled
 	f.shrank = false
+	if f.state.isNamed() && !recycled {
+		// The position may be saved before the file's next turn, and must lead to its rotations.
+		f.since = f.modified
+		if f.size == 0 {
+			f.since++ // The copy may have the same time.
+		}
+	}
 	f.lastEnd = 0
 	f.grew = time.Now()
 	if unwanted {

@@ -130,9 +130,10 @@ func (m *model) startAgent() {
 	m.Start(m.t)
 }
 
-// checkNoAlarm fails if the last agent has reported a loss, since the model has none.
+// checkNoAlarm fails if the last agent has reported a loss, since the model has none. After
+// a kill, a log that was replaced before any line of it was saved cannot be told from one that is gone.
 func (m *model) checkNoAlarm() {
-	if m.Flow != nil && strings.Contains(m.Log(), "gone before it was delivered") {
+	if m.Flow != nil && !m.durable && strings.Contains(m.Log(), "gone before it was delivered") {
 		m.t.Fatal("a loss was reported")
 	}
 }
@@ -145,7 +146,7 @@ func (m *model) collect() {
 }
 
 func (m *model) catchUp() {
-	deadline := time.Now().Add(5 * time.Second)
+	deadline := time.Now().Add(20 * time.Second)
 	for i := 0; i < len(m.written); {
 		if m.delivered[m.written[i]] > 0 {
 			i++

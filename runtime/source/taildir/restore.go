@@ -93,8 +93,10 @@ func (t *tailer) adoptMissed(f *file, began time.Time) {
 	switch {
 	case log.group == nil:
 		return
+	case slices.ContainsFunc(logsOf(log.path), func(path string) bool { return t.byPath[path] != nil }):
+		return // It is a rotation itself. Those that have since had its number are its log's business.
 	case f.path != log.path:
-		since = f.after(f.modified)
+		since = f.afterRename(f.modified)
 	case !f.isFresh():
 		return
 	}

@@ -44,7 +44,7 @@ func (t *tailer) search(f *file) error {
 
 	if s, found := t.findRenamed(f, listings); found {
 		t.relocate(f, s)
-		t.adoptRotations(f.alias, listings, f.after(s.modified))
+		t.adoptRotations(f.alias, listings, f.afterRename(s.modified))
 		t.makeRoom(needUnread)
 		if errors.Is(t.acquire(f), fs.ErrNotExist) {
 			return errChanged
@@ -67,6 +67,9 @@ func (t *tailer) search(f *file) error {
 		if f.searches < maxSearches {
 			return errChanged
 		}
+		if t.byPath[f.path] != nil {
+			f.since = 0 // Or each start would look once more for rotations that have been read.
+		}
 		f.deleted = f.deleted || f.hasNoInode()
 		t.giveUp(f)
 		return nil
@@ -85,6 +88,15 @@ func (p progress) after(modified int64) int64 {
 		return 0
 	}
 	return max(p.since, modified)
+}
+
+// afterRename is after for a file that was found by its inode. With no line read, nothing
+// shows whether it was copied and cut before its rename, so earlier rotations count too.
+func (f *file) afterRename(modified int64) int64 {
+	if f.isFresh() {
+		return f.since
+	}
+	return f.after(modified)
 }
 
 // folders returns those in which the file's rotations are.

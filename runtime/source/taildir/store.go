@@ -88,6 +88,25 @@ type identities struct {
 	Previous []entry `json:"previous,omitempty"`
 }
 
+// proofsFor returns the proofs by place. A crash may have come between the two files. A new
+// proof would then say that a log's rotations have entries, which the position file lacks.
+func (ids identities) proofsFor(places []place, intact bool) map[place]proof {
+	listed := make(map[place]bool, len(places))
+	for _, p := range places {
+		listed[p] = true
+	}
+	byRisingRank := slices.Concat(ids.Previous, ids.Files)
+	if intact && slices.ContainsFunc(ids.Files, func(e entry) bool { return !listed[e.place] }) {
+		byRisingRank = slices.Concat(ids.Files, ids.Previous)
+	}
+	proofs := map[place]proof{}
+	for _, e := range byRisingRank {
+		e.known = true
+		proofs[e.place] = e.proof
+	}
+	return proofs
+}
+
 // store is the position file and the files beside it.
 type store struct {
 	fs      disk.FS
@@ -134,11 +153,7 @@ func (s *store) load() (entries []entry, damage, err error) {
 	if data, err := os.ReadFile(s.path + identitySuffix); err != nil || json.Unmarshal(data, &ids) != nil || ids.Version != identityVersion {
 		ids = identities{} // The positions stand without it, as Flume's do.
 	}
-	proofs := map[place]proof{}
-	for _, e := range slices.Concat(ids.Previous, ids.Files) {
-		e.known = true
-		proofs[e.place] = e.proof
-	}
+	proofs := ids.proofsFor(places, damage == nil)
 	if damage != nil {
 		for _, e := range ids.Files {
 			places = append(places, e.place)
@@ -146,7 +161,10 @@ func (s *store) load() (entries []entry, damage, err error) {
 	}
 	have := map[place]bool{}
 	for _, p := range places {
-		if key := (place{Inode: p.Inode, File: p.File}); !have[key] && p.Pos >= 0 {
+		key := place{Inode: p.Inode, File: p.File}
+		// Two of our own are of a log and of a later file that has got its inode.
+		isOwn := damage == nil && proofs[p].known
+		if p.Pos >= 0 && (!have[key] || isOwn && !slices.ContainsFunc(entries, func(e entry) bool { return e.place == p })) {
 			have[key] = true
 			entries = append(entries, entry{p, proofs[p]})
 		}
@@ -195,7 +213,8 @@ func (s *store) save(entries []entry) error {
 		}
 	}
 	for _, e := range s.stored {
-		if _, same := slices.BinarySearchFunc(entries, e, compareEntries); e.known && !same {
+		i, samePlace := slices.BinarySearchFunc(entries, e, compareEntries)
+		if e.known && (!samePlace || entries[i] != e) {
 			ids.Previous = append(ids.Previous, e)
 		}
 	}
