@@ -305,6 +305,9 @@ func (t *tailer) handOver(from, to *file, at position, format packed.Format) {
 	moved.readAs = to.alias
 	moved.seen = 0
 	moved.since = 0
+	if to.state.isNamed() && format == packed.Plain {
+		moved.since = to.modified // It may be saved before its next turn, and must lead to its own rotations.
+	}
 	moved.extent = min(moved.extent, max(moved.extent-moved.read.offset, 0)+at.offset)
 	moved.unzip = format == packed.Gzip
 	moved.guessed = false
