@@ -108,7 +108,7 @@ func TestClaimsAreNotForOtherLines(t *testing.T) {
 			r.add("b.log", text)
 			r.must(os.Remove(r.path("a.log")))
 		}, lines},
-		"rewritten": {func(r *rig) { r.overwrite("a.log", 0, otherText) }, others},
+		"rewritten": {func(r *rig) { r.must(os.WriteFile(r.path("a.log"), []byte(otherText), 0o600)) }, others},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, `.*\.log`)
