@@ -49,6 +49,7 @@ func (s *Source) planClaims() {
 	for _, t := range required {
 		if t.channel.exact != nil {
 			c.channels = append(c.channels, t.channel)
+			s.env.Counter("EventRecognisedCount") // A monitor sees it from the start.
 		}
 	}
 }
