@@ -184,7 +184,7 @@ func (c *Client) send(ctx context.Context, events []event.Event, single bool) er
 	if c.rpc == nil {
 		return ErrClosed
 	}
-	return c.rpc.Send(ctx, events, single)
+	return c.rpc.Send(ctx, rpcclient.Request{Events: events, Single: single})
 }
 
 // Close waits for the request in flight, and ends the connections. The client

@@ -66,8 +66,14 @@ func New(c Config) sink.Sink {
 	default:
 		choice.Hosts = choice.Hosts[:min(len(choice.Hosts), 1)]
 	}
-	return &rpcclient.Sink{
+	return avroSink{&rpcclient.Sink{
 		Destination: c.Destination, Choice: choice, TLS: c.TLS, MaxRequest: intake.MaxMessage - 4<<10,
 		Transport: rpcclient.Transport{NewCaller: avrorpc.NewCaller, Compression: c.Compression},
-	}
+	}}
 }
+
+// avroSink differs from the thrift sink in that its calls have room for origins.
+type avroSink struct{ *rpcclient.Sink }
+
+// UsesOrigins implements sink.OriginUser.
+func (avroSink) UsesOrigins() {}

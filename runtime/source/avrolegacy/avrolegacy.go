@@ -106,7 +106,7 @@ func unframe(body []byte) (r avrorpc.Reader) {
 
 // readCall adds the call's event to b, unless it is a ping or r fails.
 func readCall(r *avrorpc.Reader, b *event.Batch) (ping bool) {
-	if name := r.Message(); len(name) == 0 {
+	if name, _ := r.Message(); len(name) == 0 {
 		return r.Err == nil
 	} else if string(name) != "append" {
 		r.Fail(fmt.Errorf("no message is called %.80q", name))

@@ -25,6 +25,8 @@ type avro struct {
 	env    *component.Env
 	intake *intake.Intake
 	rpc    avrorpc.Server
+	// claiming is set if a channel can recognise events that are sent again.
+	claiming bool
 }
 
 // New returns an avro source.
@@ -45,6 +47,8 @@ func (a *avro) Open(env *component.Env, out source.Output) (err error) {
 		}
 	}
 	a.env, a.intake = env, intake.New(env, out)
+	claimer, isClaimer := out.(source.Claimer)
+	a.claiming = isClaimer && claimer.Claiming()
 	a.Server, err = tcp.Listen(env, c.Bind, c.Port)
 	return err
 }
@@ -130,7 +134,7 @@ func (s *session) call(in *bufio.Reader, m *intake.Message) ([]byte, error) {
 		}
 	}
 
-	name := r.Message()
+	name, origins := r.Message()
 	single := string(name) == "append"
 	switch {
 	case single || string(name) == "appendBatch":
@@ -142,13 +146,27 @@ func (s *session) call(in *bufio.Reader, m *intake.Message) ([]byte, error) {
 	case r.Err != nil:
 		reply = avrorpc.AppendError(reply, r.Err)
 	case len(name) == 0:
-	case s.intake.Store(s.ctx, m.Take(), single) == nil:
+	case s.store(m.Take(), origins, single) == nil:
 		reply = append(avrorpc.AppendResult(reply), avrorpc.StatusOK)
 	default:
 		reply = append(avrorpc.AppendResult(reply), avrorpc.StatusFailed)
 	}
 	s.reply = reply
 	return avrorpc.EndFrame(reply), r.Err
+}
+
+// store takes the events even if their origins make no sense, which can only repeat some.
+func (s *session) store(b *event.Batch, origins []byte, single bool) error {
+	if s.claiming && len(origins) > 0 {
+		maker := runMakers.Get().(*runMaker)
+		defer runMakers.Put(maker)
+		runs, err := maker.runsOf(origins, len(b.Events))
+		if err != nil {
+			s.env.Warn("ignored a request's metadata, so its events would not be recognised if sent again", component.Err(err))
+		}
+		b.Provenance.Runs = runs
+	}
+	return s.intake.Store(s.ctx, b, single)
 }
 
 // decoders are shared, since each remembers a request and an idle connection must not.

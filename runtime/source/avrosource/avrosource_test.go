@@ -17,6 +17,7 @@ import (
 	"github.com/flumec/flumec/runtime/feature/secure/tlsserver"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
 	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/rpcclient"
 	"github.com/flumec/flumec/runtime/internal/wire/avrorpc"
 	"github.com/flumec/flumec/runtime/source/avrosource/ipfilter"
 )
@@ -177,7 +178,7 @@ func converse(t testing.TB, out *intaketest.Output, conn *intaketest.Conn) {
 func requests(batches int) []byte {
 	events := slices.Repeat([]event.Event{agenttest.Event(strings.Repeat("x", 220), "file", "a.log")}, 1000)
 	conn := intaketest.NewConn(nil)
-	_ = avrorpc.NewCaller(conn).Call(events, false) // There is no reply.
+	_ = avrorpc.NewCaller(conn).Call(rpcclient.Request{Events: events}) // There is no reply.
 	first := conn.Output.Bytes()
 	return append(first, strings.Repeat(frame(string(first[12+len(hello)-1:])), batches-1)...)
 }
@@ -213,7 +214,7 @@ func FuzzReply(f *testing.F) {
 	f.Add([]byte(frame("\x00\x00\x00\x00", "\x00", "\x00\x00")))
 	f.Add([]byte(frame("\x04\x02\x02x\x02" + hash + "\x00")))
 	f.Fuzz(func(t *testing.T, reply []byte) {
-		if avrorpc.NewCaller(intaketest.NewConn(reply)).Call(agenttest.Lines("a"), true) == nil && len(reply) < 19 {
+		if avrorpc.NewCaller(intaketest.NewConn(reply)).Call(rpcclient.Request{Events: agenttest.Lines("a"), Single: true}) == nil && len(reply) < 19 {
 			t.Errorf("%q passed for OK", reply)
 		}
 	})

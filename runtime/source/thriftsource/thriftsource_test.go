@@ -8,6 +8,7 @@ import (
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
 	"github.com/flumec/flumec/runtime/internal/net/intake/intaketest"
+	"github.com/flumec/flumec/runtime/internal/net/rpcclient"
 	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 )
 
@@ -76,7 +77,7 @@ func TestBadInputIsRefusedAtOnce(t *testing.T) {
 func FuzzConnection(f *testing.F) {
 	f.Add([]byte(frame(good)))
 	conn := intaketest.NewConn(nil)
-	_ = thrift.NewBinaryCaller(conn).Call(append(agenttest.Lines("a"), agenttest.Event("b", "k", "v")), false) // There is no reply.
+	_ = thrift.NewBinaryCaller(conn).Call(rpcclient.Request{Events: append(agenttest.Lines("a"), agenttest.Event("b", "k", "v"))}) // There is no reply.
 	f.Add(conn.Output.Bytes())
 	f.Fuzz(func(t *testing.T, input []byte) {
 		out, conn := &intaketest.Output{}, intaketest.NewConn(input)
@@ -91,7 +92,7 @@ func FuzzReply(f *testing.F) {
 	f.Add([]byte(frame(ok)))
 	f.Add([]byte("\x02" + frame("token")))
 	f.Fuzz(func(t *testing.T, reply []byte) {
-		if thrift.NewCompactCaller(intaketest.NewConn(reply)).Call(agenttest.Lines("a"), true) == nil && len(reply) < 12 {
+		if thrift.NewCompactCaller(intaketest.NewConn(reply)).Call(rpcclient.Request{Events: agenttest.Lines("a"), Single: true}) == nil && len(reply) < 12 {
 			t.Errorf("%q passed for OK", reply)
 		}
 		if _, payload, err := thrift.ReadStep(intaketest.NewConn(reply)); err == nil && !strings.Contains(string(reply), frame(string(payload))) {

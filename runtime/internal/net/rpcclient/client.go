@@ -61,8 +61,8 @@ func New(choice Choice, transport Transport) *Client {
 	return c
 }
 
-// Send returns nil once a host has the events, of which there is at least one.
-func (c *Client) Send(ctx context.Context, events []event.Event, single bool) error {
+// Send returns nil once a host has the events.
+func (c *Client) Send(ctx context.Context, request Request) error {
 	if c.choice.Strategy == Random {
 		rand.Shuffle(len(c.hosts), func(i, j int) { c.hosts[i], c.hosts[j] = c.hosts[j], c.hosts[i] })
 	}
@@ -71,7 +71,7 @@ func (c *Client) Send(ctx context.Context, events []event.Event, single bool) er
 	for range c.choice.Attempts {
 		h := c.hosts[c.next]
 		if !now.Before(h.restUntil) {
-			err := h.call(ctx, events, single)
+			err := h.call(ctx, request)
 			if err == nil {
 				if h.rest = 0; c.choice.Strategy != Failover {
 					c.next = (c.next + 1) % len(c.hosts)

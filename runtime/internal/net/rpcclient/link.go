@@ -14,7 +14,6 @@ import (
 	"os"
 	"time"
 
-	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/feature/rpc"
 )
 
@@ -23,9 +22,8 @@ var ErrRefused = errors.New("the source refused the events: its channel is full,
 
 // Caller speaks a protocol on one connection.
 type Caller interface {
-	// Call sends at least one event, and returns nil once the source has them.
-	// Single chooses append over appendBatch.
-	Call(events []event.Event, single bool) error
+	// Call returns nil once the source has the events.
+	Call(Request) error
 }
 
 // Handshaker is the part of secure.Client that a connection needs.
@@ -70,14 +68,14 @@ type link struct {
 }
 
 // call makes one call. Any failure ends the connection.
-func (l *link) call(ctx context.Context, events []event.Event, single bool) error {
+func (l *link) call(ctx context.Context, request Request) error {
 	if l.conn != nil && l.ResetInterval > 0 && time.Since(l.since) >= l.ResetInterval {
 		l.close()
 	}
 	if err := l.open(ctx); err != nil {
 		return err
 	}
-	err := within(ctx, l.socket, l.RequestTimeout, func() error { return l.caller.Call(events, single) })
+	err := within(ctx, l.socket, l.RequestTimeout, func() error { return l.caller.Call(request) })
 	if err != nil {
 		l.close()
 		return fmt.Errorf("sending to %s: %w", l.address, err)

@@ -22,8 +22,9 @@ type Sink struct {
 	// MaxRequest is the most bytes that a source of this kind takes at once.
 	MaxRequest int
 
-	client *Client
-	sent   []*sink.Batch // whole, since the last Flush
+	client  *Client
+	sent    []*sink.Batch // whole, since the last Flush
+	origins []sink.Origin // of the last request, for their memory
 }
 
 // Open implements sink.Sink.
@@ -72,7 +73,12 @@ func (s *Sink) Write(ctx context.Context, b *sink.Batch) error {
 		n, size := Fit(b.Events[done:])
 		if size > s.MaxRequest {
 			b.Reject(done, fmt.Errorf("the event is about %d bytes, and a source takes at most %d", size, s.MaxRequest))
-		} else if err := s.client.Send(ctx, b.Events[done:done+n], false); err != nil {
+			done += n
+			continue
+		}
+		request := requestOf(b, done, done+n, s.origins)
+		s.origins = request.Origins
+		if err := s.client.Send(ctx, request); err != nil {
 			for _, earlier := range s.sent {
 				settle(earlier, len(earlier.Events))
 			}
@@ -80,7 +86,7 @@ func (s *Sink) Write(ctx context.Context, b *sink.Batch) error {
 			s.sent = s.sent[:0]
 			return err
 		}
-		done += n
+		done += len(request.Events)
 	}
 	s.sent = append(s.sent, b)
 	return nil

@@ -22,7 +22,7 @@ type caller struct {
 	serial uint32
 	agreed bool
 
-	request, reply, headers []byte
+	request, reply, headers, origins []byte
 }
 
 // NewCaller returns the sending end of a connection to an avro source.
@@ -30,10 +30,10 @@ func NewCaller(conn io.ReadWriter) rpcclient.Caller {
 	return &caller{w: conn, r: bufio.NewReaderSize(conn, 1<<10)}
 }
 
-func (c *caller) Call(events []event.Event, single bool) error {
-	r, err := c.exchange(events, single, false)
+func (c *caller) Call(request rpcclient.Request) error {
+	r, err := c.exchange(request, false)
 	if err == nil && !c.agreed {
-		r, err = c.exchange(events, single, true)
+		r, err = c.exchange(request, true)
 	}
 	if err != nil {
 		return err
@@ -54,7 +54,7 @@ func (c *caller) Call(events []event.Event, single bool) error {
 }
 
 // exchange sends a request, and returns its reply after the handshake.
-func (c *caller) exchange(events []event.Event, single, introduce bool) (r Reader, err error) {
+func (c *caller) exchange(request rpcclient.Request, introduce bool) (r Reader, err error) {
 	c.serial++
 	p := BeginFrame(c.request, c.serial)
 	if !c.agreed {
@@ -65,10 +65,11 @@ func (c *caller) exchange(events []event.Event, single, introduce bool) (r Reade
 		}
 		p = append(append(p, Source.Hash...), 0)
 	}
-	if p = append(p, 0); single {
-		p = avroevent.Append(appendString(p, "append"), &events[0])
+	p, c.origins = appendMetadata(p, c.origins, request.Origins)
+	if request.Single {
+		p = avroevent.Append(appendString(p, "append"), &request.Events[0])
 	} else {
-		p = c.appendEvents(appendString(p, "appendBatch"), events)
+		p = c.appendEvents(appendString(p, "appendBatch"), request.Events)
 	}
 	c.request = rpcclient.Reusable(p)
 	if _, err := c.w.Write(EndFrame(p)); err != nil {

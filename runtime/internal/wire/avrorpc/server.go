@@ -70,10 +70,17 @@ func (s *Server) remember(hash string) {
 }
 
 // Message reads a call up to its parameters, and returns the message's name. An
-// empty one is a ping, which needs no more answer than the handshake.
-func (r *Reader) Message() []byte {
-	r.skipMetadata()
-	return r.Bytes()
+// empty one is a ping, which needs no more answer than the handshake. The
+// origins are for ParseOrigins, and empty if the sender gave none.
+func (r *Reader) Message() (name, origins []byte) {
+	r.Each(func() {
+		key := r.Bytes()
+		value := r.Bytes()
+		if string(key) == originsKey {
+			origins = value
+		}
+	})
+	return r.Bytes(), origins
 }
 
 // AppendResult appends the start of a reply that the result will follow.

@@ -33,7 +33,8 @@ func NewCompactCaller(conn io.ReadWriter) rpcclient.Caller { return &caller{conn
 // NewBinaryCaller returns the sending end of a connection in the binary protocol.
 func NewBinaryCaller(conn io.ReadWriter) rpcclient.Caller { return &caller{conn: conn} }
 
-func (c *caller) Call(events []event.Event, single bool) (err error) {
+func (c *caller) Call(request rpcclient.Request) (err error) {
+	events, single := request.Events, request.Single
 	c.serial++
 	w := writer{beginFrame(c.request), c.compact}
 	if single {
