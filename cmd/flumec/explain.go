@@ -9,7 +9,7 @@ func explainCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "explain FILE...",
-		Short: "Draw the flow, list the settings in effect, and say where events could be lost",
+		Short: "Draw the flow, list the settings in effect, and give each path its guarantee",
 		Long: "Explain shows what an agent will do. Secrets are hidden, and a value that the agent reads\n" +
 			"when it starts is shown as its reference. It needs no Go and no network.",
 		Example: "  flumec explain agent.properties\n  flumec explain --format mermaid agent.properties > flow.mmd",

@@ -5,30 +5,13 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
-	"github.com/flumec/flumec/compiler/internal/spec"
 	"github.com/flumec/flumec/compiler/internal/stock"
 )
 
-// sets reports whether a component, or one nested in it, may set a header.
-func sets(component *plan.Component, header string) bool {
-	if slices.Contains(component.Spec.Sets, header) || slices.Contains(component.Spec.Sets, "*") {
-		return true
-	}
-	for s := range component.All() {
-		if nested, ok := plan.As[*plan.Component](s); ok && sets(nested, header) {
-			return true
-		}
-		if s.Field.Has(spec.Header) && s.Value != nil && (s.Text.IsLate() || s.Text.String() == header) {
-			return true
-		}
-	}
-	return false
-}
-
 // maySet reports whether an event may have a header once it has passed a source's interceptors.
 func maySet(s *plan.Source, header string) bool {
-	return s.Opaque || sets(s.Component, header) ||
-		slices.ContainsFunc(s.Interceptors, func(i *plan.Component) bool { return sets(i, header) })
+	return s.Opaque || s.MaySet(header) ||
+		slices.ContainsFunc(s.Interceptors, func(i *plan.Component) bool { return i.MaySet(header) })
 }
 
 // lacking returns the sources whose events reach a sink and cannot have a header.
@@ -39,7 +22,7 @@ func (c *checker) lacking(sink *plan.Sink, header string) (sources []*plan.Sourc
 	}
 	feeders := c.agent.Feeders(sink.Channel)
 	sources = slices.DeleteFunc(slices.Clone(feeders), func(s *plan.Source) bool { return maySet(s, header) })
-	return sources, len(sources) > 0 && len(sources) == len(feeders) && !c.agent.Incomplete && !sets(sink.Channel, header)
+	return sources, len(sources) > 0 && len(sources) == len(feeders) && !c.agent.Incomplete && !sink.Channel.MaySet(header)
 }
 
 // headers finds escapes that read what nothing sets.

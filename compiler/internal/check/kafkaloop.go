@@ -100,7 +100,7 @@ func (c *checker) kafkaHeaderLoop(source *plan.Source, sink stock.KafkaSink) (ov
 
 // replaces reports whether an interceptor may give a header that is there another value.
 func replaces(interceptor *plan.Component, header string) bool {
-	return !interceptor.Flagged(spec.Preserves).IsTrue() && sets(interceptor, header)
+	return !interceptor.Flagged(spec.Preserves).IsTrue() && interceptor.MaySet(header)
 }
 
 // kafkaTopicLoop reports a writer whose own topic is one that its reader reads.

@@ -176,6 +176,19 @@ func (e *emitter) source(s *plan.Source) {
 	}
 	e.add(jen.Id(source).Dot("Select").Call(
 		jen.Func().Params(jen.Id("e").Op("*").Qual(eventPackage, "Draft")).Op("*").Qual(agentPackage, "Route").Block(steps...)))
+	e.routesAlike(s, source)
+}
+
+// routesAlike lets a source with several channels claim its events, where that can lose none.
+func (e *emitter) routesAlike(s *plan.Source, source string) {
+	required := s.Required()
+	canClaim := len(s.Spec.Claims) > 0 && slices.ContainsFunc(required, func(c *plan.Component) bool { return len(c.Spec.Exact) > 0 })
+	if !canClaim || len(required) < 2 || e.options.Trial {
+		return
+	}
+	if routing := s.Routing(); routing.Doubt == nil {
+		e.add(jen.Id(source).Dot("RoutesAlike").Call(jen.Lit(routing.Rules)))
+	}
 }
 
 // intercept declares an interceptor, unless the list has it twice, and returns its call.

@@ -14,6 +14,14 @@ type Path struct {
 	Channel string   `json:"channel"`
 	Sinks   []string `json:"sinks"`
 	Risks   []Risk   `json:"risks"`
+
+	Guarantee Guarantee `json:"guarantee"`
+	// Provided is what the guarantee needs of other agents.
+	Provided []string `json:"provided,omitempty"`
+	// Raise is the change that would give a better guarantee, if there is a better one.
+	Raise string `json:"raise,omitempty"`
+
+	changes []string // the parts of Raise
 }
 
 // Risk is one way in which an event may never arrive.
@@ -37,6 +45,7 @@ func paths(a *plan.Agent) []Path {
 			p.inSink(source, s)
 		}
 		if source != nil || len(sinks) > 0 {
+			p.judge(a, source, channel, sinks)
 			all = append(all, p)
 		}
 	}
@@ -63,8 +72,14 @@ func (p *Path) risk(c *plan.Component, format string, args ...any) {
 func (p *Path) addDeclared(c *plan.Component) {
 	if c.Spec.IsPlugin() && !c.Spec.DeclaresLosses {
 		p.risk(c, "it is a plug-in, and what it keeps safe is not known")
+		if !dropsByRule(c) {
+			p.change("have the plug-in of %s declare //flumec:loses nothing, if that is so", c)
+		}
 	}
 	for _, loss := range c.Spec.Losses {
+		if c.Judge(loss.If) != plan.No {
+			p.mendLoss(c, loss)
+		}
 		if loss.If.Field == "" {
 			p.risk(c, "%s", loss.How)
 			continue
@@ -91,6 +106,7 @@ func (p *Path) toChannel(s *plan.Source, channel *plan.Component) {
 	}
 	if s.IsOptional(channel) {
 		p.risk(channel, "it is optional, so it gets no copy while it is full")
+		p.change("make %s required", channel)
 	}
 }
 
@@ -103,6 +119,7 @@ func restores(s *plan.Source, channel *plan.Component) bool {
 func (p *Path) inChannel(s *plan.Source, c *plan.Component, drained bool) {
 	if !drained && !c.Spec.Shared {
 		p.risk(c, "no sink empties it, so nothing is delivered and it fills up")
+		p.change("give %s a sink", c)
 	}
 	if s == nil {
 		return // A channel can lose only what this agent puts in it.
@@ -110,6 +127,10 @@ func (p *Path) inChannel(s *plan.Source, c *plan.Component, drained bool) {
 	p.addDeclared(c)
 	if c.Spec.Volatile != "" && !restores(s, c) {
 		p.risk(c, "%s", c.Spec.Volatile)
+		// A source that reads again needs only the channel to be required.
+		if !s.MeetsAny(s.Spec.Rereads) {
+			p.change(useFileChannel, c)
+		}
 	}
 }
 

@@ -25,6 +25,11 @@ func (c Component) title() string {
 	return c.Name + " (" + c.Type + ")"
 }
 
+func (p Path) title() string {
+	steps := slices.DeleteFunc([]string{p.Source, p.Channel, strings.Join(p.Sinks, ", ")}, func(s string) bool { return s == "" })
+	return strings.Join(steps, " -> ")
+}
+
 // WriteText writes the description for a terminal.
 func (a *Agent) WriteText(w io.Writer) error {
 	var out bytes.Buffer
@@ -40,15 +45,25 @@ func (a *Agent) WriteText(w io.Writer) error {
 		}
 	}
 
+	fmt.Fprint(&out, "\nGuarantees\n")
+	for _, p := range a.Paths {
+		fmt.Fprintf(&out, "  %s: %s\n", printable(p.title()), p.Guarantee)
+		for _, condition := range p.Provided {
+			fmt.Fprintf(&out, "    provided that %s\n", printable(condition))
+		}
+		if p.Raise != "" {
+			fmt.Fprintf(&out, "    to raise it, %s\n", printable(p.Raise))
+		}
+	}
+
 	fmt.Fprint(&out, "\nWhere events could be lost\n")
 	for _, p := range a.Paths {
-		steps := slices.DeleteFunc([]string{p.Source, p.Channel, strings.Join(p.Sinks, ", ")}, func(s string) bool { return s == "" })
-		fmt.Fprintf(&out, "  %s\n", printable(strings.Join(steps, " -> ")))
+		fmt.Fprintf(&out, "  %s\n", printable(p.title()))
 		for _, r := range p.Risks {
 			fmt.Fprintf(&out, "    %s\n", printable(r.At+": "+r.Text))
 		}
 		if len(p.Risks) == 0 {
-			fmt.Fprint(&out, "    nowhere, short of a lost disk; a crash may repeat some\n")
+			fmt.Fprint(&out, "    nowhere, short of a lost disk\n")
 		}
 	}
 

@@ -111,6 +111,8 @@ type Source struct {
 	Selector *Component // nil if it could not be made out
 	// Cases are a multiplexing selector's routes by the header's value.
 	Cases []Case
+	// CaseHeader names that header.
+	CaseHeader *Setting
 	// Route is for every other event. It is nil if the selector chooses at run time.
 	Route *Route
 }

@@ -103,6 +103,7 @@ func (b *builder) routes(k *keys, s *plan.Source, listed []string) {
 		}
 		return
 	}
+	s.CaseHeader = multiplexing.Header
 	s.Route = &plan.Route{Required: pick(multiplexing.Default)}
 	for _, m := range multiplexing.Mapping.Items {
 		s.Cases = append(s.Cases, plan.Case{Value: m.Value.Text.String(), Route: plan.Route{Required: pick(m.Channels)}})

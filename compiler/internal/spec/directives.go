@@ -34,6 +34,8 @@ type verb struct {
 	apply func(*Component, directive) bool
 }
 
+const promiseUsage = "[if Field=value] [-- PROVIDED THAT]"
+
 var verbs = map[string]verb{
 	"component":   {usage: "KIND NAME...", apply: (*Component).addNames},
 	"ignore":      {usage: "KEY... -- WHY", apply: addRule(Ignore)},
@@ -49,6 +51,10 @@ var verbs = map[string]verb{
 	"stores":      {kinds: []string{Channel}, apply: setFlag(func(c *Component) { c.Stores = true })},
 	"shared":      {kinds: []string{Channel}, apply: setFlag(func(c *Component) { c.Shared = true })},
 	"local":       {usage: "[if Field=value]", kinds: []string{Sink}, conditional: true, apply: (*Component).addLocal},
+	"varies":      {usage: "[HEADER | field=Field | body]...", kinds: []string{Source, Interceptor}, apply: (*Component).addVariation},
+	"claims":      {usage: promiseUsage, kinds: []string{Source, Sink}, conditional: true, apply: addPromise(func(c *Component) *[]Promise { return &c.Claims })},
+	"exact":       {usage: promiseUsage, kinds: []string{Channel}, conditional: true, apply: addPromise(func(c *Component) *[]Promise { return &c.Exact })},
+	"undoes":      {usage: promiseUsage, kinds: []string{Sink}, conditional: true, apply: addPromise(func(c *Component) *[]Promise { return &c.Undoes })},
 	"destination": {usage: "NOUN Field [role=Field...], with the roles file, zone, round, unit, every, header and override", kinds: []string{Sink, Channel}, apply: (*Component).setDestination},
 }
 
@@ -180,6 +186,33 @@ func (c *Component) addLoss(d directive) bool {
 	}
 	c.Losses = append(c.Losses, Loss{If: d.condition, How: d.why})
 	return len(d.words) == 0 && d.why != ""
+}
+
+func addPromise(list func(*Component) *[]Promise) func(*Component, directive) bool {
+	return func(c *Component, d directive) bool {
+		promises := list(c)
+		*promises = append(*promises, Promise{If: d.condition, Provided: d.why})
+		return len(d.words) == 0
+	}
+}
+
+func (c *Component) addVariation(d directive) bool {
+	v := &c.Varies
+	if len(d.words) == 0 {
+		v.AllHeaders = true
+	}
+	for _, word := range d.words {
+		field, isField := strings.CutPrefix(word, "field=")
+		switch {
+		case isField:
+			v.Fields = append(v.Fields, field)
+		case word == "body":
+			v.Body = true
+		default:
+			v.Headers = append(v.Headers, word)
+		}
+	}
+	return !slices.Contains(v.Fields, "")
 }
 
 func (c *Component) addRereads(d directive) bool {

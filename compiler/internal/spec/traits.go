@@ -13,6 +13,15 @@ type Traits struct {
 	Sets []string
 	// Zone is set if it uses local time.
 	Zone bool
+	// Varies is what may come out differently when an event is read again.
+	Varies Variation
+
+	// Claims holds if a source or a sink names its events, so that a file channel can recognise them.
+	Claims []Promise
+	// Exact holds if a channel stores the claims of sources and the notes of sinks.
+	Exact []Promise
+	// Undoes holds if a sink takes back, after a crash, what it had written and not committed.
+	Undoes []Promise
 
 	// Rereads holds if a source can read again all that it has not been told is safe.
 	Rereads []Condition
@@ -51,6 +60,21 @@ func (c Condition) Admits(value string) bool {
 		return strings.HasPrefix(value, prefix)
 	}
 	return strings.EqualFold(value, c.Value)
+}
+
+// Promise is a component's part in delivering exactly once.
+type Promise struct {
+	If Condition
+	// Provided is what must be true outside the agent, if anything.
+	Provided string
+}
+
+// Variation is what does not follow from an event's input and the file alone.
+type Variation struct {
+	AllHeaders bool // that the component sets
+	Headers    []string
+	Fields     []string // whose values name headers
+	Body       bool
 }
 
 // Loss is one way in which a component may lose an event.
@@ -115,6 +139,12 @@ func (t *Traits) check(config *Struct) error {
 	conditions := slices.Concat(t.Rereads, t.Singly, t.Local)
 	for _, loss := range t.Losses {
 		conditions = append(conditions, loss.If)
+	}
+	for _, promise := range slices.Concat(t.Claims, t.Exact, t.Undoes) {
+		conditions = append(conditions, promise.If)
+	}
+	for _, field := range t.Varies.Fields {
+		references = append(references, reference{field, []Type{String}})
 	}
 	for _, condition := range conditions {
 		references = append(references, reference{condition.Field, []Type{String, Bool, Int, Int64, Template}})

@@ -18,6 +18,7 @@ import (
 // takes over the backlog of a Flume file channel in the same folders.
 //
 //flumec:component channel file org.apache.flume.channel.file.FileChannel
+//flumec:exact if Storage.FsyncPerTransaction=true
 //flumec:stores
 //flumec:loses if Storage.FsyncPerTransaction=false -- a power cut loses what came since the last sync
 //flumec:ignore checkpointInterval checkpointOnClose useDualCheckpoints compressBackupCheckpoint -- Each commit updates the checkpoint, which has two slots and a copy.

@@ -9,6 +9,7 @@ import "github.com/flumec/flumec/runtime/channel/file"
 // Flume's Derby database, whose events it cannot read.
 //
 //flumec:component channel jdbc org.apache.flume.channel.jdbc.JdbcChannel
+//flumec:exact if Storage.FsyncPerTransaction=true
 //flumec:stores
 //flumec:loses if Storage.FsyncPerTransaction=false -- a power cut loses what came since the last sync
 //flumec:ignore db.type db.username db.password driver.class connection.properties.file create.schema create.index create.foreignkey -- There is no database.

@@ -10,6 +10,7 @@ import (
 // the event's file, in place of the body. Flume has no such type.
 //
 //flumec:component interceptor header_extractor
+//flumec:varies
 type Config struct {
 	// The header to search. An event without it passes unchanged.
 	Header string `key:"header" flags:"required"`

@@ -12,6 +12,7 @@ import (
 // name, which it looks up once.
 //
 //flumec:component interceptor host org.apache.flume.interceptor.HostInterceptor$Builder
+//flumec:varies
 type Config struct {
 	// The header to set.
 	HostHeader string `key:"hostHeader" default:"host" flags:"header"`

@@ -14,6 +14,7 @@ import (
 // Headers are its fields, and the body is the field _attachment_body.
 //
 //flumec:component interceptor org.apache.flume.sink.solr.morphline.MorphlineInterceptor$Builder morphline
+//flumec:varies
 //flumec:sets *
 //flumec:loses -- it drops the events that its morphline does not pass on
 //flumec:ignore isIgnoringRecoverableExceptions recoverableExceptionClasses -- no error of these commands goes away on a retry

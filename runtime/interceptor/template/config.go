@@ -12,6 +12,8 @@ import (
 // body, from templates with the escapes of hdfs.path. Flume has no such type.
 //
 //flumec:component interceptor template
+//flumec:varies
+//flumec:varies body
 type Config struct {
 	// One key for each header to set. Each sees the headers as they were before any is set.
 	Headers []Header `key:"headers.*"`

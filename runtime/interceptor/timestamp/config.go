@@ -7,6 +7,7 @@ import "github.com/flumec/flumec/runtime/event"
 // milliseconds since the epoch.
 //
 //flumec:component interceptor timestamp org.apache.flume.interceptor.TimestampInterceptor$Builder
+//flumec:varies
 type Config struct {
 	// The header to set.
 	HeaderName string `key:"headerName" default:"timestamp" flags:"header"`

@@ -12,6 +12,7 @@ import (
 // Config describes an interceptor that sets a header to a random UUID.
 //
 //flumec:component interceptor org.apache.flume.sink.solr.morphline.UUIDInterceptor$Builder uuid
+//flumec:varies
 type Config struct {
 	// The header to set.
 	HeaderName string `key:"headerName" default:"id" flags:"header"`

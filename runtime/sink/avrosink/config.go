@@ -17,6 +17,7 @@ import (
 // agent, and commits each once that agent has it.
 //
 //flumec:component sink avro org.apache.flume.sink.AvroSink
+//flumec:claims if ClientType=default -- the receiver is a flumec agent with a file channel
 //flumec:ignore maxIoWorkers -- a connection needs no threads
 //flumec:warn connection-reset-interval -- Flume's guide has this key, but Flume reads reset-connection-interval
 //flumec:refuse kerberos=true -- only the thrift sink has Kerberos

@@ -11,6 +11,7 @@ import (
 // new file at fixed intervals. Behind a durable channel it syncs before it commits.
 //
 //flumec:component sink file_roll org.apache.flume.sink.RollingFileSink
+//flumec:undoes
 //flumec:local
 //flumec:destination folder Directory
 type Config struct {

@@ -21,6 +21,7 @@ import (
 // idleTimeout, and each must be set to 0 to turn it off.
 //
 //flumec:component sink hdfs org.apache.flume.sink.hdfs.HDFSEventSink
+//flumec:undoes
 //flumec:zone
 //flumec:local if Path=file:*
 //flumec:destination path Path file=FilePrefix zone=TimeZone round=Round unit=RoundUnit every=RoundValue

@@ -12,6 +12,7 @@ import (
 // the channels have them.
 //
 //flumec:component source avro org.apache.flume.source.AvroSource
+//flumec:claims -- each sender is a flumec agent with a file channel, and sends only here
 //flumec:sets *
 //flumec:listens tcp Port Bind
 //flumec:ignore threads -- a connection needs no thread

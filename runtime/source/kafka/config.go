@@ -12,6 +12,8 @@ import (
 // group with Flume agents, and commits an offset only once the event is safe.
 //
 //flumec:component source org.apache.flume.source.kafka.KafkaSource
+//flumec:claims
+//flumec:varies timestamp
 //flumec:sets timestamp partition offset key
 //flumec:rereads
 //flumec:loses -- records are lost if retention deletes them before they are delivered

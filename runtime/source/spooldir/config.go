@@ -17,6 +17,7 @@ import (
 // renames, deletes or marks it.
 //
 //flumec:component source spooldir org.apache.flume.source.SpoolDirectorySource
+//flumec:claims
 //flumec:rereads
 //flumec:ignore maxBackoff -- reading goes on as soon as the channel has room
 //flumec:ignore bufferMaxLines -- it has no effect in Flume either

@@ -17,6 +17,8 @@ import (
 // event of each new row, as a line of CSV.
 //
 //flumec:component source org.keedio.flume.source.SQLSource sql
+//flumec:claims
+//flumec:varies timestamp
 //flumec:sets timestamp
 //flumec:zone
 //flumec:rereads

@@ -17,6 +17,8 @@ import (
 // order mark says that they are UTF-16 or UTF-32.
 //
 //flumec:component source TAILDIR org.apache.flume.source.taildir.TaildirSource
+//flumec:claims
+//flumec:varies field=FileHeaderKey
 //flumec:sets byteoffset
 //flumec:rereads
 //flumec:loses -- lines are lost if their file is deleted or truncated, with no plain or gzip copy beside it, before they are read or, after a crash, delivered
