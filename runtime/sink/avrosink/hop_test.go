@@ -320,7 +320,7 @@ func TestBadOriginsAreIgnored(t *testing.T) {
 func BenchmarkHop(b *testing.B) {
 	for _, senders := range []int{0, 1, 2000} {
 		b.Run(fmt.Sprintf("senders=%d", senders), func(b *testing.B) {
-			next := &agenttest.Flow{Source: avrosource.New(avrosource.Config{Bind: "127.0.0.1"}), Channel: fileChannel(b.TempDir()), Sink: null.New(null.Config{BatchSize: 1000})}
+			next := &agenttest.Flow{Source: avrosource.New(avrosource.Config{Bind: "127.0.0.1"}), Channel: fileChannel(b.TempDir()), Sink: null.New(null.Config{BatchSize: 1000, LogEveryNEvents: 1 << 30})}
 			next.Start(b)
 			caller := avrorpc.NewCaller(intaketest.Dial(b, "tcp", next))
 			for epoch := range senders {
