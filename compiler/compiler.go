@@ -51,6 +51,8 @@ type Options struct {
 	Plugins []*Plugin
 	// Jars has the Java classes that the files may name. It may be nil. Types wins over it.
 	Jars *Jars
+	// Configurable makes a program that reads its plain values from each host's own file.
+	Configurable bool
 	// BareEnvironment says that the agent will be told to read ${NAME} from the
 	// environment, so that such a reference draws no warning.
 	BareEnvironment bool
@@ -105,13 +107,14 @@ func Check(files []File, o Options) (*Report, error) {
 		log     diag.Log
 		entries []*props.Entry
 		agents  []*plan.Agent
+		options resolve.Options
 	)
 	for i, f := range files {
 		entries = append(entries, props.Parse(f.Name, i, f.Data, encoding.Charset(), &log)...)
 	}
 	// A file that could not be read at all has said why.
 	if len(entries) > 0 || len(log.Sorted(nil)) == 0 {
-		options := resolve.Options{
+		options = resolve.Options{
 			Catalog: catalog, Agent: o.Agent, FlumeVersion: version, Types: o.Types, BareEnvironment: o.BareEnvironment,
 			Files: morphline.Files{ReadFile: o.ReadFile, ReadDir: o.ReadDir},
 		}
@@ -123,9 +126,30 @@ func Check(files []File, o Options) (*Report, error) {
 	for _, a := range agents {
 		check.Agent(a, &log)
 	}
+	if o.Configurable {
+		// The file's secrets stay out of the binary.
+		silenced = append(silenced, diag.LiteralSecret)
+		if newReport(log.Sorted(silenced), agents).Errors == 0 {
+			agents = resolveConfigurable(entries, options, &log)
+		}
+	}
 	report := newReport(log.Sorted(silenced), agents)
+	report.encoding = encoding
 	report.plugins, report.entries = o.Plugins, entries
 	return report, nil
+}
+
+// resolveConfigurable resolves a sound file once more. Only its errors are news.
+func resolveConfigurable(entries []*props.Entry, options resolve.Options, log *diag.Log) []*plan.Agent {
+	var again diag.Log
+	options.Configurable = true
+	agents := resolve.Resolve(entries, options, &again)
+	for _, d := range again.Sorted(nil) {
+		if d.Warning == "" {
+			log.Errorf(d.Span, "%s", d.Text).Fix("%s", d.Hint)
+		}
+	}
+	return agents
 }
 
 func stockCatalog() (*spec.Catalog, error) {

@@ -83,6 +83,9 @@ func (p *Program) WritePackage(name, dir string) (missing []string, err error) {
 	if !token.IsIdentifier(name) || name == "_" {
 		return nil, optionError{fmt.Errorf("%q cannot be the name of a Go package", name)}
 	}
+	if p.agent.Shape != nil {
+		return nil, optionError{errors.New("a package cannot be configurable; give it late values through Options.Properties")}
+	}
 	if p.agent.Inlet == nil {
 		return nil, errors.New("this agent has no source for Put to feed; declare one of type embedded")
 	}

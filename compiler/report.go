@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/flumec/flumec/compiler/internal/charset"
 	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/compiler/internal/emit"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/props"
 )
@@ -19,9 +21,10 @@ type Report struct {
 	Diagnostics      []Diagnostic // in the order of their places
 	Errors, Warnings int          // with those past MaxDiagnostics
 
-	agents  []*plan.Agent
-	entries []*props.Entry
-	plugins []*Plugin
+	agents   []*plan.Agent
+	entries  []*props.Entry
+	plugins  []*Plugin
+	encoding charset.Entry
 }
 
 // Position is a place in a file. Lines and columns count from 1, and columns
@@ -98,5 +101,5 @@ func (r *Report) Program() (*Program, error) {
 	case r.Errors > 0:
 		return nil, errors.New("the configuration has errors")
 	}
-	return &Program{agent: r.agents[0], entries: r.entries, plugins: r.plugins}, nil
+	return &Program{agent: r.agents[0], entries: r.entries, plugins: r.plugins, emit: emit.Options{Encoding: r.encoding}}, nil
 }

@@ -21,7 +21,7 @@ func (p *Program) mustBePrivate(output string) bool {
 			if m, ok := plan.As[plan.Morphline](s); ok && props.SecretsIn(m.Destination) != nil {
 				return true
 			}
-			inFiles = inFiles || holdsSecret(s)
+			inFiles = inFiles || holdsSecret(s) && p.agent.Shape == nil
 		}
 	}
 	if !inFiles {

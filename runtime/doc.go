@@ -22,8 +22,9 @@
 //
 // What generated code calls:
 //
-//	agent       runs the components; with monitor, trial and logpipe
-//	value       what the compiler leaves for the start: late values, zones, morphlines
+//	agent       runs the components; with hostfile, monitor, trial and logpipe
+//	value       what the compiler leaves for the start: late values, zones, morphlines,
+//	            and the reading of files that it shares with configurable agents
 //	feature     linked only on request: codecs, TLS, Java, the options of RPC and of Kafka
 //
 // Plumbing, under internal:

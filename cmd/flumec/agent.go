@@ -15,6 +15,7 @@ import (
 
 	"github.com/flumec/flumec/cmd/flumec/internal/flumeng"
 	"github.com/flumec/flumec/cmd/flumec/internal/origin"
+	"github.com/flumec/flumec/runtime/value/flumeenv"
 )
 
 // How often Flume looks for edits.
@@ -107,7 +108,7 @@ func (f *ngFlags) run(cmd *cobra.Command, args []string) error {
 	if f.pluginsPath != "" {
 		l.needJava = append(l.needJava, "--plugins-path")
 	}
-	inherited, err := flumeng.JavaOptions(jvmFlags)
+	inherited, err := flumeenv.JavaOptions(jvmFlags)
 	if err != nil {
 		return err
 	}
@@ -142,7 +143,7 @@ func (f *ngFlags) run(cmd *cobra.Command, args []string) error {
 // enterEnvironment applies flume-env.sh and flume.opts, and returns the classpath.
 func (f *ngFlags) enterEnvironment(cmd *cobra.Command) ([]string, error) {
 	if f.conf != "" {
-		if err := flumeng.Source(cmd.Context(), f.conf, cmd.ErrOrStderr()); err != nil {
+		if err := flumeenv.Source(cmd.Context(), f.conf, cmd.ErrOrStderr()); err != nil {
 			return nil, err
 		}
 	}
@@ -150,8 +151,8 @@ func (f *ngFlags) enterEnvironment(cmd *cobra.Command) ([]string, error) {
 	if f.conf != "" {
 		opts = append(opts, filepath.Join(f.conf, "flume.opts"))
 	}
-	classpath := flumeng.Classpath(f.conf, f.classpath)
-	return classpath, errors.Join(flumeng.Fill(cmd.Flags(), opts...), flumeng.Export(classpath))
+	classpath := flumeenv.Classpath(f.conf, f.classpath)
+	return classpath, errors.Join(flumeng.Fill(cmd.Flags(), opts...), flumeenv.Export(classpath))
 }
 
 // findConfiguration chooses as Flume does: ZooKeeper, else the URIs, else the files.

@@ -47,6 +47,7 @@ func buildCommand() *cobra.Command {
 	}
 	in.register(cmd)
 	in.registerMetrics(cmd)
+	in.registerConfigurable(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `file` to write")
 	cmd.Flags().StringVar(&options.Target, "target", "", "the `os/arch` to build for, such as linux/arm64")
 	offer(cmd, "target", "linux/amd64", "linux/arm64", "darwin/amd64", "darwin/arm64", "windows/amd64")

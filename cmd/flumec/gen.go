@@ -41,6 +41,7 @@ func genCommand() *cobra.Command {
 	}
 	in.register(cmd)
 	in.registerMetrics(cmd)
+	in.registerConfigurable(cmd)
 	cmd.Flags().StringVarP(&output, "output", "o", "", "the `folder` to write")
 	cmd.Flags().StringVar(&name, "package", "", "write a package with this `name`, with Start, Put, PutAll and Stop")
 	cmd.Flags().BoolVar(&vendor, "vendor", false, "copy the libraries in too, so that the module builds offline")

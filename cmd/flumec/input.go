@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,6 +32,8 @@ type input struct {
 	unmapped bool
 	strict   bool
 	metrics  bool
+	// passesProperties says that the agent is started with each -D, and speaks of them itself.
+	passesProperties bool
 }
 
 func (in *input) register(cmd *cobra.Command) {
@@ -56,6 +59,11 @@ func (in *input) register(cmd *cobra.Command) {
 // registerMetrics adds the flag of the commands that make an agent.
 func (in *input) registerMetrics(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&in.metrics, "metrics", false, "link monitoring, for -Dflume.monitoring.type=http or ganglia")
+}
+
+// registerConfigurable adds the flag of the commands that write an agent for other hosts.
+func (in *input) registerConfigurable(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&in.options.Configurable, "configurable", false, "have the agent read ports, paths and other plain values from each host's file, given with -f")
 }
 
 // hushWarnings leaves warnings to the check command, unless they must fail this one.
@@ -178,9 +186,22 @@ func (in *input) programOf(log io.Writer, report *compiler.Report) (*compiler.Pr
 		}
 	}
 	program, err := report.Program()
+	if err == nil && !in.passesProperties {
+		in.reportKeyProperties(log, program.Name())
+	}
 	monitoring := slices.DeleteFunc(slices.Clone(in.properties), func(p string) bool { return !strings.HasPrefix(p, "flume.monitoring.") })
 	if err == nil && (in.metrics || len(monitoring) > 0) {
 		program.LinkMetrics(monitoring...)
 	}
 	return program, err
+}
+
+// reportKeyProperties tells of each -D that looks as if it set a key of the file.
+func (in *input) reportKeyProperties(log io.Writer, agent string) {
+	keyForm := regexp.MustCompile(`^` + regexp.QuoteMeta(agent) + `\.(sources|channels|sinks|sinkgroups|configfilters)\b[^=]*`)
+	for _, property := range in.properties {
+		if key := keyForm.FindString(property); key != "" {
+			fmt.Fprintf(log, "flumec: warning: -D%s does not change that key; set it in a second file, which overrides the first\n", key)
+		}
+	}
 }

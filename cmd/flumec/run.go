@@ -67,6 +67,7 @@ func (l *launch) logf(format string, args ...any) {
 
 // compile checks files, prints what is wrong, and keeps a copy of sound ones.
 func (l *launch) compile(ctx context.Context, files []compiler.File) (*compiler.Program, error) {
+	l.in.passesProperties = true
 	report, err := l.in.checkFiles(ctx, files, l.dir)
 	if err != nil {
 		return nil, err

@@ -65,7 +65,9 @@ type Agent struct {
 	state    stateRoot
 	// placeUnknown is set if a late value that was given to At is missing.
 	placeUnknown bool
-	errs         []error        // from wiring
+	errs         []error // from wiring
+	warnings     []string
+	honoursKeys  bool
 	zone         *time.Location // nil if nothing uses local time
 
 	services []service

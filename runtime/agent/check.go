@@ -16,6 +16,7 @@ const checkTimeout = 15 * time.Second
 // check tests what the agent needs of this host and of its destinations. It moves
 // no event, and writes a line for each component.
 func (a *Agent) check(ctx context.Context, out io.Writer) error {
+	a.logWarnings()
 	if err := a.Err(); err != nil {
 		return err
 	}

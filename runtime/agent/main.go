@@ -27,8 +27,11 @@ const lastLinesTime = time.Second
 
 // Main is the whole of a generated main function. It reads the command line,
 // lets wire add the components, and runs them until SIGTERM or SIGINT.
-func Main(info Info, wire func(*Agent)) {
-	line, err := parseCommandLine(info, os.Args[1:], os.Getenv("JAVA_OPTS"), os.Stdout)
+func Main(info Info, wire func(*Agent)) { MainWithArgs(info, os.Args[1:], wire) }
+
+// MainWithArgs is Main for a program that has flags of its own.
+func MainWithArgs(info Info, args []string, wire func(*Agent)) {
+	line, err := parseCommandLine(info, args, os.Getenv("JAVA_OPTS"), os.Stdout)
 	switch {
 	case errors.Is(err, flag.ErrHelp):
 		return

@@ -13,6 +13,7 @@ import (
 // Start opens the channels, finds the stored state, opens the sinks and the sources,
 // and sets them going. If one cannot be opened, it closes the others again.
 func (a *Agent) Start() error {
+	a.logWarnings()
 	if err := a.Err(); err != nil {
 		return err
 	}

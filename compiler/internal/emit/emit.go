@@ -14,6 +14,7 @@ import (
 	"github.com/dave/jennifer/jen"
 
 	"github.com/flumec/flumec"
+	"github.com/flumec/flumec/compiler/internal/charset"
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/spec"
@@ -41,6 +42,8 @@ type Options struct {
 	// Metrics links monitoring, and MetricsDefaults are its -D settings, as name=value.
 	Metrics         bool
 	MetricsDefaults []string
+	// Encoding is that of the files that a configurable agent reads.
+	Encoding charset.Entry
 }
 
 type emitter struct {
@@ -69,13 +72,18 @@ func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
 	e.patterns.HeaderComment(Marker)
 	e.wire()
 
+	hash := a.Hash
+	if a.Shape != nil {
+		hash = shapeHash(a.Shape)
+	}
 	info := jen.Qual(agentPackage, "Info").Add(fields(
 		field("Name", jen.Lit(a.Name)),
 		field("Identity", jen.Lit(Identity(a))),
 		field("Version", jen.Lit(flumec.Version)),
-		field("Hash", jen.Lit(a.Hash)),
+		field("Hash", jen.Lit(hash)),
 	))
 	mainFile, patternsFile := "main.go", "patterns.go"
+	sources := map[string]*jen.File{}
 	switch {
 	case options.Trial:
 		e.trial()
@@ -83,6 +91,9 @@ func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
 		// The package may have files of the user's too.
 		mainFile, patternsFile = "flumec_agent.go", "flumec_patterns.go"
 		e.embed(info)
+	case a.Shape != nil:
+		e.main.PackageComment(fmt.Sprintf("This command is a Flume agent of the shape of %s.", safe(a.Name)))
+		sources[shapeFile] = e.configurable(info)
 	default:
 		e.main.PackageComment(fmt.Sprintf("This command is the Flume agent %s.", safe(a.Name)))
 		e.main.Func().Id("main").Params().Block(jen.Qual(agentPackage, "Main").Call(info, jen.Id("wire")))
@@ -90,7 +101,7 @@ func Files(a *plan.Agent, options Options) (map[string][]byte, error) {
 		e.main.Func().Id("wire").Params(jen.Id("a").Op("*").Qual(agentPackage, "Agent")).Block(e.body...)
 	}
 
-	sources := map[string]*jen.File{mainFile: e.main}
+	sources[mainFile] = e.main
 	if e.hasPatterns {
 		sources[patternsFile] = e.patterns
 	}

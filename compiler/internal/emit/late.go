@@ -12,7 +12,10 @@ import (
 // latePlain returns the expression that reads a plain value when the agent starts.
 func (e *emitter) latePlain(s *plan.Setting) *jen.Statement {
 	f := s.Field
-	value := withDefault(e.late(s, s.Text), f)
+	value := e.late(s, s.Text)
+	if fromFile(s.Text) == nil { // The shape has the default.
+		value = withDefault(value, f)
+	}
 	mayBeUnset := f.Default == "" && !f.Has(spec.Required)
 	switch {
 	case mayBeUnset && f.Pointer:
@@ -85,6 +88,9 @@ func withDefault(value *jen.Statement, f *spec.Field) *jen.Statement {
 
 // late returns the late.Value for a setting's text, or for a part of it.
 func (e *emitter) late(s *plan.Setting, text plan.Text) *jen.Statement {
+	if l := fromFile(text); l != nil {
+		return fileValue(l)
+	}
 	// Where any text will do, a ${NAME} that nothing supplies stays as it is, as in Flume.
 	t := s.Field.Type
 	lenient := t == spec.String && len(s.Field.OneOf) == 0 || t == spec.List || !t.Plain()
@@ -148,6 +154,8 @@ func (e *emitter) expr(text plan.Text, lenient bool) *jen.Statement {
 			fallback = e.expr(late.Fallback, lenient)
 		}
 		return call("Choose", e.expr(late.KeyName, false), jen.Map(jen.String()).Qual(latePackage, "Expr").Values(choices), fallback)
+	case plan.File:
+		code = fileExpr(late)
 	case plan.Bare:
 		code = call("Bare", jen.Lit(late.Name))
 	}

@@ -38,6 +38,11 @@ func newNames(file *jen.File, a *plan.Agent) *names {
 	for _, name := range []string{"a", "e", "t", "main", "wire", "init", "jvm", "flumecJars", "embed", "time", "math", "bytes", "utf8"} {
 		n.taken[name] = true
 	}
+	if a.Shape != nil {
+		n.taken["file"] = true
+		n.taken["builtShape"] = true
+		n.importAs(hostFilePackage, "hostfile")
+	}
 	for _, folder := range supportPackages {
 		n.importAs(spec.Runtime+folder, path.Base(folder))
 	}

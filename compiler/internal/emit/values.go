@@ -141,7 +141,7 @@ func (e *emitter) template(s *plan.Setting, name string) jen.Code {
 			continue
 		}
 		value := e.late(s, plan.Text{p})
-		if len(s.Text) == 1 {
+		if len(s.Text) == 1 && p.Late.Origin != plan.File {
 			parts[i].Late = withDefault(value, s.Field).Dot("String").Call()
 		} else {
 			parts[i].Late = value.Dot("Exact").Call()

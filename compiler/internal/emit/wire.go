@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dave/jennifer/jen"
@@ -28,9 +29,15 @@ func (e *emitter) wire() {
 		})))
 	}
 	for _, f := range e.agent.Filters {
-		if name := e.filters[f.Name]; name != "" {
-			e.begin("Config filter", f)
-			e.add(jen.Id(name).Op(":=").Add(e.construct(f)))
+		name := e.filters[f.Name]
+		if name == "" && e.agent.Shape == nil {
+			continue
+		}
+		name = cmp.Or(name, e.names.variable(f.Name, "filter"))
+		e.begin("Config filter", f)
+		e.add(jen.Id(name).Op(":=").Add(e.construct(f)))
+		if e.agent.Shape != nil {
+			e.add(jen.Id("file").Dot("Filter").Call(jen.Lit(f.Name), jen.Id(name)))
 		}
 	}
 	e.startJVM()

@@ -125,6 +125,7 @@ func NewModule(name, marker string, generated map[string][]byte, plugins []*Plug
 	}
 	m := &Module{Files: c.copies, marker: marker, owned: map[string]string{
 		runtimeDir: runtimeDir + "/go.mod", "go.mod": "go.mod", "go.sum": "go.mod", "vendor": "go.mod", pluginDir: "go.mod", "patterns.go": "patterns.go",
+		"shape.go": "shape.go",
 	}}
 	m.add(generated)
 

@@ -12,6 +12,7 @@ import (
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/jar"
 	"github.com/flumec/flumec/compiler/internal/spec"
+	"github.com/flumec/flumec/runtime/value/shape"
 )
 
 // Agent is one agent. If its file had errors, the components that could not be
@@ -34,6 +35,8 @@ type Agent struct {
 	Inlet *Source
 	// JVM is nil unless a component is a Java class.
 	JVM *JVM
+	// Shape is nil unless the agent is configurable.
+	Shape *shape.Shape
 }
 
 // JVM is what the agent's Java classes need.
@@ -75,26 +78,26 @@ func (c *Component) IsHosted() bool { return c.Spec.Class != nil }
 // ClockOf returns the switch that gives a template the local time in place of the
 // header's, or nil. The template may belong to a nested component.
 func (c *Component) ClockOf(template *Setting) *Setting {
-	if slices.Contains(c.own(), template) {
+	if slices.Contains(c.Own(), template) {
 		return c.Get(template.Field.Clock)
 	}
 	for s := range c.All() {
-		if nested := s.Nested(); nested != nil && slices.Contains(nested.own(), template) {
+		if nested := s.Nested(); nested != nil && slices.Contains(nested.Own(), template) {
 			return nested.Get(template.Field.Clock)
 		}
 	}
 	return nil
 }
 
-// own returns the settings without those of nested components.
-func (r *Record) own() (settings []*Setting) {
+// Own returns the settings without those of nested components.
+func (r *Record) Own() (settings []*Setting) {
 	for _, s := range r.Settings {
 		settings = append(settings, s)
 		if s.Nested() != nil {
 			continue
 		}
 		for _, inner := range s.records() {
-			settings = append(settings, inner.own()...)
+			settings = append(settings, inner.Own()...)
 		}
 	}
 	return settings

@@ -21,6 +21,10 @@ type Setting struct {
 	Key string
 	// Name is Key without the agent and the component.
 	Name string
+	// Spellings are all the keys that it may be read from, in whole. It has none if it is idle.
+	Spellings []string
+	// Derived is set if another component's setting has gone into it, or it into one.
+	Derived bool
 	// Given is set if the file has the key.
 	Given bool
 	// Span is the value's place, or the component's if the file lacks the key.
@@ -141,7 +145,14 @@ const (
 	// Bare is ${NAME}, which is an environment variable only if the agent is
 	// started with Flume's old switch, and otherwise stays as it is.
 	Bare
-	Key // one of the file's keys, whose name holds a late value
+	Key  // one of the file's keys, whose name holds a late value
+	File // a key of the host's file, in a configurable agent
+)
+
+// The parts of a key's value that a late value of the origin File may be, beside the pieces of a template.
+const (
+	WholeValue    = -1
+	FolderOfValue = -2
 )
 
 // Late is a value that the agent looks up when it starts.
@@ -150,6 +161,7 @@ type Late struct {
 	Name   string
 	Filter string
 	Time   *datetime.Pattern
+	Piece  int // for File
 	// For a Key: its name, and the keys that it may turn out to be.
 	KeyName Text
 	Choices []Choice

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/diag"
+	"github.com/flumec/flumec/runtime/value/properties"
 )
 
 // The ends of keys, folded, whose values are secret whatever reads them.
@@ -24,11 +25,12 @@ var (
 
 // hideSecrets keeps what looks like a secret out of excerpts. It goes by the
 // look of the line, since a line with a mistake may never reach its component.
-func (l *line) hideSecrets(keyEnd, valueStart int) {
-	value := l.text[valueStart:]
-	if IsSecretKey(l.text[:keyEnd]) {
+func hideSecrets(file *diag.File, l *properties.Line) {
+	keyEnd, valueStart := l.Split()
+	value := l.Text[valueStart:]
+	if IsSecretKey(l.Text[:keyEnd]) {
 		if !onlyReference.MatchString(value) {
-			l.span(valueStart, len(l.text)).Hide()
+			spanOf(file, l.Range(valueStart, len(l.Text))).Hide()
 		}
 		return
 	}
@@ -37,7 +39,7 @@ func (l *line) hideSecrets(keyEnd, valueStart int) {
 	}
 	for _, m := range embeddedSecret.FindAllStringSubmatchIndex(value, -1) {
 		if start, end := max(m[2], m[4]), max(m[3], m[5]); !onlyReference.MatchString(strings.Trim(value[start:end], `"`)) {
-			l.span(valueStart+start, valueStart+end).Hide()
+			spanOf(file, l.Range(valueStart+start, valueStart+end)).Hide()
 		}
 	}
 }

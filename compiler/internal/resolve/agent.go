@@ -26,7 +26,9 @@ type builder struct {
 	listed   map[path]bool                        // the same, by list and component
 	faulty   map[string]bool                      // the lists that could not be read
 	channels map[string]*plan.Component
-	groupOf  map[string]word // by sink: its place in the list of its group
+	// shaping has the keys that no field reads, and that decide what the agent is all the same.
+	shaping map[string]bool
+	groupOf map[string]word // by sink: its place in the list of its group
 }
 
 // word is a name in a list.
@@ -54,6 +56,7 @@ func (r *resolver) agent(name string) *plan.Agent {
 		listed:   map[path]bool{},
 		faulty:   map[string]bool{},
 		channels: map[string]*plan.Component{},
+		shaping:  map[string]bool{},
 		groupOf:  map[string]word{},
 	}
 	for _, list := range lists {
@@ -100,6 +103,9 @@ func (r *resolver) agent(name string) *plan.Agent {
 	}
 	derive(b.plan)
 	b.planJVM()
+	if r.Configurable {
+		b.makeConfigurable()
+	}
 	return b.plan
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/runtime/value/properties"
 )
 
 // choose resolves a reference whose name holds a late value, as ${${sys:stage}_BIND}
@@ -30,7 +31,7 @@ func (x *expansion) choose(body string, name plan.Text, depth int) (plan.Text, e
 		late.Choices = append(late.Choices, plan.Choice{Key: key, Value: value})
 	}
 
-	_, fallback, hasFallback := cutFallback(body)
+	_, fallback, hasFallback := properties.CutFallback(body)
 	if hasFallback {
 		text, err := x.expand(fallback, depth)
 		if err != nil {

@@ -33,6 +33,7 @@ func allowNamedSchemas(a *plan.Agent) {
 		url, known := plan.As[plan.String](static.Value)
 		if known && static.Key.Text.String() == "flume.avro.schema.url" {
 			urls = append(urls, string(url))
+			static.Value.Derived = true
 		}
 	}
 	if urls == nil {
@@ -48,6 +49,7 @@ func allowNamedSchemas(a *plan.Agent) {
 			list, known := plan.As[plan.List](allowed)
 			if known || !allowed.Given {
 				allowed.Value = slices.Concat(list, urls)
+				allowed.Derived = true
 			}
 		}
 	}

@@ -122,7 +122,7 @@ func (k *keys) context(c *plan.Component, prefix string) *plan.Record {
 		}
 		// Classes have templates and quotes of their own.
 		field.Flags = append(field.Flags, spec.Shell, spec.Quoted)
-		s := &plan.Setting{Field: field, Key: v.Key, Name: v.name, Given: true, Span: v.ValueSpan, Text: v.text}
+		s := &plan.Setting{Field: field, Key: v.Key, Spellings: []string{v.Key}, Name: v.name, Given: true, Span: v.ValueSpan, Text: v.text}
 		if v.ok {
 			k.convert(s, v, r)
 		}

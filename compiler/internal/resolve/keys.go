@@ -99,6 +99,9 @@ func (k *keys) within(noun string, w word) *keys { return &keys{k.ledger, noun, 
 func (k *keys) take(field *spec.Field, names ...string) (found *value) {
 	for _, name := range names {
 		k.asked = append(k.asked, asked{name, field})
+		if field == nil || field.Type == spec.Nested {
+			k.shaping[k.prefix+name] = true
+		}
 		switch v := k.byName[name]; {
 		case v == nil:
 		case found == nil:

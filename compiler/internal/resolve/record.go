@@ -81,6 +81,12 @@ func (k *keys) field(s *plan.Setting, r *plan.Record, in scope) {
 		}
 		return
 	}
+	for _, name := range in.keys(f) {
+		s.Spellings = append(s.Spellings, k.prefix+name)
+	}
+	if f.Has(spec.ElementValue) {
+		s.Spellings = []string{v.Key}
+	}
 	switch {
 	case v != nil:
 		s.Given, s.Key, s.Name, s.Span, s.Text = true, v.Key, v.name, v.ValueSpan, v.text

@@ -30,6 +30,9 @@ type Options struct {
 	Types map[string]string
 	// Classes has the Java classes that an agent may host. It may be nil.
 	Classes *jar.ClassPath
+	// Configurable has the agent read its plain values from a file when it starts. Checks
+	// can say little of such a plan, so it is for a file that has passed them as it is.
+	Configurable bool
 	// BareEnvironment says that the agent will be told to read ${NAME} from the environment.
 	BareEnvironment bool
 	// Files reads the further files that settings name.

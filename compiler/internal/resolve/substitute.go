@@ -9,13 +9,14 @@ import (
 	"github.com/flumec/flumec/compiler/internal/datetime"
 	"github.com/flumec/flumec/compiler/internal/plan"
 	"github.com/flumec/flumec/compiler/internal/props"
+	"github.com/flumec/flumec/runtime/value/properties"
 )
 
 // Limits on ${...}, which could otherwise blow a small file up.
 const (
-	maxDepth      = 32
-	maxReferences = 1000 // followed for one value
-	maxExpanded   = 1 << 20
+	maxDepth      = properties.MaxDepth
+	maxReferences = properties.MaxReferences
+	maxExpanded   = properties.MaxExpanded
 	// maxAllExpanded is for all values together. A reference counts as referenceCost bytes more.
 	maxAllExpanded = 16 << 20
 	referenceCost  = 64
@@ -77,7 +78,7 @@ func (x *expansion) expand(s string, depth int) (text plan.Text, err error) {
 		text, s = text.Append(plan.Part{Text: s[:at[0]]}), s[at[1]:]
 		end := -1
 		if found == "${" {
-			if end = closing(s); end < 0 {
+			if end = properties.Closing(s); end < 0 {
 				x.size += len(s) // It was all searched.
 			}
 		}
@@ -96,37 +97,6 @@ func (x *expansion) expand(s string, depth int) (text plan.Text, err error) {
 	}
 }
 
-// closing returns the position of the brace that ends a reference, or -1.
-func closing(s string) int {
-	for i, open := 0, 0; i < len(s); i++ {
-		switch {
-		case strings.HasPrefix(s[i:], "${"):
-			open++
-		case s[i] == '}' && open == 0:
-			return i
-		case s[i] == '}':
-			open--
-		}
-	}
-	return -1
-}
-
-// cutFallback cuts a reference at its own ":-", and not at one of a reference within it.
-func cutFallback(body string) (name, fallback string, found bool) {
-	open := 0
-	for i := range len(body) {
-		switch {
-		case strings.HasPrefix(body[i:], "${"):
-			open++
-		case body[i] == '}':
-			open--
-		case open == 0 && strings.HasPrefix(body[i:], ":-"):
-			return body[:i], body[i+len(":-"):], true
-		}
-	}
-	return body, "", false
-}
-
 // reference resolves the text between ${ and }.
 func (x *expansion) reference(body string, depth int) (plan.Text, error) {
 	written := "${" + body + "}"
@@ -134,7 +104,7 @@ func (x *expansion) reference(body string, depth int) (plan.Text, error) {
 		return plan.Text{{Text: written, Late: &plan.Late{Origin: plan.Filter, Filter: m[1], Name: m[2] + m[3] + m[4]}}}, nil
 	}
 
-	name, fallbackText, hasFallback := cutFallback(body)
+	name, fallbackText, hasFallback := properties.CutFallback(body)
 	if strings.Contains(name, "${") {
 		inner, err := x.expand(name, depth)
 		if err != nil {

@@ -77,6 +77,9 @@ func (k *keys) applyRules(v *value) {
 	for _, p := range k.parts {
 		name, ok := strings.CutPrefix(v.name, p.prefix)
 		for _, rule := range p.Spec.Rules {
+			if ok && rule.Action == spec.Refuse && rule.Concerns(name) && !v.read {
+				k.shaping[v.Key] = true // Another value could be one that is refused.
+			}
 			if !ok || !rule.Covers(name, v.text.String(), v.read) {
 				continue
 			}

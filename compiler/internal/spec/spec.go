@@ -93,6 +93,14 @@ func (r Rule) Covers(key, value string, read bool) bool {
 	})
 }
 
+// Concerns reports whether the rule applies to some value of a key.
+func (r Rule) Concerns(key string) bool {
+	return slices.ContainsFunc(r.Keys, func(pattern string) bool {
+		_, value, _ := strings.Cut(pattern, "=")
+		return r.Covers(key, value, false)
+	})
+}
+
 // TypeName is a named Go type.
 type TypeName struct {
 	Path, Package, Name string

@@ -16,6 +16,8 @@ import (
 type Values struct {
 	properties component.Properties
 	errs       []error
+	warnings   []string
+	keys       []string
 }
 
 // NewValues returns a reader with the process's -D properties.
@@ -29,8 +31,15 @@ func (v *Values) ErrUnder(prefix string) error {
 	return errors.Join(slices.DeleteFunc(slices.Clone(v.errs), func(err error) bool { return !strings.HasPrefix(err.Error(), prefix) })...)
 }
 
+// Warnings returns what was wrong with lenient values.
+func (v *Values) Warnings() []string { return v.warnings }
+
+// HasRead reports whether a key has a late value.
+func (v *Values) HasRead(key string) bool { return slices.Contains(v.keys, key) }
+
 // Key evaluates the value of a configuration key.
 func (v *Values) Key(key string, e Expr) Value {
+	v.keys = append(v.keys, key)
 	text, err := e(v.properties)
 	value := Value{values: v, key: key, text: text}
 	if err != nil {
@@ -45,11 +54,18 @@ type Value struct {
 	key    string
 	text   string
 	quiet  bool // It has had its one fault, or is empty and may be.
+
+	isLenient bool
+	fallback  string
 }
 
 func (v *Value) fail(err error) {
 	if !v.quiet {
-		v.values.errs = append(v.values.errs, fmt.Errorf("%s: %w", v.key, err))
+		// Several fields may read one key.
+		fault := fmt.Errorf("%s: %w", v.key, err)
+		if !slices.ContainsFunc(v.values.errs, func(other error) bool { return other.Error() == fault.Error() }) {
+			v.values.errs = append(v.values.errs, fault)
+		}
 	}
 	v.quiet = true
 }
@@ -66,6 +82,25 @@ func (v Value) Default(text string) Value {
 		v.text = text
 	}
 	return v
+}
+
+// Lenient makes a bad value a warning, as it is in Flume. A bad switch is then off, and any other value has the fallback.
+func (v Value) Lenient(fallback string) Value {
+	v.isLenient = true
+	v.fallback = fallback
+	return v
+}
+
+// convert gives the value its type.
+func convert[T bool | int64 | float64 | string](v Value, parse func(string) (T, error)) T {
+	result, err := parse(v.String())
+	if err == nil || !v.isLenient || v.quiet {
+		v.check(err)
+		return result
+	}
+	v.values.warnings = append(v.values.warnings, fmt.Sprintf("%s: the value %v, so it counts as %q", v.key, err, v.fallback))
+	result, _ = parse(v.fallback) // A test reads every default.
+	return result
 }
 
 // Required makes an empty value a fault.
@@ -98,27 +133,20 @@ func (v Value) String() string { return setting.Trim(v.text) }
 
 // Bool returns true or false.
 func (v Value) Bool() bool {
-	b, err := setting.Bool(v.String())
-	v.check(err)
-	return b
+	v.fallback = "false"
+	return convert(v, setting.Bool)
 }
 
 // Int64 returns a number from low to high.
 func (v Value) Int64(low, high int64) int64 {
-	n, err := setting.Int(v.String(), low, high)
-	v.check(err)
-	return n
+	return convert(v, func(text string) (int64, error) { return setting.Int(text, low, high) })
 }
 
 // Int returns a number from low to high.
 func (v Value) Int(low, high int) int { return int(v.Int64(int64(low), int64(high))) }
 
 // Float returns a number that may have a fraction.
-func (v Value) Float() float64 {
-	f, err := setting.Float(v.String())
-	v.check(err)
-	return f
-}
+func (v Value) Float() float64 { return convert(v, setting.Float) }
 
 // Duration returns from low to high units.
 func (v Value) Duration(unit time.Duration, low, high int64) time.Duration {
@@ -127,9 +155,7 @@ func (v Value) Duration(unit time.Duration, low, high int64) time.Duration {
 
 // OneOf returns the choice that the value spells.
 func (v Value) OneOf(choices ...string) string {
-	choice, err := setting.OneOf(v.String(), choices...)
-	v.check(err)
-	return choice
+	return convert(v, func(text string) (string, error) { return setting.OneOf(text, choices...) })
 }
 
 // List returns the items between sep, or between blanks if sep is empty.

@@ -1,5 +1,5 @@
 // Package flumeng reads what the flume-ng script would: its command line,
-// flume.opts and flume-env.sh.
+// flume.opts and its jars.
 package flumeng
 
 import (

@@ -1,6 +1,6 @@
 //go:build unix
 
-package flumeng
+package flumeenv
 
 import (
 	"os"

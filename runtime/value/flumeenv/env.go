@@ -1,4 +1,5 @@
-package flumeng
+// Package flumeenv sets up the environment as the flume-ng script does, from flume-env.sh.
+package flumeenv
 
 import (
 	"bytes"
