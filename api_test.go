@@ -49,7 +49,7 @@ var plumbing = map[string][]string{
 		"Expander.Header", "Expander.Host", "Expander.Late", "Expander.Millis", "Expander.Seconds", "Expander.Time",
 		"Template.Late", "Template.Rest", "Template.Timed", "Template.Times",
 	},
-	"runtime/event":      {"Batch.Charge", "Batch.Footprint", "Batch.Provenance", "Provenance", "Run", "Draft.Discard", "Draft.Parsed", "Draft.ResetHeaders", "Pool"},
+	"runtime/event":      {"Batch.Charge", "Batch.Footprint", "Batch.Provenance", "Provenance", "Run", "Draft.Discard", "Draft.Parsed", "Draft.ResetHeaders", "Draft.Steps", "Draft.Unusual", "Pool"},
 	"runtime/serializer": {"Fetcher", "Guard", "Remote"},
 	"runtime/source":     {"AllOfIt", "Claim", "Claimer"},
 	"runtime/sink":       {"Batch.Uniform", "Batch.Origins", "Commits", "Committer", "Env.Commits", "Origin", "OriginUser", "ErrBusy", "ErrWantsMore", "Env.Metrics", "Env.Trouble"},

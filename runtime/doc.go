@@ -32,7 +32,7 @@
 //	budget      shares time, cores, descriptors and buffers
 //	hadoop      HDFS and Hadoop's configuration
 //	kafka       the Kafka client
-//	net         listeners and RPC clients
+//	net         listeners, RPC clients and the agent's own socket
 //	scan        the vector kernels
 //	security    Kerberos, key stores and TLS settings
 //	stage       the contract of interceptors that need whole batches

@@ -1,21 +1,17 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/flumec/flumec/cmd/flumec/internal/status"
+	"github.com/flumec/flumec/runtime/agent"
 )
 
 func statusCommand() *cobra.Command {
-	var (
-		watch    bool
-		interval time.Duration
-	)
+	var view agent.StatusView
 	cmd := &cobra.Command{
 		Use:   "status ADDRESS",
 		Short: "Show a running agent's rates, fill and totals, and why it is stuck",
@@ -24,35 +20,15 @@ func statusCommand() *cobra.Command {
 		Example: "  flumec status localhost:41414\n  flumec status --watch edge-3",
 		Args:    cobra.ExactArgs(1),
 		RunE: work(func(cmd *cobra.Command, args []string) error {
-			if interval <= 0 {
+			if view.Interval <= 0 {
 				return usagef("--interval must be above 0")
 			}
 			ctx, url := cmd.Context(), status.URL(args[0])
-			before, err := status.Fetch(ctx, url)
-			for shown := false; err == nil && (watch || !shown); shown = true {
-				select {
-				case <-time.After(interval):
-				case <-ctx.Done():
-					return nil
-				}
-				now, err := status.Fetch(ctx, url)
-				if watch && term.IsTerminal(int(os.Stdout.Fd())) {
-					fmt.Print("\x1b[H\x1b[2J")
-				}
-				switch {
-				case err == nil:
-					fmt.Print(status.Render(before, now))
-					before = now
-				case !watch:
-					return err
-				case ctx.Err() == nil:
-					fmt.Println(err) // It may be restarting.
-				}
-			}
-			return err
+			return view.Show(ctx, os.Stdout, func() (agent.Status, error) { return status.Fetch(ctx, url) })
 		}),
 	}
-	cmd.Flags().BoolVarP(&watch, "watch", "w", false, "keep showing it until interrupted")
-	cmd.Flags().DurationVar(&interval, "interval", time.Second, "the `time` that rates are measured over")
+	cmd.Flags().BoolVarP(&view.Watch, "watch", "w", false, "keep showing it until interrupted")
+	cmd.Flags().DurationVar(&view.Interval, "interval", time.Second, "the `time` that rates are measured over")
+	cmd.Flags().BoolVar(&view.JSON, "json", false, "write every counter as a line of JSON")
 	return cmd
 }

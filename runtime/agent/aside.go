@@ -54,6 +54,9 @@ func (s *storage) setAside(entries []aside.Entry) error {
 		return fmt.Errorf("cannot set aside an event (%s): %w", reason, err)
 	}
 	r.count.Add(int64(len(entries)))
+	for i := 0; i < len(entries) && s.taps.dropped.isWatched(); i++ {
+		s.taps.dropped.show(entries[i].Event, "set aside: "+entries[i].Reason)
+	}
 	s.env.Warn("set aside events that can never be delivered; see `flumec channel rejected`",
 		slog.Int("events", len(entries)), slog.String("reason", reason), slog.String("dir", r.store.Dir))
 	return nil

@@ -11,6 +11,8 @@ import (
 	"github.com/flumec/flumec/runtime/selector"
 )
 
+const unmatchedCause = "the selector has no channel for it"
+
 // pass is one run of a source's interceptors over some events. Those that go on
 // are moved to the front.
 type pass struct {
@@ -42,6 +44,7 @@ func (s *Source) useRoutes(events []event.Event, routes []*Route) ([]event.Event
 	for i, route := range routes {
 		if len(route.targets) == 0 {
 			p.unmatched++
+			s.storage.taps.dropped.show(events[i], unmatchedCause)
 			continue
 		}
 		events[len(s.routes)] = events[i]
@@ -84,11 +87,14 @@ func (s *Source) advance(p *pass) {
 			reason := fmt.Sprintf("panic: %v", cause)
 			s.env.Warn("panic in an interceptor or a selector", slog.String("error", reason), slog.String("stack", string(debug.Stack())))
 			p.rejected = append(p.rejected, aside.Entry{Event: p.events[p.next], Reason: reason})
+			countPanic(s.steps.unstaged(), d)
 			p.next++
 		}
 	}()
+	watched := anyWatched(s.steps.unstaged())
 	for ; p.next < len(p.events); p.next++ {
 		d.Load(&p.events[p.next])
+		d.Unusual = watched
 		route := s.choose(d)
 		if err := d.Err(); err != nil {
 			if d.Rejected() {
@@ -104,6 +110,7 @@ func (s *Source) advance(p *pass) {
 			d.Discard()
 		case len(route.targets) == 0:
 			p.unmatched++
+			s.storage.taps.dropped.show(d.Event, unmatchedCause)
 			d.Discard()
 		default:
 			d.Finish(&p.events[len(s.routes)])

@@ -41,6 +41,8 @@ func MainWithArgs(info Info, args []string, wire func(*Agent)) {
 	case line.version:
 		fmt.Printf("agent %s, configuration %s, built by flumec %s\n", info.Name, info.Hash, info.Version)
 		return
+	case line.live != nil:
+		os.Exit(line.live.run(info, line.options))
 	}
 
 	if line.command != nil || line.check {
@@ -92,6 +94,7 @@ type commandLine struct {
 	version     bool
 	check       bool
 	command     *channelCommand // or nil, to run
+	live        *liveCommand    // or nil
 }
 
 func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer) (*commandLine, error) {
@@ -120,6 +123,8 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 	err := flags.Parse(args)
 	if err == nil && flags.Arg(0) == "channel" {
 		c.command, err = parseChannelCommand(flags)
+	} else if err == nil && (flags.Arg(0) == "status" || flags.Arg(0) == "tap") {
+		c.live, err = parseLiveCommand(flags)
 	}
 	switch {
 	case errors.Is(err, flag.ErrHelp):
@@ -127,7 +132,7 @@ func parseCommandLine(info Info, args []string, javaOpts string, help io.Writer)
 			"  -Dname=value\n    \tset a Java system property; JAVA_OPTS is read too\n", info.Name)
 		flags.SetOutput(help)
 		flags.PrintDefaults()
-		fmt.Fprint(help, channelHelp)
+		fmt.Fprint(help, liveHelp, channelHelp)
 	case err != nil:
 	case c.options.MaxDelay < 0:
 		err = errors.New("--max-delay cannot be negative")

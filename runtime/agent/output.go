@@ -35,6 +35,7 @@ func (o output) Put(ctx context.Context, b *event.Batch) (source.Receipt, error)
 	}()
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
+	o.storage.taps.passed.showSome(b.Events, "")
 
 	size := o.transactionSize(len(b.Events))
 	cutter := o.claimerOf(b)
@@ -88,6 +89,7 @@ func (o output) Offer(ctx context.Context, b *event.Batch) (source.Mark, error) 
 	defer o.releasePuts(true)
 	o.received.Add(int64(len(b.Events)))
 	o.batchesReceived.Add(1)
+	o.storage.taps.passed.showSome(b.Events, "")
 	mark, err := o.offer(ctx, b)
 	if err != nil {
 		o.refusals.Add(1)
@@ -285,6 +287,7 @@ func (s *Source) putOptional(ctx context.Context, sh share, mark source.Mark, se
 		sh.dropping.Store(err != nil)
 		if err != nil {
 			s.optionalDrops.Add(int64(left))
+			s.storage.taps.dropped.showSome(sh.Events[len(sh.Events)-left:], "the optional channel "+c.env.Name+" is full")
 			s.env.Warn("an optional channel is full, so its copies are dropped", slog.String("channel", c.env.Name))
 			return
 		}

@@ -49,9 +49,12 @@ func allStacks() []byte {
 
 // run starts the agent, and stops it on a signal or, with no sources, once it is empty.
 func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
+	socket := a.openSocket()
+	defer socket.close()
 	if err := a.Start(); err != nil {
 		return err
 	}
+	socket.serve()
 	if ready := a.ready; ready != nil {
 		_, _ = ready.WriteString("\n") // Whoever asked may be gone.
 		_ = ready.Close()

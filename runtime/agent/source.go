@@ -33,6 +33,7 @@ type Source struct {
 
 	claiming       claiming
 	stages         stages
+	steps          steps
 	targets        []*target
 	always         *Route                    // the route of every event, or nil
 	choose         func(*event.Draft) *Route // the interceptors and the selector

@@ -32,11 +32,14 @@ type stages struct {
 // Stage adds a stage after the earlier ones. All of them come before the function of Select.
 func (s *Source) Stage(next stage.Stage) {
 	s.stages.all = append(s.stages.all, next)
+	s.addStageSteps(next)
 	s.stages.put = s.putThroughStages
 }
 
 // Intercept adds a stage that shows each event to keep, which may change it.
-func (s *Source) Intercept(keep func(e *event.Draft) bool) { s.Stage(&eachEvent{keep: keep}) }
+func (s *Source) Intercept(keep func(e *event.Draft) bool) {
+	s.Stage(&eachEvent{keep: keep, steps: s.steps.unstaged()})
+}
 
 // SelectByStage has the last stage choose among channels, in place of SendAll and Select.
 func (s *Source) SelectByStage(channels ...*Channel) { s.stages.routeOf = s.choiceRoutes(channels) }
@@ -230,6 +233,7 @@ func (s *Source) countStaged(done staged) {
 // eachEvent is a stage of ordinary interceptors.
 type eachEvent struct {
 	keep  func(*event.Draft) bool
+	steps []*Step
 	env   *component.Env
 	draft event.Draft
 }
@@ -246,8 +250,10 @@ func (e *eachEvent) Run(_ context.Context, in, out *event.Batch, result *stage.R
 	e.draft = event.NewDraft(out)
 	d := &e.draft
 	kept, dropped := 0, 0
+	watched := anyWatched(e.steps)
 	for i := range out.Events {
 		d.Load(&out.Events[i])
+		d.Unusual = watched
 		keep := e.try()
 		if d.Rejected() {
 			result.Rejected = append(result.Rejected, stage.Rejection{Origin: i, Event: in.Events[i], Reason: d.Err().Error()})
@@ -277,6 +283,7 @@ func (e *eachEvent) Run(_ context.Context, in, out *event.Batch, result *stage.R
 func (e *eachEvent) try() (keep bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
+			countPanic(e.steps, &e.draft)
 			keep = e.draft.Reject(fmt.Errorf("panic: %v", cause))
 		}
 	}()

@@ -115,9 +115,14 @@ type storage struct {
 	made   bool // The folder exists, and has the label.
 
 	aside asideStore
+	taps  taps
 }
 
-func (a *Agent) newStorage(env *component.Env) *storage { return &storage{agent: a, env: env} }
+func (a *Agent) newStorage(env *component.Env) *storage {
+	s := &storage{agent: a, env: env}
+	s.taps.name(env.Kind, env.Name)
+	return s
+}
 
 // channelFolder returns the channel's folder if the state lies there, and its cipher.
 func (s *storage) channelFolder() (dir string, cipher channel.Cipher) {

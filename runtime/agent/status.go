@@ -45,6 +45,8 @@ type ComponentStatus struct {
 	Trouble  string             `json:"trouble,omitempty"`
 	Since    time.Time          `json:"since,omitzero"`
 	Metrics  []component.Metric `json:"metrics"`
+	// Interceptors has those of a source, in order.
+	Interceptors []InterceptorStatus `json:"interceptors,omitempty"`
 }
 
 // Metric returns the value of a counter or gauge, or 0 if there is none.
@@ -147,6 +149,7 @@ func (s *Status) addSource(source *Source) {
 		channels = append(channels, t.channel)
 	}
 	c := statusOf(source.env, channels...)
+	c.Interceptors = source.steps.status()
 	s.Components = append(s.Components, c)
 	if c.Trouble != "" {
 		s.addStuck(c)

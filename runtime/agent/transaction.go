@@ -162,6 +162,7 @@ func (s *Sink) nextBatch() *sink.Batch {
 	} else {
 		s.partialBatches.Add(1)
 	}
+	s.storage.taps.passed.showSome(events, "")
 	b := tx.addBatch(events)
 	if s.usesOrigins {
 		b.Origins = s.channel.appendOrigins(nil, tx.leases[firstLease:])

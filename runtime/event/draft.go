@@ -17,6 +17,10 @@ type Draft struct {
 	// Parsed is what an interceptor made of a body, for a later one that would do
 	// the same work. That one must check that the body is still the same.
 	Parsed any
+	// Steps and Unusual are the agent's. Steps counts the interceptors that have answered.
+	// Unusual is set if their answers need a closer look: after a fault, or for a tap.
+	Steps   int
+	Unusual bool
 
 	batch    *Batch
 	private  bool     // Headers is the end of batch.headers, and ours to change
@@ -32,6 +36,7 @@ func NewDraft(b *Batch) Draft { return Draft{batch: b} }
 // Load makes e the event being drafted.
 func (d *Draft) Load(e *Event) {
 	d.Event, d.Parsed, d.private, d.fault, d.rejected = *e, nil, false, nil, false
+	d.Steps, d.Unusual = 0, false
 }
 
 // Finish sets e to the event as drafted. If its headers came out just as the
@@ -135,13 +140,13 @@ func (d *Draft) Millis() []byte {
 
 // Fault reports that an interceptor could not do its work on this event. The
 // agent counts and logs that; the interceptor still decides whether it goes on.
-func (d *Draft) Fault(err error) { d.fault = err }
+func (d *Draft) Fault(err error) { d.fault, d.Unusual = err, true }
 
 // Reject reports that the event must not go on as it is. The agent sets it aside
 // with the reason, as the source gave it. Reject returns false, for Intercept to
 // return.
 func (d *Draft) Reject(reason error) (keep bool) {
-	d.fault, d.rejected = reason, true
+	d.fault, d.rejected, d.Unusual = reason, true, true
 	return false
 }
 

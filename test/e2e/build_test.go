@@ -53,8 +53,8 @@ a1.sinks.k1.channel = c1
 	if !bytes.Equal(binary, again) {
 		t.Error("two builds of one configuration differ")
 	}
-	if len(binary) >= 4_000_000 {
-		t.Errorf("the agent has %d bytes, and should be under 4 MB", len(binary))
+	if len(binary) >= 4_500_000 {
+		t.Errorf("the agent has %d bytes, and should be under 4.5 MB", len(binary))
 	}
 	t.Logf("the agent has %d bytes", len(binary))
 	file, err := elf.NewFile(bytes.NewReader(binary))

@@ -144,7 +144,7 @@ func (e *emitter) stages(s *plan.Source, source string) {
 func (e *emitter) goStage(source string, interceptors []*plan.Component) {
 	var keeps *jen.Statement
 	for _, i := range interceptors {
-		call := e.intercept(i)
+		call := e.intercept(source, i)
 		if keeps == nil {
 			keeps = call
 		} else {

@@ -144,7 +144,7 @@ func (e *emitter) source(s *plan.Source) {
 
 	var steps []jen.Code
 	for _, i := range interceptors {
-		steps = append(steps, jen.If(jen.Op("!").Add(e.intercept(i))).Block(jen.Return(jen.Nil())))
+		steps = append(steps, jen.If(jen.Op("!").Add(e.intercept(source, i))).Block(jen.Return(jen.Nil())))
 	}
 	let := func(name string, value jen.Code) *jen.Statement {
 		name = e.names.variable(name, source)
@@ -199,11 +199,17 @@ func (e *emitter) routesAlike(s *plan.Source, source string) {
 }
 
 // intercept declares an interceptor, unless the list has it twice, and returns its call.
-func (e *emitter) intercept(i *plan.Component) *jen.Statement {
+func (e *emitter) intercept(source string, i *plan.Component) *jen.Statement {
 	if e.variables[i] == "" {
 		e.declare(i, e.construct(i))
 	}
-	return jen.Id(e.variables[i]).Dot("Intercept").Call(jen.Id("e"))
+	call := jen.Id(e.variables[i]).Dot("Intercept").Call(jen.Id("e"))
+	if e.options.Trial {
+		return call
+	}
+	step := e.names.variable(i.Name+" step", source)
+	e.add(jen.Id(step).Op(":=").Id(source).Dot("Step").Call(jen.Lit(i.Name)))
+	return jen.Id(step).Dot("Keeps").Call(jen.Id("e"), call)
 }
 
 func (e *emitter) sinks() {

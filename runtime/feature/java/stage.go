@@ -26,8 +26,9 @@ type Chain struct {
 }
 
 type chainStage struct {
-	chain   Chain
-	session jvm.Session
+	chain     Chain
+	session   jvm.Session
+	observers []stage.Observer // of the interceptors
 }
 
 // Stage returns the stage that runs a chain.
@@ -50,6 +51,12 @@ func (s *chainStage) describe(w *jvm.Writer) {
 	}
 }
 
+func (s *chainStage) Observe(observerOf func(string) stage.Observer) {
+	for _, class := range s.chain.Interceptors {
+		s.observers = append(s.observers, observerOf(class.Name))
+	}
+}
+
 func (s *chainStage) Open(env *component.Env) error {
 	s.session.Owner = s.session.Machine.Owner(env)
 	return s.session.Open(context.Background())
@@ -67,6 +74,11 @@ func (s *chainStage) Run(ctx context.Context, in, out *event.Batch, result *stag
 	w.Bool(s.chain.Singly || in.Provenance.Singly)
 	w.Int(listSize)
 	w.Long(in.Provenance.Ticket)
+	for _, observer := range s.observers {
+		passed, dropped := observer.Wants()
+		w.Int(passed)
+		w.Int(dropped)
+	}
 	w.Events(in.Events)
 	reply, err := s.session.Call(ctx, out)
 	if err != nil {
@@ -79,7 +91,11 @@ func (s *chainStage) Run(ctx context.Context, in, out *event.Batch, result *stag
 		originsAreSound = originsAreSound && origin >= stage.UnknownOrigin && origin < len(in.Events)
 		return origin
 	}
-	for reply.Bool() {
+	for tag := reply.Int(); tag > 0; tag = reply.Int() {
+		if tag == sampleTag {
+			s.showSample(reply, out)
+			continue
+		}
 		result.Origins = append(result.Origins, readOrigin())
 		e := reply.Event(out)
 		out.Add(e.Headers, e.Body)
@@ -90,8 +106,10 @@ func (s *chainStage) Run(ctx context.Context, in, out *event.Batch, result *stag
 	for range reply.Count() {
 		result.Rejected = append(result.Rejected, stage.Rejection{Origin: readOrigin(), Event: reply.Event(out), Reason: reply.Text()})
 	}
-	for _, class := range s.chain.Interceptors {
-		if dropped := reply.Int(); dropped > 0 {
+	for i, class := range s.chain.Interceptors {
+		dropped, failed := reply.Int(), reply.Int()
+		s.observers[i].Count(dropped, failed)
+		if dropped > 0 {
 			result.Dropped = append(result.Dropped, stage.Drop{Interceptor: class.Name, Events: dropped})
 		}
 	}
@@ -99,6 +117,18 @@ func (s *chainStage) Run(ctx context.Context, in, out *event.Batch, result *stag
 		return errors.New("the JVM has answered about other events")
 	}
 	return reply.Err()
+}
+
+// sampleTag begins a sample for a tap, among the kept events of a reply.
+const sampleTag = 2
+
+func (s *chainStage) showSample(reply *jvm.Reader, out *event.Batch) {
+	step := reply.Int()
+	dropped := reply.Bool()
+	sample := reply.Event(out)
+	if step >= 0 && step < len(s.observers) {
+		s.observers[step].Show(sample, dropped)
+	}
 }
 
 func (s *chainStage) Close() error {

@@ -24,6 +24,20 @@ type Stage interface {
 	Close() error
 }
 
+// Observed is a Stage whose interceptors run where the agent cannot see them.
+type Observed interface {
+	// Observe comes before Open. The stage asks for an observer for each interceptor, in order.
+	Observe(observerOf func(interceptor string) Observer)
+}
+
+// Observer is told, during a Run, what one interceptor does.
+type Observer interface {
+	// Wants returns how many of the events that pass, and of those that are dropped, to show.
+	Wants() (passed, dropped int)
+	Show(e event.Event, dropped bool)
+	Count(dropped, failed int)
+}
+
 // UnknownOrigin is the origin of an event that an interceptor has made anew.
 const UnknownOrigin = -1
 

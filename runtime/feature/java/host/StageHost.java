@@ -44,11 +44,14 @@ final class StageHost extends Conversation {
     boolean singly = link.readBoolean();
     int listSize = link.readInt();
     List<Event> shelved = Shelf.fetch(link.readLong());
+    List<Tally> tallies = new ArrayList<>();
+    for (int i = 0; i < steps.size(); i++) {
+      tallies.add(new Tally(i, link));
+    }
     int count = shelved == null ? link.readInt() : shelved.size();
 
     rejected.clear();
     reasons.clear();
-    int[] dropped = new int[steps.size()];
     // Each list passes the whole chain before the next, as in Flume. Its objects then die
     // young, which spares the collector most of its work.
     boolean needsNoList = singly || steps.size() == 1 && steps.get(0).onlyLoops;
@@ -58,29 +61,31 @@ final class StageHost extends Conversation {
       for (int i = start; i < Math.min(start + size, count); i++) {
         items.add(new Step.Item(shelved == null ? link.readEvent() : shelved.get(i), i));
       }
-      for (Step.Item item : intercept(items, singly, dropped)) {
+      for (Step.Item item : intercept(items, singly, tallies)) {
         writeKept(link, item);
       }
     }
 
-    link.writeInt(0);
+    link.writeInt(0); // There are no more kept events, or samples among them.
     link.writeInt(rejected.size());
     for (int i = 0; i < rejected.size(); i++) {
       link.writeInt(rejected.get(i).origin);
       link.writeEvent(rejected.get(i).event);
       link.writeString(reasons.get(i));
     }
-    for (int events : dropped) {
-      link.writeInt(events);
+    for (Tally tally : tallies) {
+      link.writeInt(tally.dropped);
+      link.writeInt(tally.failed);
     }
   }
 
-  private List<Step.Item> intercept(List<Step.Item> given, boolean singly, int[] dropped) {
+  private List<Step.Item> intercept(List<Step.Item> given, boolean singly, List<Tally> tallies) {
     List<Step.Item> items = given;
     for (int i = 0; i < steps.size(); i++) {
-      int before = items.size() + rejected.size();
-      items = steps.get(i).run(items, singly, this::reject);
-      dropped[i] += Math.max(before - items.size() - rejected.size(), 0);
+      int rejectedBefore = rejected.size();
+      List<Step.Item> kept = steps.get(i).run(items, singly, this::reject);
+      tallies.get(i).add(items, kept, rejected.subList(rejectedBefore, rejected.size()));
+      items = kept;
     }
     return items;
   }

@@ -1,0 +1,24 @@
+package local
+
+import (
+	"errors"
+	"os"
+)
+
+// Listener is never made on Windows.
+type Listener struct{}
+
+// Listen is not supported.
+func Listen(string) (*Listener, error) { return nil, errors.ErrUnsupported }
+
+// Accept is not supported.
+func (*Listener) Accept() (*os.File, error) { return nil, errors.ErrUnsupported }
+
+// Close does nothing.
+func (*Listener) Close() error { return nil }
+
+// Dial is not supported.
+func Dial(string) (*os.File, error) { return nil, errors.ErrUnsupported }
+
+// Names is not supported.
+func Names() ([]string, error) { return nil, errors.ErrUnsupported }
