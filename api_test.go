@@ -43,7 +43,7 @@ var promised = map[string][]string{
 // plumbing is exported for the agent and for generated code, and is not promised.
 var plumbing = map[string][]string{
 	"runtime/agenttest":    {"Metric"},
-	"runtime/component":    {"Env.Metrics", "Env.Trouble", "Metric", "Rejecter", "SetAside"},
+	"runtime/component":    {"Env.Metrics", "Env.Milestone", "Env.Trouble", "Metric", "Rejecter", "SetAside"},
 	"runtime/deserializer": {"Guard"},
 	"runtime/escape": {
 		"Expander.Header", "Expander.Host", "Expander.Late", "Expander.Millis", "Expander.Seconds", "Expander.Time",
@@ -52,7 +52,7 @@ var plumbing = map[string][]string{
 	"runtime/event":      {"Batch.Charge", "Batch.Footprint", "Batch.Provenance", "Provenance", "Run", "Draft.Discard", "Draft.Parsed", "Draft.ResetHeaders", "Draft.Steps", "Draft.Unusual", "Pool"},
 	"runtime/serializer": {"Fetcher", "Guard", "Remote"},
 	"runtime/source":     {"AllOfIt", "Claim", "Claimer"},
-	"runtime/sink":       {"Batch.Uniform", "Batch.Origins", "Commits", "Committer", "Env.Commits", "Origin", "OriginUser", "ErrBusy", "ErrWantsMore", "Env.Metrics", "Env.Trouble"},
+	"runtime/sink":       {"Batch.Uniform", "Batch.Origins", "Commits", "Committer", "Env.Commits", "Origin", "OriginUser", "ErrBusy", "ErrWantsMore", "Env.Metrics", "Env.Milestone", "Env.Trouble"},
 }
 
 // isPlumbing looks at a line such as "method Batch.Charge(...)".

@@ -51,7 +51,7 @@ func rootCommand() *cobra.Command {
 	root := buildCommand()
 	root.Version, root.SilenceErrors, root.SilenceUsage = flumec.Version, true, true
 	root.AddCommand(checkCommand(), genCommand(), runCommand(), channelCommand(), componentsCommand(), initCommand(), statusCommand(),
-		avroClientCommand(), agentCommand(), explainCommand(), tryCommand())
+		avroClientCommand(), agentCommand(), explainCommand(), tryCommand(), versionCommand())
 	addCompletion(root)
 	return root
 }

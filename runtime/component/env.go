@@ -48,6 +48,8 @@ type Env struct {
 	since   time.Time
 	outage  repeat
 	told    bool // the log knows of the present trouble
+
+	milestones map[string]milestones
 }
 
 // NewEnv returns the environment of one component.

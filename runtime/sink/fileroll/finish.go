@@ -123,6 +123,7 @@ func (r *roller) finish(file *os.File, progress *inuse.File, cutErr error) {
 		return
 	}
 	r.journal.Remove(progress.Entry)
+	r.env.Milestone("closed a file", slog.String("file", file.Name()), slog.Int64("bytes", progress.FlushedSize()))
 }
 
 // mend finishes a file that the last run left.

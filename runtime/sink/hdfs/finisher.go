@@ -122,7 +122,10 @@ func (f *finisher) close(ctx context.Context, file *file) {
 func (f *finisher) renameClosed(entry *inuse.Entry) error {
 	f.closing <- struct{}{}
 	defer func() { <-f.closing }()
-	_, err := f.rename(entry)
+	name, err := f.rename(entry)
+	if err == nil {
+		f.env.Milestone("closed a file", slog.String("file", name))
+	}
 	return err
 }
 

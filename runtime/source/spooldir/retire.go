@@ -55,6 +55,7 @@ func (s *spooler) settle() {
 		}
 		s.claims.endStream(path)
 		s.completed.Add(1)
+		s.env.Milestone("finished a file", slog.String("file", path), slog.Int64("bytes", st.file.size))
 		delete(s.progress, path)
 		delete(s.holds, path)
 		s.unsaved = true

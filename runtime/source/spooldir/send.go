@@ -65,6 +65,7 @@ func (s *spooler) send(ctx context.Context, f spooled) error {
 		return nil
 	}
 
+	s.env.Milestone("reading a file", slog.String("file", f.path), slog.Int64("position", in.Offset))
 	s.busy[f.path] = true
 	end := step{file: f, outcome: interrupted}
 	defer func() {

@@ -93,6 +93,8 @@ type progress struct {
 	savedStream uint64
 	// begunAt is the offset at which this start found them.
 	begunAt int64
+	// announced is set once the log has said that the lines are being read.
+	announced bool
 }
 
 // checkpoint is a position that becomes safe with a mark.
@@ -170,6 +172,7 @@ func (t *tailer) headersOf(a alias) []event.Header {
 // giveUp stops following a stray. Unless it is deleted, its position is kept for
 // a while, in case it was only between two names.
 func (t *tailer) giveUp(f *file) {
+	t.logFinished(f)
 	t.abandon(f)
 	t.release(f)
 	f.stopTimer()

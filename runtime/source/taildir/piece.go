@@ -22,6 +22,7 @@ func (t *tailer) readPiece(ctx context.Context, f *file, size int64, flush flush
 	if endsAtHeld {
 		flush = flushAll
 	}
+	t.logFirstRead(f)
 	start := f.read
 	overlap := start.overlap()
 	from := start.offset - int64(overlap)

@@ -286,6 +286,7 @@ func (t *tailer) lose(f *file) {
 }
 
 func (t *tailer) unname(f *file) {
+	t.logRotated(f)
 	if t.byPath[f.path] == f {
 		delete(t.byPath, f.path)
 	}
@@ -322,6 +323,9 @@ func isAt(path string, id fileID) bool {
 
 // rename records that a group matches a file under a new name.
 func (t *tailer) rename(f *file, a alias) {
+	if f.path != a.path {
+		t.logRotated(f)
+	}
 	isNew := f.path == ""
 	isBack := f.path == a.path && f.state == gone
 	if t.byPath[f.path] == f {
