@@ -67,6 +67,8 @@ type Options struct {
 	Dir  string   // its working folder and its home; a new one if empty
 	Env  []string // NAME=value, beside the test's own
 	Args []string // for Flume, these are the JVM's flags
+
+	Files []*os.File // its descriptors from 3 on
 }
 
 // Process is a running program. The test's end kills it, and shows its output if
@@ -86,6 +88,7 @@ func Start(t testing.TB, program string, o Options) *Process {
 	}
 	p := &Process{Cmd: exec.Command(program, o.Args...), t: t, exited: make(chan struct{})}
 	p.Dir, p.Env = o.Dir, append(os.Environ(), o.Env...)
+	p.ExtraFiles = o.Files
 	p.Stdout, p.Stderr, p.WaitDelay = &p.output, &p.output, time.Second
 	if err := p.Start(); err != nil {
 		t.Fatal(err)

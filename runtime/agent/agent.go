@@ -81,6 +81,7 @@ type Agent struct {
 	governor governor
 	// ownsProcess is set if the agent may choose how many cores the process uses.
 	ownsProcess bool
+	succession  succession
 
 	tickets atomic.Uint64 // of the puts that wait for room
 

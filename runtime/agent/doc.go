@@ -31,6 +31,8 @@
 // stop leaves to the next start; state.go, place.go and survey.go for where that is
 // kept; and main.go, signals.go, check.go and command*.go for the command line.
 //
+// succession_unix.go takes sockets from the last agent, and leaves them to the next.
+//
 // To see inside: steps.go counts for each interceptor, tap.go samples events, status*.go
 // reads and shows the counters, and socket.go serves both to command_live.go.
 //

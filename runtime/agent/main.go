@@ -64,13 +64,17 @@ func MainWithArgs(info Info, args []string, wire func(*Agent)) {
 	boundGarbage()
 
 	a := New(info, line.options)
-	if line.readyFD > 0 {
+	a.succession.inherit(a.options.Log)
+	if line.readyFD > 0 && !a.succession.isUpgrade {
 		a.ready = os.NewFile(uintptr(line.readyFD), "ready")
 	}
 	wire(a)
 	a.ownsProcess = true
 	status := statusAfter(a.run(signals, line.stopTimeout))
-	_ = pipe.Flush(context.Background(), lastLinesTime) // A reader that has stalled must not hold up the exit.
+	// A reader that has stalled must not hold up the exit.
+	flushLog := func() { _ = pipe.Flush(context.Background(), lastLinesTime) }
+	a.succession.end(flushLog)
+	flushLog()
 	os.Exit(status)
 }
 

@@ -55,6 +55,7 @@ func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
 		return err
 	}
 	socket.serve()
+	signals = a.succession.begin(signals)
 	if ready := a.ready; ready != nil {
 		_, _ = ready.WriteString("\n") // Whoever asked may be gone.
 		_ = ready.Close()

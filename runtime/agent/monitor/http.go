@@ -13,6 +13,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/agent"
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 )
 
 const index = `<a href="metrics">metrics</a> <a href="metrics/prometheus">for Prometheus</a> <a href="health">health</a> <a href="status">status</a>
@@ -23,7 +24,7 @@ func serve(status func() agent.Status, env *component.Env, s settings) (io.Close
 	if err != nil {
 		return nil, err
 	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(s.text("bind", ""), strconv.FormatInt(port, 10)))
+	listener, origin, err := ports.ListenTCP(net.JoinHostPort(s.text("bind", ""), strconv.FormatInt(port, 10)))
 	if err != nil {
 		return nil, err
 	}
@@ -33,8 +34,7 @@ func serve(status func() agent.Status, env *component.Env, s settings) (io.Close
 		ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
 		ErrorLog: slog.NewLogLogger(env.Log.Handler(), slog.LevelDebug),
 	}
-	go func() { _ = server.Serve(listener) }() // It returns only after Close.
-	return server, nil
+	return startServer(server, listener, origin), nil
 }
 
 func handler(status func() agent.Status) http.HandlerFunc {

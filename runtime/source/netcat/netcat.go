@@ -74,6 +74,9 @@ func (s *session) serve(ctx context.Context) {
 	buffer := s.memory.NewBuffer()
 	defer buffer.Release()
 	started := false
+	if s.encoding.IsUTF8() { // Another encoding may have a byte order that only the start shows.
+		s.conn.AllowPassing()
+	}
 	for {
 		fresh, err := buffer.Read(s.conn, time.Time{})
 		if err == nil && s.continuesLongLine(buffer.Bytes, fresh) {
@@ -97,6 +100,11 @@ func (s *session) serve(ctx context.Context) {
 			s.env.Warn("closed a connection", s.peer(), component.Err(err))
 			s.refuse(err.Error())
 			return
+		case errors.Is(err, tcp.ErrPassOn):
+			s.replies.write(s.conn, s.encoding)
+			if s.conn.PassOn(rest, 0) {
+				return
+			}
 		case err != nil:
 			s.finish(rest, err)
 			return

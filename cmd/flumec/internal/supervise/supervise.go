@@ -2,7 +2,7 @@
 //
 // Two agents never run at once, since they would share ports and state. The old
 // one stops its sources, and delivers or saves what it has in memory; only then does
-// the new one start.
+// the new one start. Their sockets stay open in between.
 package supervise
 
 import (
@@ -42,7 +42,13 @@ func Run(ctx context.Context, first Version, o Options) (status int, err error) 
 	defer log.Flush(context.Background(), time.Second) //nolint:errcheck // There is nowhere to report it.
 	o.Log = log
 
-	s := &supervisor{Options: o, signals: make(chan os.Signal, 2)}
+	sockets, err := newRelay()
+	if err != nil {
+		return 0, err
+	}
+	defer sockets.Close()
+
+	s := &supervisor{Options: o, sockets: sockets, signals: make(chan os.Signal, 2)}
 	signal.Notify(s.signals, stopSignals...)
 	signal.Notify(s.signals, syscall.SIGQUIT)
 	if !signal.Ignored(syscall.SIGHUP) { // It is under nohup.
@@ -75,6 +81,7 @@ func Run(ctx context.Context, first Version, o Options) (status int, err error) 
 
 type supervisor struct {
 	Options
+	sockets  relay
 	signals  chan os.Signal
 	stopping bool // A signal has been passed on.
 }
@@ -126,6 +133,7 @@ func (s *supervisor) run(ctx context.Context, version Version) (end ending, err 
 				continue
 			default:
 				s.logf("handing over, once the old agent has delivered or saved what it has in memory")
+				_ = s.sockets.Announce() // Without it, the agent closes its ports as in any stop.
 				_ = agent.Process.Signal(handOver)
 			}
 			end.next = next
@@ -146,7 +154,7 @@ func (s *supervisor) start(binary string) (*exec.Cmd, <-chan bool, error) {
 	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
 	followParent(agent)
 	if s.Updates == nil {
-		return agent, nil, agent.Start()
+		return agent, nil, s.sockets.start(agent)
 	}
 
 	reader, writer, err := os.Pipe()
@@ -161,7 +169,7 @@ func (s *supervisor) start(binary string) (*exec.Cmd, <-chan bool, error) {
 	}()
 	agent.ExtraFiles = []*os.File{writer}
 	agent.Args = append([]string{binary, "--ready-fd=3"}, s.Args...)
-	return agent, started, errors.Join(agent.Start(), writer.Close())
+	return agent, started, errors.Join(s.sockets.start(agent), writer.Close())
 }
 
 // isBinary reports whether version has the bytes of the file at path. Builds are

@@ -49,6 +49,7 @@ type Conn struct {
 	emptied   bool // That read left the socket empty.
 	flow      int  // bytes since the sender last paused
 	partial   bool // The sender is within a message.
+	passing   passing
 
 	// Since the stop:
 	allowance *allowance // nil before it
@@ -58,8 +59,8 @@ type Conn struct {
 	lastWord  bool // Something was written after the reading ended.
 }
 
-func newConn(l *Listener, socket *net.TCPConn) *Conn {
-	c := &Conn{Conn: socket, socket: socket, direct: direct{socket: socket}, listener: l}
+func newConn(l *Listener, socket *net.TCPConn, from passing) *Conn {
+	c := &Conn{Conn: socket, socket: socket, direct: direct{socket: socket}, listener: l, passing: from}
 	c.cancelStop = context.AfterFunc(l.stop, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -75,7 +76,9 @@ func (c *Conn) Stopping() bool { return c.listener.stop.Err() != nil }
 // Read that waits is woken, and a Write that waits gets its limit.
 func (c *Conn) noticeStop() bool {
 	if c.allowance == nil && c.Stopping() {
-		c.allowance = newAllowance(unread.Queued(c.socket))
+		queued := unread.Queued(c.socket)
+		c.allowance = newAllowance(queued)
+		c.passing.after = c.bytesRead + int64(queued)
 		now := time.Now()
 		_ = c.socket.SetReadDeadline(now)
 		_ = c.socket.SetWriteDeadline(now.Add(replyTime))
@@ -86,6 +89,11 @@ func (c *Conn) noticeStop() bool {
 func (c *Conn) Read(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if len(c.passing.unread) > 0 {
+		n := copy(p, c.passing.unread)
+		c.passing.unread = c.passing.unread[n:]
+		return n, nil
+	}
 	if !c.noticeStop() {
 		n, err := c.readSocket(p)
 		if !errors.Is(err, os.ErrDeadlineExceeded) || !c.noticeStop() {
@@ -124,6 +132,9 @@ func (c *Conn) readSocket(p []byte) (int, error) {
 func (c *Conn) readRest(p []byte) (int, error) {
 	a := c.allowance
 	for c.ended == nil {
+		if c.isPassDue() {
+			return 0, ErrPassOn
+		}
 		began := time.Now()
 		if !c.deadline.IsZero() && !began.Before(c.deadline) {
 			return 0, os.ErrDeadlineExceeded
@@ -301,7 +312,11 @@ func (c *Conn) countLeftovers() {
 	c.mu.Lock()
 	cut := errors.Is(c.ended, ErrCutOff)
 	answered := c.lastWord
+	isPassedOn := c.passing.done
 	c.mu.Unlock()
+	if isPassedOn {
+		return
+	}
 	if answered && !cut {
 		return // What follows the last answer is a request that will see the close.
 	}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/budget/descriptors"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/unread"
 )
 
@@ -32,9 +34,11 @@ const (
 
 // Server is a listening port.
 type Server struct {
-	listener *net.TCPListener
-	env      *component.Env
-	account  *descriptors.Account
+	listener  *net.TCPListener
+	origin    ports.Origin
+	inherited []*handover.Socket // connections of the last agent, which are accepted first
+	env       *component.Env
+	account   *descriptors.Account
 	// The ports of a source share these.
 	slots chan struct{} // has an element for each connection that is open or awaited
 	open  *atomic.Int64
@@ -56,19 +60,20 @@ func Listen(env *component.Env, host string, port int) (*Server, error) {
 }
 
 // ListenAll claims every port or none. They share one count of connections.
-func ListenAll(env *component.Env, host string, ports ...int) (servers []*Server, err error) {
+func ListenAll(env *component.Env, host string, numbers ...int) (servers []*Server, err error) {
 	open := new(atomic.Int64)
 	slots := make(chan struct{}, MaxConnections)
-	for _, port := range ports {
+	for _, port := range numbers {
 		address := net.JoinHostPort(host, strconv.Itoa(port))
-		listener, err := net.Listen("tcp", address)
+		listener, origin, err := ports.ListenTCP(address)
 		if err != nil {
 			for _, s := range servers {
 				_ = s.Close()
 			}
 			return nil, ListenError(address, err)
 		}
-		s := &Server{listener: listener.(*net.TCPListener), env: env, slots: slots, open: open}
+		s := &Server{listener: listener, origin: origin, env: env, slots: slots, open: open}
+		s.inherited = handover.ClaimConnections(listener.Addr().(*net.TCPAddr).AddrPort())
 		s.account = descriptors.Process().Join(1)
 		s.closed, s.markClosed = context.WithCancel(context.Background())
 		servers = append(servers, s)
@@ -98,6 +103,7 @@ func (s *Server) Close() error {
 
 func (s *Server) closePort() error {
 	s.markClosed()
+	s.origin.Pass(s.listener, 0)
 	if err := s.listener.Close(); !errors.Is(err, net.ErrClosed) {
 		return err
 	}
@@ -137,6 +143,8 @@ type Listener struct {
 
 	// Since the stop:
 	draining bool
+	leaving  bool // The port stays open for the next agent.
+	owed     int  // If so, these connections of the backlog are from before the stop.
 	accepted int
 	waited   time.Duration
 }
@@ -178,12 +186,13 @@ func (l *Listener) accept() (*Conn, error) {
 	if !s.claimRoom() {
 		return nil, net.ErrClosed
 	}
+	if conn := l.nextInherited(); conn != nil {
+		return conn, nil
+	}
 	for failures := 1; ; failures++ {
 		socket, err := l.next()
 		if err == nil {
-			s.open.Add(1)
-			l.conns.Add(1)
-			return newConn(l, socket), nil
+			return l.admit(socket, passing{}), nil
 		}
 		if errors.Is(err, net.ErrClosed) {
 			s.releaseRoom()
@@ -199,6 +208,12 @@ func (l *Listener) accept() (*Conn, error) {
 	}
 }
 
+func (l *Listener) admit(socket *net.TCPConn, from passing) *Conn {
+	l.server.open.Add(1)
+	l.conns.Add(1)
+	return newConn(l, socket, from)
+}
+
 // next waits for a connection.
 func (l *Listener) next() (*net.TCPConn, error) {
 	port := l.server.listener
@@ -209,6 +224,12 @@ func (l *Listener) next() (*net.TCPConn, error) {
 		if !errors.Is(err, os.ErrDeadlineExceeded) {
 			return socket, err
 		}
+	}
+	if !l.draining {
+		l.leaving = l.server.origin.OutlivesStop()
+	}
+	if l.leaving {
+		return l.nextBeforeLeaving()
 	}
 	return l.nextInBacklog()
 }

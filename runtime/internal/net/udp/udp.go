@@ -16,6 +16,7 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/budget/cores"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/internal/net/unread"
 	"github.com/flumec/flumec/runtime/source"
@@ -40,17 +41,19 @@ type Port struct {
 	env   *component.Env
 	out   source.Output
 	drops *atomic.Int64
+	// The state of origin is the drops that earlier agents have counted on this socket.
+	origin ports.Origin
 }
 
 // Listen claims a port.
 func Listen(env *component.Env, out source.Output, host string, port int) (*Port, error) {
 	address := net.JoinHostPort(host, strconv.Itoa(port))
-	conn, err := net.ListenPacket("udp", address)
+	conn, origin, err := ports.ListenUDP(address)
 	if err != nil {
 		return nil, tcp.ListenError(address, err)
 	}
 	cores.AllNeeded.Store(true)
-	p := &Port{conn.(*net.UDPConn), env, out, env.Counter("DatagramDropCount")}
+	p := &Port{conn, env, out, env.Counter("DatagramDropCount"), origin}
 	_ = p.conn.SetReadBuffer(socketBuffer) // Some systems refuse in place of granting less.
 	env.Log.Info("listening", "address", conn.LocalAddr().String())
 	return p, nil
@@ -58,6 +61,7 @@ func Listen(env *component.Env, out source.Output, host string, port int) (*Port
 
 // Close gives up the port, unless Serve already has.
 func (p *Port) Close() error {
+	p.origin.Pass(p.conn, p.origin.State+uint64(p.drops.Load()))
 	if err := p.conn.Close(); !errors.Is(err, net.ErrClosed) {
 		return err
 	}
@@ -78,11 +82,17 @@ func (p *Port) Serve(ctx context.Context, take Take) error {
 	// While the channel is slow, it is better to go on receiving than to drop. Once
 	// the socket is sealed, even a sender that never stops cannot refill it.
 	ctx = context.WithoutCancel(ctx)
+	if p.origin.OutlivesStop() {
+		// What comes later waits for the next agent, which also counts what is dropped from now on.
+		err := r.readQueue(ctx, time.Now())
+		p.countDrops()
+		return errors.Join(err, p.Close())
+	}
 	err := r.readQueue(ctx, time.Now().Add(tcp.ShortSilence))
 	seal(p.conn)
 	err = errors.Join(err, r.readQueue(ctx, time.Now()))
 
-	total := dropped(p.conn)
+	total := p.ownDrops()
 	err = errors.Join(err, p.Close())
 	if total > p.drops.Load() {
 		untold := total - p.drops.Swap(total)
@@ -166,9 +176,11 @@ func (r *reader) put(ctx context.Context, b *event.Batch) {
 	_, _ = r.out.Put(ctx, b) // The agent counts what it cannot keep.
 }
 
+func (p *Port) ownDrops() int64 { return dropped(p.conn) - int64(p.origin.State) }
+
 // countDrops reports the datagrams that the system dropped for want of room.
 func (p *Port) countDrops() {
-	if total := dropped(p.conn); total > p.drops.Load() {
+	if total := p.ownDrops(); total > p.drops.Load() {
 		p.drops.Store(total)
 		p.env.Warn("the system dropped datagrams that came faster than they were taken", slog.Int64("total", total))
 	}

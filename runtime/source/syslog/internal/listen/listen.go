@@ -106,6 +106,8 @@ func (r *Receiver) Serve(ctx context.Context, conn *tcp.Conn, rules *parse.Rules
 	if r.tls != nil {
 		s.conn = r.tls.Conn(conn)
 		defer func() { _ = s.conn.Close() }()
+	} else {
+		s.parser.Resume(conn.AllowPassing())
 	}
 	ctx = context.WithoutCancel(ctx)
 	gatherer := tcp.NewGatherer(conn, gather.Of(r.out))
@@ -149,6 +151,10 @@ func (s *stream) step(ctx context.Context) bool {
 	b, text, err := read()
 	// A stop cuts a sender off anywhere, and half of its line would pass for an event.
 	cutOff := errors.Is(err, tcp.ErrCutOff)
+	isPassDue := errors.Is(err, tcp.ErrPassOn)
+	if isPassDue {
+		err = nil
+	}
 	ending := parse.More
 	if errors.Is(err, intake.ErrStalled) {
 		ending = parse.Broken
@@ -173,6 +179,9 @@ func (s *stream) step(ctx context.Context) bool {
 
 	_, _ = s.out.Put(ctx, b) // The agent counts what it cannot keep.
 	s.pending.Shrink(0)
+	if isPassDue {
+		return !s.socket.PassOn(s.pending.Bytes, s.parser.State())
+	}
 	return err == nil
 }
 
