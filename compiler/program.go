@@ -112,6 +112,16 @@ func (p *Program) Build(ctx context.Context, output string, o BuildOptions) erro
 	return m.Build(ctx, output, gobuild.Options{Target: o.Target})
 }
 
+// BuildIfChanged is Build, unless an earlier call has written the same binary there.
+// It keeps a hidden file beside the output.
+func (p *Program) BuildIfChanged(ctx context.Context, output string, o BuildOptions) (built bool, err error) {
+	m, err := p.module(output)
+	if err != nil {
+		return false, err
+	}
+	return m.BuildIfChanged(ctx, output, gobuild.Options{Target: o.Target})
+}
+
 // Cached returns the path of a binary for this machine in the user's cache. It
 // builds one unless the same program has been built before.
 func (p *Program) Cached(ctx context.Context) (string, error) {

@@ -2,6 +2,8 @@ package compiler
 
 import (
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/diag"
@@ -19,6 +21,14 @@ type Settings struct {
 	Plugins []string          // from "with FOLDER" and "with MODULE@VERSION"
 	Jars    []string          // from "jar PATH"
 	NoWarn  []string          // from "no-warn NAME..."
+	Agents  []ListedAgent     // from "agent NAME FILE... FLAGS"
+}
+
+// ListedAgent is an agent that a settings file lists.
+type ListedAgent struct {
+	Name string   // of its binary
+	Args []string // its files and flags, as on a command line
+	Line int
 }
 
 // ParseSettings reads a settings file. Its error has the printed diagnostics.
@@ -42,8 +52,10 @@ func ParseSettings(f File) (Settings, error) {
 			s.Jars = append(s.Jars, value)
 		case flag == "no-warn":
 			s.NoWarn = append(s.NoWarn, setting.List(strings.ReplaceAll(value, ",", " "), "")...)
+		case flag == "agent":
+			s.addAgent(e, &log)
 		default:
-			log.Errorf(e.KeySpan, "this is no line of %s", SettingsName).Fix("write jar PATH, map CLASS=TYPE, with FOLDER, or no-warn NAME")
+			log.Errorf(e.KeySpan, "this is no line of %s", SettingsName).Fix("write agent NAME FILE..., jar PATH, map CLASS=TYPE, with FOLDER, or no-warn NAME")
 		}
 	}
 	var text strings.Builder
@@ -56,4 +68,34 @@ func ParseSettings(f File) (Settings, error) {
 		return s, errors.New("cannot use " + f.Name + ":" + text.String())
 	}
 	return s, nil
+}
+
+var (
+	// A word of a command line runs to the next blank outside quotes.
+	commandWord = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|[^\s'"])+`)
+	quotedPart  = regexp.MustCompile(`'([^']*)'|"([^"]*)"`)
+	binaryName  = regexp.MustCompile(`^[\pL\pN_][\pL\pN_.-]*$`)
+)
+
+func (s *Settings) addAgent(e *props.Entry, log *diag.Log) {
+	if strings.ContainsAny(commandWord.ReplaceAllString(e.Value, ""), `'"`) {
+		log.Errorf(e.ValueSpan, "a quote is not closed")
+		return
+	}
+	var words []string
+	for _, word := range commandWord.FindAllString(e.Value, -1) {
+		words = append(words, quotedPart.ReplaceAllString(word, "$1$2"))
+	}
+	if len(words) < 2 || !binaryName.MatchString(words[0]) {
+		log.Errorf(e.ValueSpan, "agent takes a name of letters, digits and _ . -, and then files and flags").
+			Fix("as in: agent web web.properties --metrics")
+		return
+	}
+	// Some file systems ignore case.
+	earlier := slices.IndexFunc(s.Agents, func(a ListedAgent) bool { return strings.EqualFold(a.Name, words[0]) })
+	if earlier >= 0 {
+		log.Errorf(e.ValueSpan, "line %d already lists an agent %q", s.Agents[earlier].Line, words[0]).Fix("give each binary its own name")
+		return
+	}
+	s.Agents = append(s.Agents, ListedAgent{Name: words[0], Args: words[1:], Line: e.KeySpan.Line()})
 }

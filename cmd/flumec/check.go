@@ -1,42 +1,115 @@
 package main
 
 import (
+	"cmp"
+	"context"
+	"path/filepath"
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/flumec/flumec/cmd/flumec/internal/findings"
+	"github.com/flumec/flumec/cmd/flumec/internal/origin"
+	"github.com/flumec/flumec/compiler"
 )
 
 func checkCommand() *cobra.Command {
 	var (
-		in     input
-		format string
+		in         input
+		format     string
+		all, merge bool
 	)
 	cmd := &cobra.Command{
 		Use:   "check FILE...",
 		Short: "Report every mistake in a configuration",
-		Long:  "Check reports every mistake in the files' agents. It needs no Go and no network.",
-		Example: "  flumec check agent.properties\n  flumec check --strict --no-warn exec-tail agent.properties\n" +
-			"  flumec check --format sarif agent.properties > flumec.sarif",
+		Long: "Check reports every mistake in the files' agents. It needs no Go and no network.\n" +
+			"Files that are each a whole agent are checked each alone.",
+		Example: "  flumec check agent.properties\n  flumec check --strict --no-warn exec-tail *.properties\n" +
+			"  flumec check --all --format sarif > flumec.sarif",
 		RunE: work(func(cmd *cobra.Command, args []string) error {
 			write := findings.Formats[format]
 			if write == nil && format != "text" {
 				return usagef("--format takes text, json, sarif or github, not %q", format)
 			}
-			report, err := in.check(cmd.Context(), args)
-			if err != nil {
+			var (
+				total  compiler.Report
+				failed error // of listed agents, which have verdicts of their own
+			)
+			if all {
+				agents, err := listedAgents(cmd, args)
+				if err != nil {
+					return err
+				}
+				failed = forEach(cmd, agents, func(agent *listedAgent) error { return agent.checkInto(cmd.Context(), &total) })
+			} else if err := in.checkEach(cmd.Context(), args, merge, &total); err != nil {
 				return err
 			}
 			if write == nil {
-				return in.print(cmd.ErrOrStderr(), report)
+				return cmp.Or(failed, in.print(cmd.ErrOrStderr(), &total))
 			}
-			if err := write(cmd.OutOrStdout(), report); err != nil {
-				return err
-			}
-			return in.verdict(report)
+			return cmp.Or(write(cmd.OutOrStdout(), &total), failed, in.verdict(&total))
 		}),
 	}
 	in.register(cmd)
+	registerAll(cmd, &all)
+	cmd.Flags().BoolVar(&merge, "merge", false, "let later files override earlier ones, as a build does, even if each is a whole agent")
 	cmd.Flags().StringVar(&format, "format", "text", "the `format`: text, or json, sarif or github on standard output")
 	offer(cmd, "format", "text", "json", "sarif", "github")
 	return cmd
+}
+
+// checkEach checks each set of files that belong together, and adds what it finds to total.
+func (in *input) checkEach(ctx context.Context, paths []string, merge bool, total *compiler.Report) error {
+	files, err := origin.Files(paths, 0).Read(ctx)
+	if err != nil {
+		return err
+	}
+	files, err = withoutSettingsFile(files)
+	if err != nil {
+		return err
+	}
+	sets := [][]compiler.File{files}
+	if !merge {
+		sets = compiler.Separate(files, in.options)
+	}
+	for _, set := range sets {
+		report, err := in.checkFiles(ctx, set, filepath.Dir(set[0].Name))
+		if err != nil {
+			return err
+		}
+		addReport(total, report)
+	}
+	return nil
+}
+
+// checkInto fails if a build would refuse the agent's files.
+func (a *listedAgent) checkInto(ctx context.Context, total *compiler.Report) error {
+	report, err := a.in.check(ctx, a.files)
+	if err != nil {
+		return err
+	}
+	addReport(total, report)
+	if err := a.in.verdict(report); err != nil {
+		return err
+	}
+	_, err = report.Program()
+	return err
+}
+
+// addReport adds to total what it lacks. A mistake in a file that agents share counts once.
+func addReport(total, report *compiler.Report) {
+	earlier := total.Diagnostics
+	total.Errors += report.Errors
+	total.Warnings += report.Warnings
+	for _, d := range report.Diagnostics {
+		repeated := slices.ContainsFunc(earlier, func(old compiler.Diagnostic) bool { return old.String() == d.String() })
+		switch {
+		case !repeated:
+			total.Diagnostics = append(total.Diagnostics, d)
+		case d.Warning == "":
+			total.Errors--
+		default:
+			total.Warnings--
+		}
+	}
 }

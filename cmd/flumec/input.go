@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -26,6 +25,8 @@ type input struct {
 	properties []string
 	with       []string
 	jars       []string
+	// inherited is the settings of the file that lists this agent, if one does.
+	inherited compiler.Settings
 	// optionalJars are carried only if a class uses them.
 	optionalJars []string
 	// unmapped has the classes of the jars run in Java, even those with a --map.
@@ -76,32 +77,18 @@ func (in *input) hushWarnings() {
 // settings returns what the settings file in dir says, with the flags added.
 func (in *input) settings(ctx context.Context, dir string) (compiler.Options, error) {
 	o := in.options
-	file := compiler.File{Name: filepath.Join(dir, compiler.SettingsName)}
-	var err error
-	if file.Data, err = origin.ReadFile(file.Name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return o, err
-	}
-	kept, err := compiler.ParseSettings(file)
+	kept, err := readSettings(dir)
 	if err != nil {
 		return o, err
 	}
+	kept = inherit(kept, in.inherited)
 	o.Types, o.NoWarn = kept.Types, append(kept.NoWarn, o.NoWarn...)
-	for i, source := range kept.Plugins {
-		if !filepath.IsAbs(source) && !strings.Contains(source, "@") {
-			kept.Plugins[i] = filepath.Join(dir, source)
-		}
-	}
 	for _, source := range append(kept.Plugins, in.with...) {
 		plugin, err := compiler.LoadPlugin(ctx, source)
 		if err != nil {
 			return o, err
 		}
 		o.Plugins = append(o.Plugins, plugin)
-	}
-	for i, path := range kept.Jars {
-		if !filepath.IsAbs(path) {
-			kept.Jars[i] = filepath.Join(dir, path)
-		}
 	}
 	if jars := slices.Concat(kept.Jars, in.jars); len(jars) > 0 {
 		o.Jars, err = compiler.FindJars(jars, in.optionalJars)
@@ -134,6 +121,10 @@ func (in *input) check(ctx context.Context, paths []string) (*compiler.Report, e
 
 // checkFiles checks files that have been read, with the settings file in dir.
 func (in *input) checkFiles(ctx context.Context, files []compiler.File, dir string) (*compiler.Report, error) {
+	files, err := withoutSettingsFile(files)
+	if err != nil {
+		return nil, err
+	}
 	options, err := in.settings(ctx, dir)
 	if err != nil {
 		return nil, err

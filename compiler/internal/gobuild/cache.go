@@ -23,6 +23,19 @@ const (
 	startTime = time.Minute
 )
 
+// codeSettings are the variables of go env that change the code for a target.
+var codeSettings = []string{"GOVERSION", "GOEXPERIMENT", "GOFIPS140", "GOAMD64", "GOARM64", "GOARM", "GO386"}
+
+// hash identifies the module's files, together with a text that says how they are built.
+func (m *Module) hash(how string) []byte {
+	hash := sha256.New()
+	fmt.Fprintln(hash, how)
+	for _, name := range slices.Sorted(maps.Keys(m.Files)) {
+		fmt.Fprintf(hash, "%q %d\n%s", name, len(m.Files[name]), m.Files[name])
+	}
+	return hash.Sum(nil)
+}
+
 // Cached returns the path of a binary for this machine, and builds it if need be.
 func (m *Module) Cached(ctx context.Context) (string, error) {
 	base, err := os.UserCacheDir()
@@ -30,17 +43,12 @@ func (m *Module) Cached(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("no folder for built agents: %w", err)
 	}
 	target := runtime.GOOS + "/" + runtime.GOARCH
-	hash := sha256.New()
-	fmt.Fprintln(hash, target)
-	for _, name := range slices.Sorted(maps.Keys(m.Files)) {
-		fmt.Fprintf(hash, "%q %d\n%s", name, len(m.Files[name]), m.Files[name])
-	}
 	dir := filepath.Join(base, "flumec")
-	stem := fmt.Sprintf("agent-%x-", hash.Sum(nil)[:12])
+	stem := fmt.Sprintf("agent-%x-", m.hash(target)[:12])
 	defer prune(dir)
 
 	// A fix in Go's own library must reach the agent, so the name tells which Go built it.
-	toolchain, err := goTool{dir: os.TempDir()}.command(ctx, "env", "GOVERSION", "GOEXPERIMENT", "GOFIPS140", "GOAMD64", "GOARM64").Output()
+	toolchain, err := goTool{dir: os.TempDir()}.command(ctx, append([]string{"env"}, codeSettings...)...).Output()
 	sum := sha256.Sum256(toolchain)
 	binary := filepath.Join(dir, fmt.Sprintf("%s%x%s", stem, sum[:4], executableSuffix()))
 	if err != nil {
