@@ -6,9 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/flumec/flumec/cmd/flumec/internal/origin"
 	"github.com/flumec/flumec/cmd/flumec/internal/scaffold"
 	"github.com/flumec/flumec/compiler"
 )
@@ -16,8 +18,8 @@ import (
 func initCommand() *cobra.Command {
 	cmd := initFilesCommand("init", scaffold.Kinds...)
 	cmd.Short = "Write starter files, or the module of a plug-in"
-	cmd.Long = "Init writes a starter properties file, a systemd unit, a Dockerfile, a Kubernetes manifest and\n" +
-		"a CI workflow into the current folder. A file that is there already is kept."
+	cmd.Long = "Init writes a starter properties file, a systemd unit, a Dockerfile, a Kubernetes manifest,\n" +
+		"a CI workflow and an Ansible role into the current folder. A file that is there already is kept."
 	cmd.Example = "  flumec init\n  flumec init systemd -f conf/flume.conf -n edge\n  flumec init interceptor example.com/shop/mask"
 	for _, kind := range scaffold.Kinds {
 		one := initFilesCommand(kind.Name, kind)
@@ -37,7 +39,10 @@ func initFilesCommand(name string, kinds ...scaffold.Kind) *cobra.Command {
 			if err := project.Check(); err != nil {
 				return usageError{err}
 			}
-			project.HasJars = namesJars(filepath.Dir(project.File))
+			if err := study(cmd, &project, kinds[0].Name == scaffold.Starter); err != nil {
+				return err
+			}
+			project.HasJars = namesJars(filepath.Dir(project.Files[0]))
 			wrote := false
 			for _, kind := range kinds {
 				switch path, err := project.Write(kind); {
@@ -56,7 +61,7 @@ func initFilesCommand(name string, kinds ...scaffold.Kind) *cobra.Command {
 			return nil
 		}),
 	}
-	cmd.Flags().StringVarP(&project.File, "conf-file", "f", "agent.properties", "the properties `file` to build")
+	cmd.Flags().StringArrayVarP(&project.Files, "conf-file", "f", []string{"agent.properties"}, "a properties `file` to build; later ones override earlier ones")
 	cmd.Flags().StringVarP(&project.Agent, "name", "n", "", "the `agent` to build, if the file has several")
 	return cmd
 }
@@ -66,6 +71,55 @@ func namesJars(dir string) bool {
 	data, _ := os.ReadFile(filepath.Join(dir, compiler.SettingsName)) // Most projects have none.
 	settings, _ := compiler.ParseSettings(compiler.File{Data: data})  // The build reports its mistakes.
 	return len(settings.Jars) > 0
+}
+
+// study gives a project the name and the ports of the agent in its files. Their
+// mistakes are left to the check command.
+func study(cmd *cobra.Command, project *scaffold.Project, withStarter bool) error {
+	var files []compiler.File
+	for i, path := range project.Files {
+		data, err := origin.ReadFile(path)
+		missing := errors.Is(err, fs.ErrNotExist)
+		if missing && i == 0 && withStarter {
+			data, err = project.StarterText()
+		} else if missing {
+			fmt.Fprintf(cmd.ErrOrStderr(), "flumec: %s is not there, so its ports are left out\n", path)
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		files = append(files, compiler.File{Name: path, Data: data})
+	}
+
+	agent := project.Agent
+	if len(files) > 0 {
+		in := input{options: compiler.Options{Agent: project.Agent}}
+		report, err := in.checkFiles(cmd.Context(), files, filepath.Dir(project.Files[0]))
+		if err != nil {
+			return err
+		}
+		agents := report.Agents()
+		switch {
+		case len(agents) > 1:
+			return usagef("there are several agents (%s); choose one with -n", strings.Join(agents, ", "))
+		case len(agents) == 1:
+			agent = agents[0]
+		case agent != "" && len(files) == len(project.Files):
+			return usagef("there is no agent %q in %s", agent, strings.Join(project.Files, " and "))
+		}
+		var unknown []string
+		project.Ports, unknown = report.Ports()
+		for _, key := range unknown {
+			fmt.Fprintf(cmd.ErrOrStderr(), "flumec: only the start can tell %s, so that port is left out\n", key)
+		}
+	}
+
+	project.Name = scaffold.DefaultName
+	if cmd.Flags().Changed("conf-file") || project.Agent != "" {
+		project.Name = scaffold.NameAfter(agent)
+	}
+	return nil
 }
 
 func initPluginCommand(kind string) *cobra.Command {

@@ -5,85 +5,96 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"text/template"
 
 	"github.com/flumec/flumec"
 )
 
-// Kind is one of the files.
+// Kind is one thing that can be written: a file, or files that belong together.
 type Kind struct {
 	Name, About string
-	path        string // empty for the properties file itself
-	template    string
+	files       func(Project) ([]file, error)
 }
+
+// file is a file to write. The first of a kind is the one that users are told of.
+type file struct {
+	path string
+	data []byte
+}
+
+// Starter is the kind that writes the properties file itself.
+const Starter = "starter"
 
 // Kinds lists them all.
 var Kinds = []Kind{
-	{"starter", "a starter properties file", "", "agent.properties"},
-	{"systemd", "a systemd unit", "flumec-agent.service", "deploy/systemd.tmpl"},
-	{"docker", "a Dockerfile", "Dockerfile", "deploy/docker.tmpl"},
-	{"kubernetes", "a Kubernetes manifest", "kubernetes.yaml", "deploy/kubernetes.tmpl"},
-	{"github", "a GitHub Actions workflow", ".github/workflows/flumec.yml", "deploy/github.tmpl"},
+	{Starter, "a starter properties file", starter},
+	{"systemd", "a systemd unit", func(p Project) ([]file, error) { return p.single(p.Name+".service", "systemd") }},
+	{"docker", "a Dockerfile", func(p Project) ([]file, error) { return p.single("Dockerfile", "docker") }},
+	{"kubernetes", "a Kubernetes manifest", func(p Project) ([]file, error) { return p.single("kubernetes.yaml", "kubernetes") }},
+	{"github", "a GitHub Actions workflow", func(p Project) ([]file, error) { return p.single(".github/workflows/flumec.yml", "github") }},
+	{"ansible", "an Ansible playbook with its role", ansible},
 }
 
-// Project is the configuration that the files are for.
-type Project struct {
-	File  string
-	Agent string // may be empty
-	// HasJars is set if the agent needs Java.
-	HasJars bool
+func starter(p Project) ([]file, error) {
+	data, err := p.StarterText()
+	return []file{{p.Files[0], data}}, err
 }
 
-// A word that means the same to a shell, to YAML and to Docker.
-var plainWord = regexp.MustCompile(`^[\pL\pN_.][\pL\pN_./-]*$`)
+// StarterText returns the starter properties file.
+func (p Project) StarterText() ([]byte, error) {
+	data, err := flumec.Source.ReadFile("templates/agent.properties")
+	data = bytes.ReplaceAll(data, []byte("agent.properties"), []byte(filepath.ToSlash(p.Files[0])))
+	data = bytes.ReplaceAll(data, []byte("\na1."), []byte("\n"+cmp.Or(p.Agent, "a1")+"."))
+	return data, err
+}
 
-// Check fails unless the files can name the project as it is.
-func (p Project) Check() error {
-	if !filepath.IsLocal(p.File) || !plainWord.MatchString(filepath.ToSlash(p.File)) {
-		return fmt.Errorf("the file must be under this folder, with only letters, digits and _ . / - in its path, not %q", p.File)
+func (p Project) single(path, name string) ([]file, error) {
+	data, err := p.render(name+".tmpl", "{{", "}}")
+	return []file{{path, data}}, err
+}
+
+// render fills in a template of templates/deploy, whose actions stand between left and right.
+func (p Project) render(name, left, right string) ([]byte, error) {
+	source, err := flumec.Source.ReadFile("templates/deploy/" + name)
+	if err != nil {
+		return nil, err
 	}
-	if p.Agent != "" && !plainWord.MatchString(p.Agent) {
-		return fmt.Errorf("the agent's name may have only letters, digits and _ . / -, not %q", p.Agent)
-	}
-	return nil
-}
-
-// Write writes one file under the current folder, and returns its path. If that is
-// taken, the error is fs.ErrExist.
-func (p Project) Write(k Kind) (path string, err error) {
-	input := filepath.ToSlash(p.File)
-	if p.Agent != "" {
-		input += " -n " + p.Agent
+	t, err := template.New(name).Delims(left, right).Parse(string(source))
+	if err != nil {
+		return nil, err
 	}
 	var text bytes.Buffer
-	t, err := template.ParseFS(flumec.Source, "templates/"+k.template)
-	if err == nil {
-		err = t.Execute(&text, struct {
-			Input, Version string
-			HasJars        bool
-		}{input, flumec.Version, p.HasJars})
-	}
+	err = t.Execute(&text, p)
+	return text.Bytes(), err
+}
+
+// Write writes a kind under the current folder, and returns the path of its first file.
+// If that is taken, the error is fs.ErrExist. Any other file that is there is kept.
+func (p Project) Write(k Kind) (path string, err error) {
+	files, err := k.files(p)
 	if err != nil {
 		return "", err
 	}
-	data := text.Bytes()
-	if path = k.path; path == "" {
-		path = p.File
-		data = bytes.ReplaceAll(data, []byte("agent.properties"), []byte(filepath.ToSlash(path)))
-		data = bytes.ReplaceAll(data, []byte("\na1."), []byte("\n"+cmp.Or(p.Agent, "a1")+"."))
+	path = files[0].path
+	for i, f := range files {
+		err := create(f.path, f.data, 0o666)
+		if err != nil && (i == 0 || !errors.Is(err, os.ErrExist)) {
+			return path, err
+		}
 	}
+	return path, nil
+}
 
+func create(path string, data []byte, mode os.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return path, err
+		return err
 	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
-		return path, err
+		return err
 	}
 	_, err = f.Write(data)
-	return path, errors.Join(err, f.Close())
+	return errors.Join(err, f.Close())
 }
