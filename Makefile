@@ -98,15 +98,6 @@ bench: ## the benchmark beside a real Flume; see docs/performance.md
 
 DIST := dist
 TARGETS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
-VERSION = $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' embed.go)
 
-dist: ## an archive of flumec and its manual for each of TARGETS, and their checksums, in DIST
-	set -e; for target in $(TARGETS); do \
-		os=$${target%/*} arch=$${target#*/}; name=flumec-$(VERSION)-$$os-$$arch; \
-		rm -rf "$(DIST)/$$name"; mkdir -p "$(DIST)/$$name"; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o "$(DIST)/$$name/" ./cmd/flumec; \
-		cp -R docs $(wildcard README.md CHANGELOG.md LICENSE*) "$(DIST)/$$name"; \
-		tar -C "$(DIST)" -czf "$(DIST)/$$name.tar.gz" $$name; \
-		rm -r "$(DIST)/$$name"; \
-	done
-	cd "$(DIST)" && sha256sum flumec-$(VERSION)-*.tar.gz > SHA256SUMS
+dist: ## an archive of flumec for each of TARGETS, a full one with Go for each Linux, and their checksums, in DIST
+	go run ./internal/dist -o "$(DIST)" $(TARGETS)

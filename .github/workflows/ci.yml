@@ -37,8 +37,8 @@ jobs:
     timeout-minutes: 180
     container:
       image: golang:1.26-bookworm
-      # The soak mounts small disks, in order to fill them.
-      options: --init ${{ matrix.target == 'soak' && '--privileged' || '' }}
+      # The soak mounts small disks, in order to fill them. The slow tests cut off the network.
+      options: --init ${{ matrix.target != 'fuzz' && '--privileged' || '' }}
     steps:
       - uses: actions/checkout@v5
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"

@@ -43,7 +43,7 @@ func initFilesCommand(name string, kinds ...scaffold.Kind) *cobra.Command {
 				return err
 			}
 			project.HasJars = namesJars(filepath.Dir(project.Files[0]))
-			wrote := false
+			wrote, needsCompiler := false, false
 			for _, kind := range kinds {
 				switch path, err := project.Write(kind); {
 				case errors.Is(err, fs.ErrExist):
@@ -53,7 +53,11 @@ func initFilesCommand(name string, kinds ...scaffold.Kind) *cobra.Command {
 				default:
 					wrote = true
 					fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s, %s\n", path, kind.About)
+					needsCompiler = needsCompiler || kind.RunsFlumec()
 				}
+			}
+			if needsCompiler {
+				return copyCompiler(cmd, project)
 			}
 			if !wrote {
 				return errors.New("nothing was written; flumec init overwrites nothing")
@@ -71,6 +75,19 @@ func namesJars(dir string) bool {
 	data, _ := os.ReadFile(filepath.Join(dir, compiler.SettingsName)) // Most projects have none.
 	settings, _ := compiler.ParseSettings(compiler.File{Data: data})  // The build reports its mistakes.
 	return len(settings.Jars) > 0
+}
+
+func copyCompiler(cmd *cobra.Command, project scaffold.Project) error {
+	err := project.CopyCompiler()
+	switch {
+	case err == nil:
+		fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s, the copy of flumec that builds will run; commit it too\n", project.Compiler())
+	case errors.Is(err, scaffold.ErrOtherSystem):
+		fmt.Fprintf(cmd.ErrOrStderr(), "flumec: builds will run on Linux; copy the flumec of %s.tar.gz to %s\n", project.Release(), project.Compiler())
+	case !errors.Is(err, fs.ErrExist):
+		return err
+	}
+	return nil
 }
 
 // study gives a project the name and the ports of the agent in its files. Their

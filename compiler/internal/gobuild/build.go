@@ -2,6 +2,7 @@ package gobuild
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +62,11 @@ func (m *Module) Build(ctx context.Context, output string, options Options) erro
 	}
 	g.private = m.Private
 	_, err = g.run(ctx, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", output, ".")
-	if keep = err != nil && ctx.Err() == nil; keep {
+	if err != nil && ctx.Err() == nil {
+		if missing := g.missingLibraries(ctx, err); missing != nil {
+			return missing
+		}
+		keep = true
 		// A plug-in's errors point at its own files, not at the copies.
 		return fmt.Errorf("%s\nThe generated source is in %s", strings.NewReplacer(m.origins...).Replace(err.Error()), dir)
 	}
@@ -85,12 +90,18 @@ type goTool struct {
 }
 
 func (g goTool) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "go", args...)
+	// The Go of a full archive wins over any other, so that it gives the same bytes on every host.
+	program, bundleEnv := "go", []string(nil)
+	if b := ownBundle(); b != nil {
+		program, bundleEnv = b.program(), b.environment(ctx)
+	}
+	cmd := exec.CommandContext(ctx, program, args...)
 	if g.private && runtime.GOOS != "windows" {
 		// Only a shell can set the umask of one child.
-		cmd = exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `umask 077 && exec go "$@"`, "sh"}, args...)...)
+		cmd = exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", `umask 077 && exec "$0" "$@"`, program}, args...)...)
 	}
 	cmd.Dir = g.dir
+	cmd.Env = append(cmd.Environ(), bundleEnv...)
 	// An empty GOFLAGS would let the user's go env file speak.
 	cmd.Env = append(append(cmd.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GO111MODULE=on", "GOFLAGS=-mod=readonly"), g.env...)
 	return cmd
@@ -110,7 +121,7 @@ var goVersion = regexp.MustCompile(`\bgo1(\.\d+)*`)
 func (g goTool) checkVersion(ctx context.Context) error {
 	said, err := g.run(ctx, "version")
 	if errors.Is(err, exec.ErrNotFound) {
-		return errors.New("building an agent needs Go, and there is no go on PATH; " + installGo)
+		return errors.New("building an agent needs Go, and there is no go on PATH; " + installGo + ", or use " + fullArchive)
 	}
 	if err != nil {
 		g.dir, g.env = filepath.Dir(g.dir), []string{"GOTOOLCHAIN=local"}
@@ -133,5 +144,8 @@ func (m *Module) Vendor(ctx context.Context, dir string) error {
 		return err
 	}
 	_, err := g.run(ctx, "mod", "vendor")
-	return err
+	if err != nil {
+		return cmp.Or(g.missingLibraries(ctx, err), err)
+	}
+	return nil
 }

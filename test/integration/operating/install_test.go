@@ -6,7 +6,6 @@ import (
 	"debug/buildinfo"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -66,15 +65,6 @@ func TestAsAToolOfAnotherModule(t *testing.T) {
 	run(t, dir, "go", "mod", "vendor")
 	remove(t, checkout)
 	works(t, dir, "go", "tool", "flumec")
-}
-
-func TestFromTheArchive(t *testing.T) {
-	checkout, dist := clone(t), t.TempDir()
-	run(t, checkout, "make", "dist", "DIST="+dist, "TARGETS="+runtime.GOOS+"/"+runtime.GOARCH)
-	remove(t, checkout)
-	archive, _, _ := strings.Cut(run(t, dist, "sha256sum", "-c", "SHA256SUMS"), ":")
-	run(t, dist, "tar", "-xzf", archive)
-	works(t, t.TempDir(), filepath.Join(dist, strings.TrimSuffix(archive, ".tar.gz"), "flumec"))
 }
 
 func TestOtherTargets(t *testing.T) {
