@@ -1,15 +1,13 @@
 package agent
 
 import (
-	"encoding/base64"
-	"encoding/json"
+	"bytes"
 	"fmt"
-	"slices"
 	"time"
-	"unicode/utf8"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonwrite"
 )
 
 // appendJSONLine appends an event as one JSON object. A body or headers that are
@@ -23,31 +21,11 @@ func appendJSONLine(dst []byte, of *component.Env, at time.Time, reason string, 
 		dst = appendJSONString(append(dst, `,"reason":`...), []byte(reason))
 	}
 
-	name, appendValue := `,"headers":{`, appendJSONString
-	if slices.ContainsFunc(e.Headers, func(h event.Header) bool { return !utf8.Valid(h.Value) }) {
-		name, appendValue = `,"headers_base64":{`, appendBase64
-	}
-	dst = append(dst, name...)
-	for i, h := range e.Headers {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = appendValue(append(appendJSONString(dst, []byte(h.Name)), ':'), h.Value)
-	}
-
-	if utf8.Valid(e.Body) {
-		dst = appendJSONString(append(dst, `},"body":`...), e.Body)
-	} else {
-		dst = appendBase64(append(dst, `},"body_base64":`...), e.Body)
-	}
+	dst = jsonwrite.AppendHeaders(append(dst, ','), e.Headers)
+	dst = jsonwrite.AppendBody(dst, jsonwrite.Body, e.Body)
 	return append(dst, "}\n"...)
 }
 
-func appendBase64(dst, p []byte) []byte {
-	return append(base64.StdEncoding.AppendEncode(append(dst, '"'), p), '"')
-}
-
 func appendJSONString(dst, text []byte) []byte {
-	quoted, _ := json.Marshal(string(text)) // A string cannot fail.
-	return append(dst, quoted...)
+	return jsonwrite.AppendString(dst, bytes.ToValidUTF8(text, []byte("\ufffd")))
 }

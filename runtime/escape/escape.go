@@ -56,6 +56,8 @@ type Options struct {
 	// SafePath refuses an event whose headers would lead out of the template's
 	// Prefix.
 	SafePath bool
+	// AppendValue, if set, appends what %{name} stands for, in place of the header's value.
+	AppendValue func(dst []byte, e *event.Event, name string) ([]byte, error)
 }
 
 // Expander expands one template. It is not safe for concurrent use.

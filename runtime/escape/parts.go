@@ -17,6 +17,14 @@ func (x *Expander) Late(dst []byte, i int) []byte { return append(dst, x.templat
 // Header appends %{name}: the header's value, or nothing.
 func (x *Expander) Header(dst []byte, e *event.Event, name string) []byte {
 	x.sawHeader = true
+	if x.options.AppendValue != nil {
+		out, err := x.options.AppendValue(dst, e, name)
+		if err != nil {
+			x.err = err
+			return dst
+		}
+		return out
+	}
 	value, _ := e.Header(name)
 	return append(dst, value...)
 }

@@ -57,6 +57,22 @@ var builtIns = []struct {
 	{"template", template.New(template.Config{
 		Prefix: escape.Text("<"), Suffix: escape.Text(">"), Headers: []template.Header{{Name: "k", Value: escape.Text("v")}},
 	}), "x", "{file=a.log, k=v} <x>"},
+	{"template of a body", template.New(template.Config{Body: fileAndBody}), `"x"`, `{file=a.log} a.log"x"`},
+	{"template for JSON", template.New(template.Config{Body: fileAndBody, Escape: "json"}), "\"x\n", `{file=a.log} a.log\"x\n`},
+	{"template around JSON", template.New(template.Config{Prefix: escape.Text(`"`), Escape: "json"}), `\`, `{file=a.log} "\\`},
+}
+
+// fileAndBody is the template %{file}%{body}.
+var fileAndBody = escape.Template{Rest: func(dst []byte, x *escape.Expander, e *event.Event) []byte {
+	return x.Header(x.Header(dst, e, "file"), e, "body")
+}}
+
+func TestATemplateSetsAsideWhatJSONCannotHold(t *testing.T) {
+	var d event.Draft
+	e := agenttest.Event("\xff")
+	if run(&d, event.Of(), template.New(template.Config{Escape: "json"}), &e, 1) || !d.Rejected() {
+		t.Errorf("the event became %q", d.String())
+	}
 }
 
 // run passes a batch of copies of e, and returns the last draft.

@@ -54,6 +54,9 @@ func (c *checker) templates(i stock.TemplateInterceptor, before *plan.Source) {
 		given = given || s.Given && s.Field.Clock != ""
 		if template, ok := plan.As[plan.Template](s); ok {
 			headers := slices.Clone(template.Headers())
+			if s == i.Body { // There %{body} is no header.
+				headers = slices.DeleteFunc(headers, func(name string) bool { return name == "body" })
+			}
 			if template.NeedsTimestamp() && i.UseLocalTimeStamp.Value == plan.Bool(false) {
 				headers = append(headers, "timestamp")
 			}
@@ -63,7 +66,7 @@ func (c *checker) templates(i stock.TemplateInterceptor, before *plan.Source) {
 		}
 	}
 	if !given {
-		c.log.Errorf(i.Span, "%s has no template", i).Fix("set %sheaders.NAME, bodyPrefix or bodySuffix", i.Component.Prefix)
+		c.log.Errorf(i.Span, "%s has no template", i).Fix("set %sheaders.NAME, body, bodyPrefix or bodySuffix", i.Component.Prefix)
 	}
 }
 

@@ -238,6 +238,8 @@ func (TemplateInterceptorHeader) origin() (string, string) {
 type TemplateInterceptor struct {
 	*plan.Component
 	Headers           List[TemplateInterceptorHeader]
+	Body              *plan.Setting
+	Escape            *plan.Setting
 	Prefix            *plan.Setting
 	Suffix            *plan.Setting
 	UseLocalTimeStamp *plan.Setting

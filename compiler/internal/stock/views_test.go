@@ -178,6 +178,8 @@ var (
 )
 var (
 	_ = template.Config{}.Headers
+	_ = template.Config{}.Body
+	_ = template.Config{}.Escape
 	_ = template.Config{}.Prefix
 	_ = template.Config{}.Suffix
 	_ = template.Config{}.UseLocalTimeStamp
