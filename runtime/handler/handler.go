@@ -28,6 +28,13 @@ type Limiter interface {
 	MaxBody() int
 }
 
+// Unzipper is a handler that may want a body with the Content-Encoding gzip unpacked.
+// Other handlers get the bytes that were sent, as in Flume.
+type Unzipper interface {
+	// Unzips reports whether the source is to unpack such a body.
+	Unzips() bool
+}
+
 // Refusal is an error that the sender is told of.
 type Refusal struct {
 	Status int // from 400 to 599

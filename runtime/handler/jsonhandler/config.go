@@ -9,11 +9,13 @@ import (
 	"github.com/flumec/flumec/runtime/charset"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/handler"
+	"github.com/flumec/flumec/runtime/internal/wire/jsonscan"
 )
 
 // Config describes the handler for an array of events, each of the form
 // {"headers": {"name": "value"}, "body": "text"}. The charset is UTF-8, unless
-// the request names UTF-16 or UTF-32; bodies stay in it.
+// the request names UTF-16 or UTF-32; bodies stay in it. It also takes gzip, and
+// lines of JSON if the content type is application/x-ndjson.
 //
 //flumec:component handler org.apache.flume.source.http.JSONHandler
 type Config struct{}
@@ -23,11 +25,19 @@ type jsonHandler struct{}
 // New returns the handler.
 func New(Config) handler.Handler { return jsonHandler{} }
 
+// Unzips implements handler.Unzipper.
+func (jsonHandler) Unzips() bool { return true }
+
 func (jsonHandler) Handle(r *http.Request, body []byte, b *event.Batch) error {
 	var encoding charset.Charset
-	name := charsetOf(r.Header.Get("Content-Type"))
+	contentType := r.Header.Get("Content-Type")
+	name := charsetOf(contentType)
 	switch strings.ToLower(name) {
 	case "", "utf-8", "utf8":
+		// Flume reads an array whatever its type is said to be.
+		if namesLines(contentType) && jsonscan.At(body, jsonscan.Start(body)) != '[' {
+			return parseLines(body, b)
+		}
 		return parse(body, b)
 	case "utf-16":
 		encoding = charset.UTF16()

@@ -1,9 +1,12 @@
 package httpsource
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"github.com/flumec/flumec/runtime/component"
@@ -70,6 +73,17 @@ func (h *httpSource) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *httpSource) take(r *http.Request) (status int, err error) {
 	m := h.intake.NewMessage()
 	defer m.Release()
+	if h.mustUnzip(r) {
+		unzipped, err := gzip.NewReader(r.Body)
+		if err != nil {
+			err = fmt.Errorf("the body is not the gzip that Content-Encoding says: %w", err)
+			h.intake.Refused(r.RemoteAddr, err)
+			return http.StatusBadRequest, err
+		}
+		// The server still needs the request as it came, to finish reading it.
+		r = r.WithContext(r.Context())
+		r.Body = unzipped
+	}
 	if status, err := web.ReadBody(r, m, h.maxBody); err != nil {
 		h.intake.Refused(r.RemoteAddr, err)
 		return status, err
@@ -85,4 +99,9 @@ func (h *httpSource) take(r *http.Request) (status int, err error) {
 		return http.StatusInternalServerError, errors.New("the handler failed; the agent's log says why")
 	}
 	return http.StatusServiceUnavailable, h.intake.Store(context.WithoutCancel(r.Context()), m.Take(), false)
+}
+
+func (h *httpSource) mustUnzip(r *http.Request) bool {
+	unzipper, ok := h.config.Handler.(handler.Unzipper)
+	return ok && unzipper.Unzips() && strings.EqualFold(r.Header.Get("Content-Encoding"), "gzip")
 }
