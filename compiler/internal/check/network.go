@@ -10,9 +10,11 @@ import (
 
 	"github.com/flumec/flumec/compiler/internal/diag"
 	"github.com/flumec/flumec/compiler/internal/plan"
+	"github.com/flumec/flumec/compiler/internal/props"
 	"github.com/flumec/flumec/compiler/internal/stock"
 	"github.com/flumec/flumec/runtime/feature/rpc"
 	"github.com/flumec/flumec/runtime/source/avrosource/ipfilter"
+	"github.com/flumec/flumec/runtime/value/httpheader"
 	"github.com/flumec/flumec/runtime/value/setting"
 )
 
@@ -110,11 +112,29 @@ func (c *checker) syslogPorts(source stock.MultiportSource) {
 	}
 }
 
-func (c *checker) httpRequest(sink stock.HTTPSink) {
-	if endpoint, ok := plan.As[plan.String](sink.Endpoint); ok {
+func (c *checker) httpEndpoint(s *plan.Setting) {
+	if endpoint, ok := plan.As[plan.String](s); ok {
 		if u, err := url.Parse(string(endpoint)); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			c.log.Errorf(sink.Endpoint.Span, "endpoint must be a URL that begins with http:// or https://")
+			c.log.Errorf(s.Span, "endpoint must be a URL that begins with http:// or https://")
 		}
+	}
+}
+
+func (c *checker) httpHeader(name, value *plan.Setting) {
+	if err := httpheader.Check(name.Text.String(), value.Text.String()); err != nil {
+		c.log.Errorf(name.Span, "%v", err)
+	}
+	// A late value may have a word such as Bearer before it.
+	if props.IsSecretKey(value.Key) && !value.Text.IsLate() {
+		c.log.Warnf(diag.LiteralSecret, value.Span, "%s is a secret, and will be in the binary", value.Name).
+			Fix("write ${env:NAME}, or use a config filter")
+	}
+}
+
+func (c *checker) httpRequest(sink stock.HTTPSink) {
+	c.httpEndpoint(sink.Endpoint)
+	for _, header := range sink.Headers.Items {
+		c.httpHeader(header.Name, header.Value)
 	}
 	for _, s := range []*plan.Setting{sink.ContentType, sink.Accept} {
 		if strings.ContainsFunc(s.Text.String(), unicode.IsControl) {

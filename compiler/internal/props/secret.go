@@ -17,6 +17,8 @@ var secretEndings = []string{
 
 var (
 	onlyReference = regexp.MustCompile(`^\$\{(\w+:)?[^:{}]+\}\s*$`)
+	// Services name these as they please: X-ClickHouse-Key, X-Auth, X-Honeycomb-Team.
+	credentialHeader = regexp.MustCompile(`\.sinks\.[^.]+\.headers\.(?i:.*(?:auth|key|token|secret|passw|credential|cookie|session|signature|licen[cs]e|team))`)
 	// As in a URL's user:password@host, Oracle's thin:user/password@host, and password=text.
 	// The user may be a ${...}, whose colon does not begin a password.
 	embeddedSecret = regexp.MustCompile(`(?://(?:\$\{[^}]*\}|[^/:@\s{])*:|(?i::thin:)[^/@\s]+/)([^/\s]+)@|` +
@@ -46,6 +48,9 @@ func hideSecrets(file *diag.File, l *properties.Line) {
 
 // IsSecretKey reports whether a key's name says that its value is a secret.
 func IsSecretKey(key string) bool {
+	if credentialHeader.MatchString(key) {
+		return true
+	}
 	key = diag.Fold(key)
 	return slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(key, ending) })
 }

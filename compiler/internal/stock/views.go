@@ -556,6 +556,16 @@ func (HiveDelimitedSerializer) origin() (string, string) {
 	return "sink/hive/delimited", "Config"
 }
 
+// HTTPSinkHeader views Header of runtime/sink/httpsink.
+type HTTPSinkHeader struct {
+	Name  *plan.Setting
+	Value *plan.Setting
+}
+
+func (HTTPSinkHeader) origin() (string, string) {
+	return "sink/httpsink", "Header"
+}
+
 // HTTPSinkRule views Rule of runtime/sink/httpsink.
 type HTTPSinkRule struct {
 	Status *plan.Setting
@@ -575,6 +585,11 @@ type HTTPSink struct {
 	RequestTimeout          *plan.Setting
 	ContentType             *plan.Setting
 	Accept                  *plan.Setting
+	Headers                 List[HTTPSinkHeader]
+	Compression             *plan.Setting
+	BatchSize               *plan.Setting
+	BatchBytes              *plan.Setting
+	Serializer              *plan.Setting
 	DefaultRollback         *plan.Setting
 	DefaultBackoff          *plan.Setting
 	DefaultIncrementMetrics *plan.Setting

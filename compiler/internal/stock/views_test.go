@@ -345,6 +345,10 @@ var (
 	_ = delimited.Config{}.SerdeSeparator
 )
 var (
+	_ = httpsink.Header{}.Name
+	_ = httpsink.Header{}.Value
+)
+var (
 	_ = httpsink.Rule{}.Status
 	_ = httpsink.Rule{}.Value
 )
@@ -355,6 +359,11 @@ var (
 	_ = httpsink.Config{}.RequestTimeout
 	_ = httpsink.Config{}.ContentType
 	_ = httpsink.Config{}.Accept
+	_ = httpsink.Config{}.Headers
+	_ = httpsink.Config{}.Compression
+	_ = httpsink.Config{}.BatchSize
+	_ = httpsink.Config{}.BatchBytes
+	_ = httpsink.Config{}.Serializer
 	_ = httpsink.Config{}.DefaultRollback
 	_ = httpsink.Config{}.DefaultBackoff
 	_ = httpsink.Config{}.DefaultIncrementMetrics

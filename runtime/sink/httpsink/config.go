@@ -1,4 +1,4 @@
-// Package httpsink is the sink that posts each event to a URL.
+// Package httpsink is the sink that posts events to a URL.
 package httpsink
 
 import (
@@ -6,12 +6,16 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/feature/contentencoding"
+	"github.com/flumec/flumec/runtime/serializer"
 )
 
 // Config describes a sink that posts the body of each event to a URL. What
 // follows depends on the status: a rule for the exact code beats one for its
 // group, such as 2XX, which beats the default. A 2xx status with no rule is a
 // success. An event that is not sent again after any other status is set aside.
+// With batchSize or serializer a request holds a batch. Flume has neither those
+// keys, nor batchBytes, compression and headers.
 //
 //flumec:component sink http org.apache.flume.sink.http.HttpSink
 type Config struct {
@@ -27,6 +31,17 @@ type Config struct {
 	ContentType string `key:"contentTypeHeader" default:"text/plain"`
 	// The Accept header.
 	Accept string `key:"acceptHeader" default:"text/plain"`
+	// Further headers, as in headers.Authorization = Bearer ${env:TOKEN}.
+	Headers []Header `key:"headers.*"`
+	// gzip, or none.
+	Compression contentencoding.Encoding `key:"compression" kind:"content-encoding" none:"none"`
+
+	// The most events in a request.
+	BatchSize int `key:"batchSize" default:"1" min:"1"`
+	// The most bytes in a request, before compression. A larger event goes alone.
+	BatchBytes int `key:"batchBytes" default:"1048576" unit:"bytes" min:"1"`
+	// How events are written. Without one, a batch has each body on a line.
+	Serializer serializer.Serializer `key:"serializer" kind:"serializer"`
 
 	// Whether to send the event again, after a status that has no rule and is not 2xx.
 	DefaultRollback bool `key:"defaultRollback" default:"true"`
@@ -53,6 +68,12 @@ type TLS interface {
 	Load(properties component.Properties) error
 	// For returns the configuration for a host, which has no port.
 	For(host string) *tls.Config
+}
+
+// Header is one that every request has.
+type Header struct {
+	Name  string `flags:"name"`
+	Value string `flags:"value"`
 }
 
 // Rule is the choice for a status such as 404, or a group such as 4XX.

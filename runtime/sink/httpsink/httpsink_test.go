@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"github.com/flumec/flumec/runtime/agent"
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/post"
 	"github.com/flumec/flumec/runtime/sink/httpsink/https"
 )
 
@@ -162,39 +162,9 @@ func TestWhatFollowsAReply(t *testing.T) {
 		{lax, 404, "", false, false},
 	} {
 		h := &httpSink{config: c.config}
-		rollback, backoff := h.choose(reply{status: c.status, excerpt: []byte(c.text)})
+		rollback, backoff := h.choose(post.Reply{Status: c.status, Body: []byte(c.text)})
 		if rollback != c.rollback || backoff != c.backoff {
 			t.Errorf("%d %q: rollback is %v and backoff is %v", c.status, c.text, rollback, backoff)
-		}
-	}
-}
-
-func TestWhichRedirectsAreFollowed(t *testing.T) {
-	for _, c := range []struct {
-		from     string
-		status   int
-		to, want string
-	}{
-		{"http://a/in", 307, "/new?x", "http://a/new?x"},
-		{"http://a/in", 308, "http://A:80/new", "http://A:80/new"},
-		{"http://a:8080/in", 308, "https://a:8443/in", "https://a:8443/in"},
-		{"http://a/in", 302, "/new", ""},
-		{"http://a/in", 307, "", ""},
-		{"http://a/in", 307, "http://a:81/in", ""},
-		{"http://a/in", 307, "https://b/in", ""},
-		{"https://a/in", 307, "http://a:443/in", ""},
-		{"https://a/in", 307, "https://a:8443/in", ""},
-	} {
-		from, err := url.Parse(c.from)
-		if err != nil {
-			t.Fatal(err)
-		}
-		got := ""
-		if to := redirect(from, reply{status: c.status, location: c.to}); to != nil {
-			got = to.String()
-		}
-		if got != c.want {
-			t.Errorf("%+v: got %q", c, got)
 		}
 	}
 }
@@ -263,19 +233,5 @@ func TestHTTPSGoesThroughItsProxy(t *testing.T) {
 	deliver(t, c, properties, s)
 	if tunnels.Load() == 0 {
 		t.Error("the event went past the proxy")
-	}
-}
-
-func TestWhichProxyIsChosen(t *testing.T) {
-	properties := component.Properties{"http.proxyHost": "web", "socksProxyHost": "socks", "http.nonProxyHosts": "*.Inside|10.*"}
-	for target, want := range map[string]string{
-		"http outside": "http://web:80", "https outside": "socks5://socks:1080",
-		"http a.inside": "", "https 10.1.1.1": "", "http localhost": "", "http ::1": "",
-	} {
-		scheme, host, _ := strings.Cut(target, " ")
-		proxy, err := proxyFor(properties, scheme, host)
-		if err != nil || (proxy == nil) != (want == "") || proxy != nil && proxy.String() != want {
-			t.Errorf("%s: got %v, %v", target, proxy, err)
-		}
 	}
 }

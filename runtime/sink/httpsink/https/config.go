@@ -1,4 +1,4 @@
-// Package https is TLS for the http sink.
+// Package https is TLS for the sinks that post to a URL.
 package https
 
 import (

@@ -1,4 +1,4 @@
-package httpsink
+package post
 
 import (
 	"cmp"
@@ -18,8 +18,8 @@ const maxRedirects = 10
 
 // redirect returns where to post again, or nil. Only 307 and 308 keep the body, and the
 // event and the login may go to no other server than the one that the file names.
-func redirect(from *url.URL, r reply) *url.URL {
-	if r.status != http.StatusTemporaryRedirect && r.status != http.StatusPermanentRedirect {
+func redirect(from *url.URL, r Reply) *url.URL {
+	if r.Status != http.StatusTemporaryRedirect && r.Status != http.StatusPermanentRedirect {
 		return nil
 	}
 	to, err := from.Parse(r.location)
