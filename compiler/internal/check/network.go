@@ -54,6 +54,12 @@ func (c *checker) network() {
 		c.httpRequest(sink)
 		c.httpRules(sink)
 	}
+	for _, sink := range stock.All[stock.OTLPSink](c.agent) {
+		c.httpEndpoint(sink.Endpoint)
+		for _, header := range sink.Headers.Items {
+			c.httpHeader(header.Name, header.Value)
+		}
+	}
 }
 
 func (c *checker) rpcCompression(s *plan.Setting) {

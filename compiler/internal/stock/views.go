@@ -653,6 +653,34 @@ func (KafkaSink) origin() (string, string) {
 	return "sink/kafka", "Config"
 }
 
+// OTLPSinkPair views Pair of runtime/sink/otlp.
+type OTLPSinkPair struct {
+	Name  *plan.Setting
+	Value *plan.Setting
+}
+
+func (OTLPSinkPair) origin() (string, string) {
+	return "sink/otlp", "Pair"
+}
+
+// OTLPSink views Config of runtime/sink/otlp.
+type OTLPSink struct {
+	*plan.Component
+	Endpoint       *plan.Setting
+	TLS            *plan.Setting
+	Headers        List[OTLPSinkPair]
+	Resource       List[OTLPSinkPair]
+	Compression    *plan.Setting
+	BatchSize      *plan.Setting
+	BatchBytes     *plan.Setting
+	ConnectTimeout *plan.Setting
+	RequestTimeout *plan.Setting
+}
+
+func (OTLPSink) origin() (string, string) {
+	return "sink/otlp", "Config"
+}
+
 // MorphlineVariable views Variable of runtime/value/morphline.
 type MorphlineVariable struct {
 	Name  *plan.Setting

@@ -34,6 +34,7 @@ import (
 	httpsink "github.com/flumec/flumec/runtime/sink/httpsink"
 	irc "github.com/flumec/flumec/runtime/sink/irc"
 	kafka1 "github.com/flumec/flumec/runtime/sink/kafka"
+	otlp "github.com/flumec/flumec/runtime/sink/otlp"
 	solr "github.com/flumec/flumec/runtime/sink/solr"
 	thriftsink "github.com/flumec/flumec/runtime/sink/thriftsink"
 	avrosource "github.com/flumec/flumec/runtime/source/avrosource"
@@ -401,6 +402,21 @@ var (
 	_ = kafka1.Config{}.Headers
 	_ = kafka1.Config{}.Producer
 	_ = kafka1.Config{}.Flume
+)
+var (
+	_ = otlp.Pair{}.Name
+	_ = otlp.Pair{}.Value
+)
+var (
+	_ = otlp.Config{}.Endpoint
+	_ = otlp.Config{}.TLS
+	_ = otlp.Config{}.Headers
+	_ = otlp.Config{}.Resource
+	_ = otlp.Config{}.Compression
+	_ = otlp.Config{}.BatchSize
+	_ = otlp.Config{}.BatchBytes
+	_ = otlp.Config{}.ConnectTimeout
+	_ = otlp.Config{}.RequestTimeout
 )
 var (
 	_ = morphline.Variable{}.Name

@@ -47,6 +47,7 @@ var viewNames = map[string]string{
 	"sink/httpsink":               "HTTPSink",
 	"sink/irc":                    "IRCSink",
 	"sink/kafka":                  "KafkaSink",
+	"sink/otlp":                   "OTLPSink",
 	"sink/solr":                   "SolrSink",
 	"sink/thriftsink":             "ThriftSink",
 	"source/avrosource":           "AvroSource",
