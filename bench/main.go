@@ -78,6 +78,8 @@ func (s *session) steps() []step {
 		}})
 	}
 	return append(steps,
+		s.destinationStep(toHTTP),
+		s.destinationStep(toOTLP),
 		step{name: "light", run: s.light},
 		step{name: "light-others", run: s.lightOthers},
 		step{name: "light-java", run: s.lightJava},
