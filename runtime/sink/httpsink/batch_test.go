@@ -15,7 +15,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/agenttest"
 	gzipencoding "github.com/flumec/flumec/runtime/feature/contentencoding/gzip"
+	"github.com/flumec/flumec/runtime/serializer"
 	"github.com/flumec/flumec/runtime/serializer/json"
+	"github.com/flumec/flumec/runtime/serializer/text"
 )
 
 // table is a server that takes a request whole or not at all.
@@ -240,4 +242,23 @@ func TestRetryAfterIsHonoured(t *testing.T) {
 	if n := s.requests.Load(); n != 1 {
 		t.Errorf("there were %d requests", n)
 	}
+}
+
+// panicking is a serializer that panics at the end of a request that has the word "bad".
+type panicking struct{ serializer.Encoder }
+
+func (p panicking) NewEncoder() serializer.Encoder { return p }
+
+func (p panicking) Flush(dst []byte) []byte {
+	if strings.Contains(string(dst), "bad") {
+		panic("a bug")
+	}
+	return dst
+}
+
+func TestAPanicLosesAndRepeatsNothing(t *testing.T) {
+	s := newTable(t, refusing(400))
+	c := s.config()
+	c.BatchSize, c.Serializer = 2, panicking{text.New(text.Config{AppendNewline: true}).NewEncoder()}
+	wantOutcome(t, run(t, c, "a", "b", "c", "bad", "d"), s, []string{"a", "b", "c", "d"}, 1)
 }

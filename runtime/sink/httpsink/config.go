@@ -39,7 +39,7 @@ type Config struct {
 	// The most events in a request.
 	BatchSize int `key:"batchSize" default:"1" min:"1"`
 	// The most bytes in a request, before compression. A larger event goes alone.
-	BatchBytes int `key:"batchBytes" default:"1048576" unit:"bytes" min:"1"`
+	BatchBytes int `key:"batchBytes" default:"1048576" unit:"bytes" min:"1" max:"1073741824"`
 	// How events are written. Without one, a batch has each body on a line.
 	Serializer serializer.Serializer `key:"serializer" kind:"serializer"`
 

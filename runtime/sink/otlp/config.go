@@ -29,7 +29,7 @@ type Config struct {
 	// The most events in a request.
 	BatchSize int `key:"batchSize" default:"1000" min:"1"`
 	// The most bytes in a request, before compression. A larger event goes alone.
-	BatchBytes int `key:"batchBytes" default:"1048576" unit:"bytes" min:"1"`
+	BatchBytes int `key:"batchBytes" default:"1048576" unit:"bytes" min:"1" max:"1073741824"`
 	// How long connecting may take.
 	ConnectTimeout time.Duration `key:"connectTimeout" default:"5000" unit:"ms" min:"1"`
 	// How long the server may be silent, or take nothing, during a request.

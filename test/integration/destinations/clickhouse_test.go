@@ -43,6 +43,9 @@ func TestTheRecipeForClickHouse(t *testing.T) {
 			t.Errorf("%s gave %q, want %q", sql, got, want)
 		}
 	}
+	if !strings.Contains(agent.Log(), "and maxRetries is 3") {
+		t.Error("the value that does not fit got no 500, so the recipe needs no maxRetries")
+	}
 	if strings.Contains(agent.Log(), "throwaway") {
 		t.Error("the log shows the password")
 	}

@@ -174,7 +174,8 @@ func (p *Poster) Post(ctx context.Context, body []byte) (Reply, error) {
 		}
 		target = redirect(target, r)
 		if target == nil {
-			if !r.IsSuccess() {
+			// After a refusal, a pause would break off each search for the event at fault.
+			if r.Verdict() == Outage {
 				p.notBefore = time.Now().Add(r.retryAfter)
 			}
 			return r, nil

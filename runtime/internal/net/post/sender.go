@@ -81,17 +81,26 @@ func NewSender(poster *Poster, protocol Protocol, maxBytes int, env sink.Env) *S
 
 // Write implements the method of sink.Sink.
 func (s *Sender) Write(ctx context.Context, b *sink.Batch) error {
-	err := s.deliver(ctx, b)
-	if err != nil {
-		// Marks slow a transaction down, and only one that fails needs them.
-		for _, delivered := range s.unmarked {
-			for i := delivered.from; i < delivered.to; i++ {
-				delivered.batch.Settle(i)
-			}
+	// Even a panic ends the transaction, and the agent then uses its batches for other events.
+	failed := true
+	defer func() {
+		if failed {
+			s.markDelivered()
 		}
-		s.unmarked = s.unmarked[:0]
-	}
+	}()
+	err := s.deliver(ctx, b)
+	failed = err != nil
 	return err
+}
+
+// markDelivered is put off until a transaction fails, since marks would slow the others down.
+func (s *Sender) markDelivered() {
+	for _, delivered := range s.unmarked {
+		for i := delivered.from; i < delivered.to; i++ {
+			delivered.batch.Settle(i)
+		}
+	}
+	s.unmarked = s.unmarked[:0]
 }
 
 // Flush implements the method of sink.Sink.
