@@ -41,7 +41,7 @@ func originOf(owner, name string, content io.Reader) (string, error) {
 // the journal, and fs.ErrExist if it is not. That version's origin has the spool's
 // path in it, so once the spool has moved, only the bytes can tell.
 func matchVersion1(ctx context.Context, l *link, bucket string, object minio.ObjectInfo, u upload) error {
-	info, err := u.file.Stat()
+	info, err := u.File.Stat()
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func matchVersion1(ctx context.Context, l *link, bucket string, object minio.Obj
 	if err != nil {
 		return err
 	}
-	unmoved := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, host, u.file.Name(), info.ModTime().UnixNano(), info.Size())))
+	unmoved := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, host, u.File.Name(), info.ModTime().UnixNano(), info.Size())))
 	if origin == unmoved {
 		return nil
 	}
@@ -70,7 +70,7 @@ func matchVersion1(ctx context.Context, l *link, bucket string, object minio.Obj
 	if err != nil {
 		return err
 	}
-	ours, err := digest(io.NewSectionReader(u.content, 0, u.content.Size()))
+	ours, err := digest(io.NewSectionReader(u.Content, 0, u.Content.Size()))
 	if err != nil {
 		return err
 	}

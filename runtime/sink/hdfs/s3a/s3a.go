@@ -25,6 +25,7 @@ import (
 	"github.com/flumec/flumec/runtime/internal/hadoop/hadoopfs"
 	"github.com/flumec/flumec/runtime/internal/store/disk"
 	"github.com/flumec/flumec/runtime/internal/store/filesystem"
+	"github.com/flumec/flumec/runtime/internal/store/spool"
 	"github.com/flumec/flumec/runtime/sink"
 	"github.com/flumec/flumec/runtime/sink/hdfs"
 )
@@ -33,6 +34,7 @@ const (
 	maxKey       = 1024
 	maxSinglePut = 5 << 30
 	slowestRate  = 100 << 10 // bytes a second
+	spoolFolder  = "spool-1"
 )
 
 type s3 struct{ identity dfs.Identity }
@@ -44,7 +46,7 @@ func New(c Config) hdfs.FileSystem {
 
 // store is a filesystem.FS whose Rename is the upload.
 type store struct {
-	spool
+	spool.Spool
 	env      *component.Env
 	owner    string // differs for each sink and each run
 	settings settings
@@ -76,7 +78,7 @@ func (c s3) Open(env sink.Env, root filesystem.URL, timeout time.Duration) (file
 	}
 	remote := &remoteStores{options: hadoopfs.Options{Identity: c.identity, Properties: env.Properties, Timeout: timeout}, read: map[string]storeFile{}}
 	s := &store{
-		spool: spool{dir: dir, local: filesystem.Local{Private: true}, cipher: env.Cipher},
+		Spool: spool.New(dir, env.Cipher, true),
 		env:   env.Env, owner: rand.Text(), timeout: timeout,
 		settings: settings{conf: conf, bucket: root.Authority, remote: remote},
 		failures: failures{byFolder: map[string]error{}},
@@ -130,7 +132,7 @@ func (s *store) Create(ctx context.Context, name string) (filesystem.File, error
 	if err := s.failures.in(path.Dir(name)); err != nil {
 		return nil, fmt.Errorf("an earlier file is not uploaded yet: %w", err)
 	}
-	return s.create(ctx, name)
+	return s.Spool.Create(ctx, name)
 }
 
 // Recover needs no ID, since nobody else writes to the spool.
@@ -138,34 +140,34 @@ func (s *store) Recover(_ context.Context, c filesystem.Claim) (int64, error) {
 	if !strings.HasPrefix(c.Name, "s3a://") {
 		return 0, filesystem.ErrForeign
 	}
-	f, err := s.open(c.Name)
+	f, err := s.Open(c.Name)
 	if errors.Is(err, fs.ErrNotExist) {
 		s.failures.note(path.Dir(c.Name), nil) // No upload of it will ever end the wait.
 	}
 	if err != nil {
 		return 0, err
 	}
-	f.close()
+	f.Close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.earlierOwners[c.Name] = c.Owner
-	return f.content.Size(), nil
+	return f.Content.Size(), nil
 }
 
 func (s *store) Remove(ctx context.Context, name string) error {
 	s.mu.Lock()
 	delete(s.earlierOwners, name)
 	s.mu.Unlock()
-	return s.remove(ctx, name)
+	return s.Spool.Remove(ctx, name)
 }
 
 func (s *store) Rename(ctx context.Context, from, to string) error {
-	f, err := s.open(from)
+	f, err := s.Open(from)
 	if err != nil {
 		return err
 	}
 	err = s.deliver(ctx, f, from, filesystem.ParseURL(to))
-	f.close()
+	f.Close()
 	if err != nil {
 		return err
 	}
@@ -173,14 +175,14 @@ func (s *store) Rename(ctx context.Context, from, to string) error {
 }
 
 // deliver uploads a file, and records how that went.
-func (s *store) deliver(ctx context.Context, f spooled, name string, to filesystem.URL) error {
-	u := upload{spooled: f, key: to.Path[1:], owner: s.ownerOf(name)}
+func (s *store) deliver(ctx context.Context, f spool.Reader, name string, to filesystem.URL) error {
+	u := upload{Reader: f, key: to.Path[1:], owner: s.ownerOf(name)}
 	var err error
-	u.origin, err = originOf(u.owner, name, io.NewSectionReader(f.content, 0, f.content.Size()))
+	u.origin, err = originOf(u.owner, name, io.NewSectionReader(f.Content, 0, f.Content.Size()))
 	if err != nil {
 		return notAbsent(err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, 2*s.timeout+time.Duration(f.content.Size()/slowestRate)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 2*s.timeout+time.Duration(f.Content.Size()/slowestRate)*time.Second)
 	defer cancel()
 
 	err = notAbsent(s.bucket(to.Authority).upload(ctx, u))
@@ -208,7 +210,7 @@ func notAbsent(err error) error {
 
 // upload is a file on its way to a key.
 type upload struct {
-	spooled
+	spool.Reader
 	key, owner, origin string
 }
 
@@ -228,6 +230,6 @@ func (b *bucket) upload(ctx context.Context, u upload) error {
 		default:
 			return err
 		}
-		return b.put(ctx, l, u.key, u.origin, u.content)
+		return b.put(ctx, l, u.key, u.origin, u.Content)
 	})
 }

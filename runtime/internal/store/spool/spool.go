@@ -1,4 +1,5 @@
-package s3a
+// Package spool keeps files on this host until a sink can deliver them whole.
+package spool
 
 import (
 	"context"
@@ -15,23 +16,30 @@ import (
 	"github.com/flumec/flumec/runtime/internal/store/filesystem"
 )
 
-// spoolFolder holds each in-use file's bytes, under the SHA-256 of its name.
-const spoolFolder = "spool-1"
-
-// spool is the files that wait for their upload. Each stays encrypted or plain as it was begun.
-type spool struct {
+// Spool is a folder that has each file under the SHA-256 of its name. A file stays
+// encrypted or plain as it was begun.
+type Spool struct {
 	dir    string
 	local  filesystem.Local
 	cipher channel.Cipher // or nil
 }
 
+// New returns the spool in a folder. Its files are sealed unless cipher is nil, and
+// sync is that of filesystem.NewLocal.
+func New(dir string, cipher channel.Cipher, sync bool) Spool {
+	// A sealed file has no Sync to call later.
+	local := filesystem.NewLocal(sync || cipher != nil)
+	local.Private = true
+	return Spool{dir: dir, local: local, cipher: cipher}
+}
+
 // LocalPath returns where a plain file is.
-func (s *spool) LocalPath(name string) string {
+func (s *Spool) LocalPath(name string) string {
 	return filepath.Join(s.dir, fmt.Sprintf("%x", sha256.Sum256([]byte(name))))
 }
 
 // find returns where a file is, or where a plain one would be.
-func (s *spool) find(name string) (path string, sealed bool) {
+func (s *Spool) find(name string) (path string, sealed bool) {
 	path = s.LocalPath(name)
 	if _, err := os.Lstat(path + sealedSuffix); errors.Is(err, fs.ErrNotExist) {
 		return path, false
@@ -39,7 +47,8 @@ func (s *spool) find(name string) (path string, sealed bool) {
 	return path + sealedSuffix, true
 }
 
-func (s *spool) create(ctx context.Context, name string) (filesystem.File, error) {
+// Create makes a file, unless the name is taken.
+func (s *Spool) Create(ctx context.Context, name string) (filesystem.File, error) {
 	path, _ := s.find(name)
 	if _, err := os.Lstat(path); err == nil {
 		return nil, fs.ErrExist
@@ -54,36 +63,38 @@ func (s *spool) create(ctx context.Context, name string) (filesystem.File, error
 	return sealingFile{file, s.cipher}, nil
 }
 
-// spooled is a file that is open for reading.
-type spooled struct {
-	content *io.SectionReader
-	file    *os.File
+// Reader is a file that is open for reading.
+type Reader struct {
+	Content *io.SectionReader // what was written
+	File    *os.File          // what is stored
 }
 
-func (f spooled) close() { _ = f.file.Close() } // It was only read.
+// Close lets go of the file.
+func (f Reader) Close() { _ = f.File.Close() } // It was only read.
 
-func (s *spool) open(name string) (spooled, error) {
+// Open opens a file that has no writer.
+func (s *Spool) Open(name string) (Reader, error) {
 	path, sealed := s.find(name)
 	if sealed {
 		f, err := openSealed(path, s.cipher)
 		if err != nil {
-			return spooled{}, err
+			return Reader{}, err
 		}
-		return spooled{io.NewSectionReader(f, 0, f.end().written), f.file}, nil
+		return Reader{io.NewSectionReader(f, 0, f.end().written), f.file}, nil
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return spooled{}, err
+		return Reader{}, err
 	}
 	info, err := file.Stat()
 	if err != nil {
-		return spooled{}, errors.Join(err, file.Close())
+		return Reader{}, errors.Join(err, file.Close())
 	}
-	return spooled{io.NewSectionReader(file, 0, info.Size()), file}, nil
+	return Reader{io.NewSectionReader(file, 0, info.Size()), file}, nil
 }
 
 // Truncate cuts an encrypted file after the last whole write within size.
-func (s *spool) Truncate(ctx context.Context, name string, size int64) error {
+func (s *Spool) Truncate(ctx context.Context, name string, size int64) error {
 	path, sealed := s.find(name)
 	if sealed {
 		f, err := openSealed(path, s.cipher)
@@ -96,7 +107,8 @@ func (s *spool) Truncate(ctx context.Context, name string, size int64) error {
 	return s.local.Truncate(ctx, path, size)
 }
 
-func (s *spool) Append(ctx context.Context, name string, p []byte) error {
+// Append adds to a file that has no writer.
+func (s *Spool) Append(ctx context.Context, name string, p []byte) error {
 	path, sealed := s.find(name)
 	if !sealed {
 		return s.local.Append(ctx, path, p)
@@ -111,7 +123,8 @@ func (s *spool) Append(ctx context.Context, name string, p []byte) error {
 	return s.local.Append(ctx, path, appendFrame(nil, p, s.cipher))
 }
 
-func (s *spool) remove(ctx context.Context, name string) error {
+// Remove deletes a file.
+func (s *Spool) Remove(ctx context.Context, name string) error {
 	path, _ := s.find(name)
 	return s.local.Remove(ctx, path)
 }

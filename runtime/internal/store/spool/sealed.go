@@ -1,4 +1,4 @@
-package s3a
+package spool
 
 import (
 	"bufio"
