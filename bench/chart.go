@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -12,6 +13,7 @@ import (
 func writeChart(path string, rows []row) error {
 	const left, top, step, span = 90, 44, 26, 470
 	ratioOf := func(r row) float64 { return r.results["flumec"].perCPU / r.results["Flume"].perCPU }
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.results["Flume"].perCPU == 0 })
 	largest := 1.0
 	for _, r := range rows {
 		largest = max(largest, ratioOf(r))

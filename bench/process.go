@@ -64,7 +64,7 @@ func (s *session) contenders(ctx context.Context, w workload) ([]contender, erro
 			return cmd
 		}})
 	}
-	if s.alone {
+	if s.alone || w.alone {
 		return all, nil
 	}
 

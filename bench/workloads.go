@@ -22,6 +22,8 @@ type workload struct {
 	hosted string
 	// alsoOnOneCore has flumec's agent run a second time, with GOMAXPROCS=1.
 	alsoOnOneCore bool
+	// alone is set if Flume cannot run the file.
+	alone bool
 	// sustained has the agent fed for a time, and not a number of events.
 	sustained bool
 
@@ -120,6 +122,7 @@ var workloads = []workload{
 	toKafka,
 	toHDFS,
 	gzipped,
+	toParquet,
 	{name: "sustained", config: bigTail + bigMemory + bigToFile, sustained: true},
 }
 

@@ -42,6 +42,7 @@ var checks = []func(*checker){
 	(*checker).irc,
 	(*checker).kafka,
 	(*checker).hdfs,
+	(*checker).parquet,
 }
 
 // Agent reports the agent's faults.

@@ -521,6 +521,31 @@ func (HDFSSink) origin() (string, string) {
 	return "sink/hdfs", "Config"
 }
 
+// ParquetFileTypeColumn views Column of runtime/sink/hdfs/parquet.
+type ParquetFileTypeColumn struct {
+	Name    *plan.Setting
+	Header  *plan.Setting
+	Path    *plan.Setting
+	Type    *plan.Setting
+	Unit    *plan.Setting
+	Pattern *plan.Setting
+}
+
+func (ParquetFileTypeColumn) origin() (string, string) {
+	return "sink/hdfs/parquet", "Column"
+}
+
+// ParquetFileType views Config of runtime/sink/hdfs/parquet.
+type ParquetFileType struct {
+	*plan.Component
+	Codec   *plan.Setting
+	Columns List[ParquetFileTypeColumn]
+}
+
+func (ParquetFileType) origin() (string, string) {
+	return "sink/hdfs/parquet", "Config"
+}
+
 // HiveSink views Config of runtime/sink/hive.
 type HiveSink struct {
 	*plan.Component

@@ -29,6 +29,7 @@ import (
 	regexrows "github.com/flumec/flumec/runtime/sink/hbase/regexrows"
 	simple "github.com/flumec/flumec/runtime/sink/hbase/simple"
 	hdfs "github.com/flumec/flumec/runtime/sink/hdfs"
+	parquet "github.com/flumec/flumec/runtime/sink/hdfs/parquet"
 	hive "github.com/flumec/flumec/runtime/sink/hive"
 	delimited "github.com/flumec/flumec/runtime/sink/hive/delimited"
 	httpsink "github.com/flumec/flumec/runtime/sink/httpsink"
@@ -323,6 +324,18 @@ var (
 	_ = hdfs.Config{}.Round
 	_ = hdfs.Config{}.RoundUnit
 	_ = hdfs.Config{}.RoundValue
+)
+var (
+	_ = parquet.Column{}.Name
+	_ = parquet.Column{}.Header
+	_ = parquet.Column{}.Path
+	_ = parquet.Column{}.Type
+	_ = parquet.Column{}.Unit
+	_ = parquet.Column{}.Pattern
+)
+var (
+	_ = parquet.Config{}.Codec
+	_ = parquet.Config{}.Columns
 )
 var (
 	_ = hive.Config{}.Metastores

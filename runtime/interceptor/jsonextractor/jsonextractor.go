@@ -90,7 +90,7 @@ func (i *Interceptor) value(e *event.Draft, t *target) (value []byte, ok bool) {
 		i.text = append(append(i.text[:0], value...), "000"[:t.shift]...)
 		return e.Copy(i.text), true
 	default:
-		if millis, ok = scale(value, t.shift); !ok {
+		if millis, ok = Scale(value, t.shift); !ok {
 			e.Fault(t.noTime)
 			return nil, false
 		}
@@ -109,9 +109,9 @@ func isPlain(number []byte) bool {
 	return len(number) > 0 && len(number) <= 15 && number[0] != '0'
 }
 
-// scale returns the whole part of a decimal number times ten to the power of
+// Scale returns the whole part of a decimal number times ten to the power of
 // shift. It works on digits, since a float64 cannot hold a time in nanoseconds.
-func scale(number []byte, shift int) (n int64, ok bool) {
+func Scale(number []byte, shift int) (n int64, ok bool) {
 	if len(number) == 0 || number[0] != '-' && number[0]-'0' > 9 || jsonscan.Value(number, 0, 0) != len(number) {
 		return 0, false
 	}

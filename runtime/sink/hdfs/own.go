@@ -33,6 +33,9 @@ func (s *hdfsSink) mayHaveNamed(name string) bool {
 	prefix := s.config.FilePrefix.Prefix
 	rest, ok := strings.CutPrefix(name, s.config.InUsePrefix+prefix)
 	if !ok {
+		rest, ok = strings.CutPrefix(name, "."+s.config.InUsePrefix+prefix) // a Spooler's draft
+	}
+	if !ok {
 		rest, ok = strings.CutPrefix(name, prefix)
 	}
 	for _, part := range strings.Split(rest, ".")[1:] {

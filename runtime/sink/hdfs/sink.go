@@ -73,7 +73,7 @@ func (s *hdfsSink) Open(env sink.Env) (err error) {
 	if err != nil {
 		return err
 	}
-	s.fs, err = s.config.FileSystem.Open(env, s.naming.root, s.callTimeout())
+	s.fs, err = s.openFileSystem(env)
 	if err != nil {
 		return err
 	}

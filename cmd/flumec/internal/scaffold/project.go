@@ -24,6 +24,8 @@ type Project struct {
 	Ports []compiler.Port
 	// InRole is set while the unit is rendered as a template of the Ansible role.
 	InRole bool
+	// HasJars is set if the agent needs Java.
+	HasJars bool
 }
 
 var (

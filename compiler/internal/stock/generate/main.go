@@ -42,6 +42,7 @@ var viewNames = map[string]string{
 	"sink/hbase/regexrows":        "HBaseRegexSerializer",
 	"sink/hbase/simple":           "HBaseSimpleSerializer",
 	"sink/hdfs":                   "HDFSSink",
+	"sink/hdfs/parquet":           "ParquetFileType",
 	"sink/hive":                   "HiveSink",
 	"sink/hive/delimited":         "HiveDelimitedSerializer",
 	"sink/httpsink":               "HTTPSink",
