@@ -37,6 +37,21 @@ func originOf(owner, name string, content io.Reader) (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %d %d", owner, name, size, checksum.Sum32()))), nil
 }
 
+// matchLateUpload follows an upload that found its key taken. It returns nil if an
+// earlier request for the same file took it, which the store finished late or did
+// not answer, and fs.ErrExist if another writer did.
+func matchLateUpload(ctx context.Context, l *link, bucket string, u upload) error {
+	object, err := l.StatObject(ctx, bucket, u.key, minio.StatObjectOptions{})
+	status := minio.ToErrorResponse(err).StatusCode
+	switch {
+	case err == nil && object.UserMetadata[originKey] == u.origin:
+		return nil
+	case err == nil, status == http.StatusNotFound, status == http.StatusForbidden:
+		return fs.ErrExist // If it cannot be known, a second copy is better than none.
+	}
+	return err
+}
+
 // matchVersion1 returns nil if an object is the upload of a file from version 1 of
 // the journal, and fs.ErrExist if it is not. That version's origin has the spool's
 // path in it, so once the spool has moved, only the bytes can tell.

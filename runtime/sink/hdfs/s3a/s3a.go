@@ -230,6 +230,10 @@ func (b *bucket) upload(ctx context.Context, u upload) error {
 		default:
 			return err
 		}
-		return b.put(ctx, l, u.key, u.origin, u.Content)
+		err = b.put(ctx, l, u.key, u.origin, u.Content)
+		if errors.Is(err, fs.ErrExist) {
+			return matchLateUpload(ctx, l, b.settings.bucket, u)
+		}
+		return err
 	})
 }
