@@ -55,7 +55,8 @@ func (w *writer) writeAhead() bool {
 	records := w.queued.records[w.ahead.bytes:]
 	puts := w.queued.puts[w.ahead.puts:]
 	placed := 0
-	for _, put := range puts {
+	for i, put := range puts {
+		record.SetJoined(records[placed:], w.ahead.puts+i > 0)
 		record.Place(records[placed:], put.Seq, start+int64(placed))
 		placed += record.Length(records[placed:])
 	}

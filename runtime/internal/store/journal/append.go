@@ -113,6 +113,7 @@ func (w *writer) placeRecords(records []byte) (count, size int) {
 		if count > 0 && offset+int64(length) > limit {
 			break
 		}
+		record.SetJoined(records[size:], count > 0)
 		record.Place(records[size:], put.Seq, offset)
 		count++
 		size += length

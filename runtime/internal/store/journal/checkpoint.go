@@ -203,6 +203,12 @@ func fillSlots(f disk.File, encoded []byte, first int64) error {
 	if err != nil {
 		return err
 	}
+	// After a kill, the newest slot may be only in memory, and the other is about to be overwritten.
+	if size > 0 {
+		if err := f.Sync(); err != nil {
+			return err
+		}
+	}
 	if size < checkpointSlots*slotSize {
 		// Writing the unused bytes too claims their space.
 		padded := make([]byte, max(slotSize, len(encoded)))

@@ -31,9 +31,7 @@ func (w *writer) deleteFinished(scope deleteScope) {
 
 	// The checkpoint goes first. After a power cut an older one would count on these
 	// segments, and their events would be reported as lost.
-	if j.checkpoint.needsSync.Load() {
-		j.syncCheckpoint(copyIfNeeded)
-	}
+	_ = j.SyncCommits() // It has warned.
 	if j.checkpoint.outdated.Load() {
 		return
 	}

@@ -124,13 +124,10 @@ func (j *Journal) Note(sink string) []byte {
 
 // CommitWithNote implements channel.Exact.
 func (j *Journal) CommitWithNote(leases []channel.Lease, sink string, note []byte) {
-	j.mu.Lock()
-	j.markDelivered(leases)
-	j.notes[sink] = append(j.notes[sink][:0], note...)
-	j.mu.Unlock()
-
-	j.writeCheckpoint()
-	j.writer.wake()
+	j.commit(func() {
+		j.markDelivered(leases)
+		j.notes[sink] = append(j.notes[sink][:0], note...)
+	})
 }
 
 // SyncCommits implements channel.Exact. Files that end together share one sync.
@@ -209,40 +206,48 @@ func (j *Journal) isUnbroken(s snapshot) bool {
 	return first <= s.stored && j.end-first < foreignDistance
 }
 
-// addLaterClaims reads the claims of the records from a position on.
-func (j *Journal) addLaterClaims(from uint64) error {
+// addLaterClaims reads the claims of the records from a position on. It stops at one that is
+// damaged, since a later claim would keep its source from bringing those events again.
+func (j *Journal) addLaterClaims(from uint64) (err error) {
 	later := slices.DeleteFunc(slices.Clone(j.segments), func(s *segment) bool { return s.end <= from })
-	for _, s := range later[max(len(later)-maxClaimScan, 0):] {
-		if err := j.addClaimsOf(s, from); err != nil {
+	if len(later) > maxClaimScan {
+		later = later[len(later)-maxClaimScan:]
+		from = later[0].first
+	}
+	for _, s := range later {
+		from, err = j.addClaimsOf(s, from)
+		if err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *Journal) addClaimsOf(s *segment, from uint64) (err error) {
+// addClaimsOf returns the position up to which the records are unbroken.
+func (j *Journal) addClaimsOf(s *segment, next uint64) (_ uint64, err error) {
 	f, err := j.options.FS.OpenFile(s.path, os.O_RDONLY)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	defer func() { err = errors.Join(err, f.Close()) }()
 	size, err := f.Size()
 	if err != nil {
-		return err
+		return 0, err
 	}
 	scanner := record.Scanner{NewestVersion: formatVersion}
 	scanner.Reset(f, 0)
 	for {
 		r, err := scanner.Next(size)
 		if errors.Is(err, io.EOF) {
-			return nil
+			return next, nil
 		}
 		if err != nil {
-			return err
+			return 0, err
 		}
 		// What lies past a segment's end is a write that failed.
-		if r.Seq >= from && r.End() <= s.end {
+		if r.Seq == next && r.End() <= s.end {
 			j.held.add(record.Claims(r.Header, r.Payload), r.Seq)
+			next = r.End()
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -8,22 +9,31 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/flumec/flumec/runtime/channel"
+	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/internal/store/disk/disktest"
 )
 
-// putClaimed puts ids, claims all up to them, and waits until they are stored.
-func (r *rig) putClaimed(from, to int) {
-	r.t.Helper()
+// queueClaimed puts ids, and claims all up to them.
+func (r *rig) queueClaimed(from, to int) (end uint64) {
 	b := event.Of()
 	for id := from; id < to; id++ {
 		b.Events = append(b.Events, numbered(id))
 	}
 	put := channel.NewLease(b.Events, b)
 	put.Claims = []channel.Claim{{Stream: "log", Span: channel.Span{End: uint64(to)}, Replaces: true, Proof: fmt.Append(nil, to)}}
-	end := r.Put(channel.Room{}, put)
+	return r.Put(channel.Room{}, put)
+}
+
+// putClaimed also waits until they are stored.
+func (r *rig) putClaimed(from, to int) {
+	r.t.Helper()
+	end := r.queueClaimed(from, to)
+	r.Release()
 	spin(r.t, "a sync", func() bool {
 		stored, _ := r.Progress()
 		return stored >= end
@@ -169,4 +179,71 @@ func TestACopyNamesOnlyItsOldEventsAsTheOriginalDoes(t *testing.T) {
 	if later[0] == later[1] || slices.Contains(later, want) {
 		t.Errorf("new events have the epochs %v, and old ones %d", later, want)
 	}
+}
+
+// threeInOneSync returns a killed journal whose last sync was of the ids from 5 to 20, in three puts.
+func threeInOneSync(t *testing.T, then func(*rig)) *disktest.Disk {
+	d := disktest.New()
+	o := options(d, home)
+	o.MaxFileSize = 1 << 20
+	r := &rig{Journal: New(o), t: t}
+	must(t, r.Locate(nil))
+	must(t, r.Open(channel.Env{Env: component.NewEnv(component.Channel, "c1", r.log.Logger(), nil), Wake: func() {}, Gathering: true}))
+	defer r.close()
+	r.putClaimed(0, 5)
+	r.queueClaimed(5, 10)
+	r.queueClaimed(10, 15)
+	r.putClaimed(15, 20)
+	then(r)
+	return d.PowerCut(nil)
+}
+
+func TestNoClaimCoversAHole(t *testing.T) {
+	for name, c := range map[string]struct {
+		then func(*rig)
+		left []int
+	}{
+		"a torn write is cut":           {func(*rig) {}, ids(0, 10)},
+		"damage costs only its own put": {func(r *rig) { r.putClaimed(20, 25) }, append(ids(0, 10), ids(15, 25)...)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				d := threeInOneSync(t, c.then)
+				o := options(d, home)
+				edit(t, d, segmentPaths(t, o)[0], func(p []byte) []byte { return bytes.Replace(p, []byte("12:xyz"), make([]byte, 6), 1) })
+				r := open(t, o)
+				defer r.close()
+				if held := r.Holding("log").Spans; !slices.Equal(held, channel.Spans{{End: 10}}) {
+					t.Errorf("it holds %v", held)
+				}
+				r.expect(r.drain(), c.left)
+			})
+		})
+	}
+}
+
+func TestAStartAfterAKillReadsLittleOfABacklog(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := disktest.New()
+		r := open(t, options(d, home))
+		defer r.close()
+		for from := 0; from < 1000; from += 5 {
+			r.putClaimed(from, from+5)
+			time.Sleep(choresEvery / 4)
+		}
+		killed := d.PowerCut(nil)
+		read := map[string]bool{}
+		killed.SetHook(func(op, path string) error {
+			if op == "read" && strings.HasSuffix(path, ".log") {
+				read[path] = true
+			}
+			return nil
+		})
+		again := open(t, options(killed, home))
+		held := again.Holding("log").Spans
+		again.close()
+		if len(read) > 4 || !slices.Equal(held, channel.Spans{{End: 1000}}) {
+			t.Errorf("it read %d of %d segments, and holds %v", len(read), len(segmentPaths(t, options(d, home))), held)
+		}
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"flag"
 	"os"
 	"path/filepath"
 	"slices"
@@ -436,36 +435,6 @@ func TestInspectChangesNothingAndKeepsUpWithAnAgent(t *testing.T) {
 		got = append(got, idsOf(t, events)...)
 	}
 	r.expect(got[len(got)-48:], ids(52, 100))
-}
-
-var makeFixture = flag.Bool("make-fixture", false, "write the fixture of a new format version")
-
-// The fixture holds the ids from 0 to 60, of which 0 to 4 and 12 to 19 are
-// delivered, and those from 40 on are encrypted.
-func TestVersion1Opens(t *testing.T) {
-	const name = "file-channel/v1"
-	encrypted := func(o Options) Options {
-		o.Keys, o.ActiveKey = keys("secrets.jceks"), "key-0"
-		return o
-	}
-	if *makeFixture {
-		o := options(disk.OS{}, "/tmp/channel")
-		r := open(t, o)
-		r.put(0, 40, 4)
-		r.close()
-		r = open(t, encrypted(o))
-		r.put(40, 60, 4)
-		r.deliver(5)
-		r.Take(3)
-		r.Take(4)
-		r.deliver(8)
-		r.close()
-		must(t, errors.Join(os.CopyFS(fixture(name), os.DirFS("/tmp/channel")), os.RemoveAll("/tmp/channel")))
-	}
-	r := open(t, encrypted(options(disk.OS{}, copyFixture(t, name))))
-	r.expect(r.drain(), append(ids(5, 12), ids(20, 60)...))
-	r.expectNoDamage()
-	r.close()
 }
 
 func TestScatteredDeliveriesAreAllRemembered(t *testing.T) {

@@ -194,7 +194,7 @@ func (j *Journal) measureSegments(newest snapshot, mode access) error {
 
 // measureLastSegment scans a segment, and as its owner cuts off a write that a crash tore.
 func (j *Journal) measureLastSegment(s *segment, newest snapshot, mode access) error {
-	trailing, err := s.scan(j.options.FS, mode)
+	trailing, err := s.scan(j.options.FS, mode, newest.stored)
 	if errors.Is(err, fs.ErrNotExist) {
 		s.end = s.first // An agent has deleted it since it was listed.
 		return nil

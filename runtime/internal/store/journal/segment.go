@@ -71,8 +71,8 @@ func sortSegments(segments []*segment) []*segment {
 }
 
 // scan sets a segment's end and size by its last intact record, and returns how many
-// bytes follow that.
-func (s *segment) scan(fsys disk.FS, mode access) (trailing int64, err error) {
+// bytes follow that. The positions below synced are known to have been on the disk.
+func (s *segment) scan(fsys disk.FS, mode access, synced uint64) (trailing int64, err error) {
 	flag := os.O_RDONLY
 	if mode == asOwner {
 		flag = os.O_RDWR // Some systems sync only a file that is open for writing.
@@ -90,6 +90,7 @@ func (s *segment) scan(fsys disk.FS, mode access) (trailing int64, err error) {
 	scanner := record.Scanner{NewestVersion: formatVersion}
 	scanner.Reset(f, 0)
 	s.end = s.first
+	var last tear
 	for {
 		r, err := scanner.Next(fileSize)
 		if errors.Is(err, io.EOF) {
@@ -98,9 +99,13 @@ func (s *segment) scan(fsys disk.FS, mode access) (trailing int64, err error) {
 		if err != nil {
 			return 0, fmt.Errorf("%s: %w", s.path, err)
 		}
+		last.follow(r, s.end, synced)
 		s.end = max(s.end, r.End())
 	}
 	s.size = min(scanner.Offset(), fileSize) // The file may be shorter than a preamble.
+	if last.hidesClaims {
+		s.end, s.size = last.position, last.offset
+	}
 	trailing = fileSize - s.size
 	if mode == readOnly {
 		return trailing, nil
@@ -113,12 +118,37 @@ func (s *segment) scan(fsys disk.FS, mode access) (trailing int64, err error) {
 	return trailing, errors.Join(fileErr, dirErr)
 }
 
-// cutTrailing follows scan, and removes what comes after the last intact record.
+// tear is a hole in the records of a segment's last sync. A power cut may keep any part of
+// those, and nobody was answered for them. If a record behind the hole has claims, the segment
+// must end at the hole: they would cover the events in it, which no source would then bring again.
+type tear struct {
+	offset      int64 // 0 if there is no hole
+	position    uint64
+	hidesClaims bool
+}
+
+// follow is given each intact record, and the end of those before it.
+func (t *tear) follow(r record.Record, end, synced uint64) {
+	switch {
+	case !r.Joined: // All before it was synced, so a hole there is damage.
+		*t = tear{}
+	case t.offset == 0 && r.Skipped > 0 && end >= synced:
+		*t = tear{offset: r.Offset - r.Skipped, position: end}
+	}
+	if t.offset > 0 && r.Claimed {
+		t.hidesClaims = true
+	}
+}
+
+// cutTrailing follows scan, and removes what comes after the segment's end.
 func (s *segment) cutTrailing(fsys disk.FS) error {
 	f, err := fsys.OpenFile(s.path, os.O_WRONLY)
 	if err != nil {
 		return err
 	}
 	err = f.Truncate(s.size)
+	if err == nil {
+		err = f.Sync() // Records behind a tear must not come back, since their positions are used again.
+	}
 	return errors.Join(err, f.Close())
 }

@@ -34,11 +34,20 @@ func (j *Journal) Head() uint64 {
 // Commit implements channel.Channel. It writes the checkpoint, so that a killed
 // process does not repeat these events. The writer syncs that a moment later.
 func (j *Journal) Commit(leases []channel.Lease) {
-	j.mu.Lock()
-	j.markDelivered(leases)
-	j.mu.Unlock()
+	j.commit(func() { j.markDelivered(leases) })
+}
 
-	j.writeCheckpoint()
+// commit makes a change under j.mu, and writes the checkpoint. It has that locked throughout,
+// so that whoever sees the change and then calls SyncCommits finds it in the file.
+func (j *Journal) commit(change func()) {
+	j.checkpoint.mu.Lock()
+	j.mu.Lock()
+	change()
+	j.mu.Unlock()
+	if err := j.writeSlot(); err != nil {
+		j.checkpointFailed(err)
+	}
+	j.checkpoint.mu.Unlock()
 	j.writer.wake()
 }
 

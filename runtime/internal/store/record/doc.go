@@ -24,4 +24,6 @@
 //
 //	claims    size u32 | each claim
 //	claim     stream bytes | proof bytes | start u64 | end u64 | replaces u8
+//
+// Flag 4, from the same version on, says that the record shared its sync with the one before.
 package record

@@ -24,6 +24,7 @@ const (
 	magic       = "\xf1\x75\xec\x01"
 	flagSealed  = 1
 	flagClaimed = 2
+	flagJoined  = 4
 	// maxPayload lets a size be an int on every system.
 	maxPayload = 1<<31 - 1
 )
@@ -36,6 +37,7 @@ type Header struct {
 	Size    int       // of the payload as stored
 	Sealed  bool      // The events are encrypted.
 	Claimed bool      // Claims come before them.
+	Joined  bool      // It was written before the record ahead of it was synced.
 
 	payloadChecksum uint32
 }
@@ -97,6 +99,15 @@ func Place(p []byte, position uint64, offset int64) {
 	binary.LittleEndian.PutUint32(p[headerChecksumAt:], headerChecksum(p, offset))
 }
 
+// SetJoined comes before Place, and sets the header's Joined.
+func SetJoined(p []byte, joined bool) {
+	flags := binary.LittleEndian.Uint32(p[flagsAt:]) &^ flagJoined
+	if joined {
+		flags |= flagJoined
+	}
+	binary.LittleEndian.PutUint32(p[flagsAt:], flags)
+}
+
 // Length returns the bytes of the record at the start of p, header included. It checks
 // nothing, so it is only for records that Append has just made.
 func Length(p []byte) int { return headerSize + int(binary.LittleEndian.Uint32(p[sizeAt:])) }
@@ -128,6 +139,7 @@ func parseHeader(p []byte) Header {
 		Size:            int(binary.LittleEndian.Uint32(p[sizeAt:])),
 		Sealed:          binary.LittleEndian.Uint32(p[flagsAt:])&flagSealed != 0,
 		Claimed:         binary.LittleEndian.Uint32(p[flagsAt:])&flagClaimed != 0,
+		Joined:          binary.LittleEndian.Uint32(p[flagsAt:])&flagJoined != 0,
 		payloadChecksum: binary.LittleEndian.Uint32(p[payloadChecksumAt:]),
 	}
 }

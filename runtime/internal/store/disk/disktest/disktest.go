@@ -107,6 +107,33 @@ func (d *Disk) PowerCutInHook(chance *rand.Rand) *Disk {
 	return after
 }
 
+// Locked calls f between two operations, as if it were a hook.
+func (d *Disk) Locked(f func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	f()
+}
+
+// KillInHook returns the disk as a killed process leaves it: with all that was written, and no more of it synced.
+func (d *Disk) KillInHook() *Disk {
+	copies := map[*node]*node{}
+	copyAll := func(nodes map[string]*node) map[string]*node {
+		all := map[string]*node{}
+		for path, n := range nodes {
+			if copies[n] == nil {
+				// A sync replaces the synced bytes, and never changes them, so they can be shared.
+				copies[n] = &node{dir: n.dir, data: slices.Clone(n.data), synced: n.synced, dropped: n.dropped}
+			}
+			all[path] = copies[n]
+		}
+		return all
+	}
+	after := New()
+	after.live = copyAll(d.live)
+	after.durable = copyAll(d.durable)
+	return after
+}
+
 func writeAt(data, p []byte, at int) []byte {
 	if grow := at + len(p) - len(data); grow > 0 {
 		data = append(data, make([]byte, grow)...)
