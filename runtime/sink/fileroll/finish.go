@@ -89,9 +89,17 @@ func (r *roller) endFile() {
 	}
 	// The cut comes at once, since a full disk needs the room for the retry.
 	cutErr := cutToLastFlush(file, progress)
-	r.journal.AfterCommit(func() {
-		r.inBackground(func() { r.finish(file, progress, cutErr) })
-	})
+	// The descriptor does not wait for the commit, since one transaction may end many files.
+	isWhole := make(chan bool, 1)
+	r.inBackground(func() { isWhole <- r.finish(file, progress, cutErr) })
+	forget := func() {
+		whole := <-isWhole
+		if whole {
+			r.journal.SyncCommits()
+			r.journal.Remove(progress.Entry)
+		}
+	}
+	r.journal.AfterCommit(func() { r.inBackground(forget) })
 }
 
 func cutToLastFlush(file *os.File, progress *inuse.File) error {
@@ -106,24 +114,22 @@ func cutToLastFlush(file *os.File, progress *inuse.File) error {
 }
 
 // finish syncs and closes a file. If it may not be whole, it stays in the journal for the next start.
-func (r *roller) finish(file *os.File, progress *inuse.File, cutErr error) {
-	r.journal.SyncCommits()
+func (r *roller) finish(file *os.File, progress *inuse.File, cutErr error) (whole bool) {
 	syncErr := progress.Release()
 	// A file system that has no syncs reports a failed write only now.
 	closeErr := file.Close()
 	r.files.Fail(closeErr)
 	if progress.FlushedSize() == 0 {
 		if err := os.Remove(file.Name()); err == nil {
-			r.journal.Remove(progress.Entry)
-			return
+			return true
 		}
 	}
 	if err := errors.Join(cutErr, syncErr, closeErr); err != nil {
 		r.env.Warn("could not finish a file, so its end may be missing or half-written", slog.String("file", file.Name()), component.Err(err))
-		return
+		return false
 	}
-	r.journal.Remove(progress.Entry)
 	r.env.Milestone("closed a file", slog.String("file", file.Name()), slog.Int64("bytes", progress.FlushedSize()))
+	return true
 }
 
 // mend finishes a file that the last run left.

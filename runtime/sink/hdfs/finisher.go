@@ -242,14 +242,13 @@ func (f *finisher) recoverOnce(entry *inuse.Entry, state condition) (condition, 
 
 // rename gives a file its own number, or else a later one that is free, and returns its name.
 func (f *finisher) rename(entry *inuse.Entry) (string, error) {
-	number := entry.Number
 	for {
-		name := entry.Stem + strconv.FormatInt(number, 10) + entry.Suffix
+		name := entry.Stem + strconv.FormatInt(entry.Number, 10) + entry.Suffix
 		err := f.fs.Rename(f.ctx, entry.Name, name)
 		if !errors.Is(err, fs.ErrExist) {
 			return name, err
 		}
-		number = f.spareNumber(number)
+		f.journal.Renumber(entry, f.spareNumber(entry.Number))
 	}
 }
 

@@ -43,6 +43,8 @@ type hdfsSink struct {
 	journal     *inuse.Journal
 	files       *inuse.Files
 	finisher    *finisher
+	// waitsForCommits is set if a file gets its last name only after its events' commit.
+	waitsForCommits bool
 
 	naming        *naming
 	buckets       map[string]*bucket   // by key
@@ -52,8 +54,9 @@ type hdfsSink struct {
 	nextDeadline  time.Time            // No bucket's is earlier. It is zero if none has one.
 
 	// The open transaction.
-	touched     []*bucket // those that have events of it
-	unsentBytes int       // of the events that no bucket has encoded yet
+	touched      []*bucket // those that have events of it
+	unsentEvents int       // that no bucket has encoded yet
+	unsentBytes  int       // of those
 
 	// The workers count these.
 	handedOver                 atomic.Int64 // pieces that other cores are compressing
@@ -85,6 +88,7 @@ func (s *hdfsSink) Open(env sink.Env) (err error) {
 		return err
 	}
 	s.journal = journal
+	s.waitsForCommits = env.Commits != nil
 	s.files = inuse.NewFiles(journal)
 
 	s.createdFiles = env.Counter("ConnectionCreatedCount")

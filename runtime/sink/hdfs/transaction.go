@@ -49,11 +49,21 @@ func (s *hdfsSink) Write(ctx context.Context, batch *sink.Batch) error {
 		}
 		b.pending.add(batch, i)
 		s.unsentBytes += len(e.Body) + 1 // Empty bodies must add up too.
+		s.unsentEvents++
 	}
-	if s.unsentBytes >= min(pieceSize*len(s.touched), maxUnsent) {
+	if s.unsentBytes >= min(pieceSize*len(s.touched), maxUnsent) || s.hasManyFilesUnsent() {
 		s.sendAll(ctx, withoutFlush)
 	}
 	return nil
+}
+
+// hasManyFilesUnsent keeps a transaction from growing to thousands of small files, each of
+// which would wait for the commit. The agent ends one by the time that its writes take.
+func (s *hdfsSink) hasManyFilesUnsent() bool {
+	c := &s.config
+	byCount := c.RollCount > 0 && int64(s.unsentEvents/maxClosing) >= c.RollCount
+	bySize := c.RollSize > 0 && int64(s.unsentBytes/maxClosing) >= c.RollSize
+	return s.waitsForCommits && (byCount || bySize)
 }
 
 // reportNoBucket sets an event aside if its own headers are at fault. Otherwise it waits.
@@ -68,6 +78,7 @@ func reportNoBucket(batch *sink.Batch, i int, cause error) {
 // sendAll has every bucket write what it has, and waits for them all.
 func (s *hdfsSink) sendAll(ctx context.Context, mode sendMode) {
 	s.unsentBytes = 0
+	s.unsentEvents = 0
 	if len(s.touched) == 1 {
 		s.touched[0].send(ctx, mode)
 		return

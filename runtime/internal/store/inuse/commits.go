@@ -129,6 +129,17 @@ func (j *Journal) Committed() {
 	}
 }
 
+// UpdateNote follows a flush between transactions, as of what a format puts last.
+// Otherwise the next start could cut that from a finished file.
+func (j *Journal) UpdateNote() {
+	j.mu.Lock()
+	inTransaction := j.inTransaction
+	j.mu.Unlock()
+	if j.commits != nil && !inTransaction {
+		_ = j.commits.StoreNote(j.AppendNote(nil)) // The channel has warned.
+	}
+}
+
 // SyncCommits comes after AfterCommit, and before a file gets its last name or leaves the
 // journal. Otherwise a power cut could bring back events that can no longer be cut.
 func (j *Journal) SyncCommits() {

@@ -144,8 +144,9 @@ func (f *File) Release() error {
 	}
 	// Even with no new events there may be a trailer or a cut to sync.
 	err := f.syncLocked()
-	if err == nil && f.Entry.summed() {
-		// Or an old journal could cut a finished file, where nobody calls Sync.
+	if err == nil && f.Entry.summed() && f.files.journal.commits == nil {
+		// Or an old journal could cut a finished file, where nobody calls Sync. With notes,
+		// a file is finished only after a commit, which has seen to that.
 		err = f.files.journal.syncSizes()
 	}
 	f.released = true

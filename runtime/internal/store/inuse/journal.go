@@ -3,6 +3,7 @@ package inuse
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"math"
@@ -99,10 +100,8 @@ func (j *Journal) open(env sink.Env) error {
 	if err := j.rewrite(); err != nil {
 		return err
 	}
-	if j.commits != nil {
-		// Without this note, a crash in the first transaction would repeat it. The channel warns of a failure.
-		_ = j.commits.StoreNote(j.AppendNote(nil))
-	}
+	// Without a note of this run, a crash in the first transaction would repeat it.
+	j.UpdateNote()
 	return nil
 }
 
@@ -133,14 +132,39 @@ func (j *Journal) Add(e *Entry) error {
 
 // markCreated records that a file exists. Without that, the next start would take it
 // for another writer's, so it must be on the disk before any of its events is committed.
+// With notes it must be there before the first write, or nothing would cut that off.
 func (j *Journal) markCreated(e *Entry, id uint64, c *content) error {
 	j.mu.Lock()
-	defer j.mu.Unlock()
 	e.ID = id
 	e.content = c
 	err := j.record(e, e.appendID(j.buffer))
-	j.neededByCommit = j.lastChange
-	return err
+	change := j.lastChange
+	if j.commits == nil {
+		j.neededByCommit = change
+	}
+	j.mu.Unlock()
+
+	if err != nil || j.commits == nil {
+		return err
+	}
+	return j.syncUpTo(&change)
+}
+
+// Renumber changes the number in a file's last name, before that name is tried. An upload
+// that is done twice must go to the same name, or there would be two copies.
+func (j *Journal) Renumber(e *Entry, number int64) {
+	j.mu.Lock()
+	e.Number = number
+	needed := j.commits != nil && e.key != 0
+	if needed {
+		_ = j.record(e, fmt.Appendf(j.buffer, numberLine, e.key, number)) // The sync then writes the journal afresh.
+	}
+	change := j.lastChange
+	j.mu.Unlock()
+
+	if needed {
+		_ = j.syncUpTo(&change) // A full disk must not hold up the uploads that empty it.
+	}
 }
 
 // markWrite records where a write will end.

@@ -12,11 +12,12 @@ const (
 )
 
 // The rest is lines of text. Each but the run changes one entry, whose key is its first
-// number. Version 1 has no run, local, sum or synced lines.
+// number. Version 1 has no run, number, local, sum or synced lines.
 const (
 	runLine    = "run %d\n"
 	openLine   = "open %d %q %q %q %d %q %q\n" // name, owner, stem, number, suffix, trailer
 	localLine  = "local %d %q %q %d\n"         // head, terminator, its first offset
+	numberLine = "number %d %d\n"
 	idLine     = "id %d %d\n"
 	markLine   = "mark %d %d %d\n"   // flushed, sent
 	sumLine    = "sum %d %d %d\n"    // size, checksum

@@ -62,7 +62,7 @@ func (j *Journal) write(lines []byte) error {
 	return err
 }
 
-// syncUpTo brings the change that one of the journal's fields names to the disk.
+// syncUpTo brings a change to the disk. It reads its number under the lock.
 func (j *Journal) syncUpTo(needed *int64) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
@@ -105,7 +105,10 @@ func (j *Journal) syncFile() {
 // rewrite replaces the journal, so that after any crash it is all old or all new.
 func (j *Journal) rewrite() error {
 	j.dropFile()
-	data := fmt.Appendf([]byte(version2), runLine, j.run)
+	data := []byte(version2)
+	if j.run != 0 {
+		data = fmt.Appendf(data, runLine, j.run)
+	}
 	for _, e := range j.sortedEntries() {
 		data = e.appendAll(data)
 	}

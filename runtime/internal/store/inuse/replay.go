@@ -85,6 +85,12 @@ func (e *Entry) replay(word, line string) error {
 			return err
 		}
 		e.ID = id
+	case word == "number":
+		var number int64
+		if _, err := fmt.Sscanf(line, numberLine, &key, &number); err != nil {
+			return err
+		}
+		e.Number = number
 	case word == "mark":
 		var flushed, sent int64
 		if _, err := fmt.Sscanf(line, markLine, &key, &flushed, &sent); err != nil {

@@ -101,6 +101,7 @@ type rig struct {
 	t          *testing.T
 	make       maker
 	durable    bool
+	commits    sink.Commits
 	out, state string
 	log        bytes.Buffer
 }
@@ -123,7 +124,7 @@ func (r *rig) open() sink.Sink {
 	s := r.make(r.out)
 	env := component.NewEnv(component.Sink, "k1", slog.New(slog.NewTextHandler(&r.log, nil)), nil)
 	stateDir := func() (string, error) { return r.state, nil }
-	must(r.t, s.Open(sink.Env{Env: env, Durable: r.durable, StateDir: stateDir}))
+	must(r.t, s.Open(sink.Env{Env: env, Durable: r.durable, Commits: r.commits, StateDir: stateDir}))
 	return s
 }
 

@@ -35,6 +35,7 @@ type mockStore struct {
 	objects    map[string]object
 	unanswered bool // An upload is stored, and all requests fail from then on.
 	noReading  bool
+	afterPut   func()
 }
 
 func (m *mockStore) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -45,6 +46,9 @@ func (m *mockStore) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method == http.MethodPut:
 		content, _ := io.ReadAll(r.Body)
 		m.objects[r.URL.Path] = object{r.Header.Get("X-Amz-Meta-" + originKey), string(content)}
+		if m.afterPut != nil {
+			m.afterPut()
+		}
 		if m.unanswered {
 			w.WriteHeader(http.StatusInternalServerError)
 		}
