@@ -111,6 +111,9 @@ func testKills(t *testing.T, agent string) {
 			t.Fatalf("nobody sent %q", line)
 		}
 		arrived[line]++
+		if arrived[line] > 1 {
+			t.Fatalf("%q was sent once, and is repeated", line)
+		}
 	}
 	for line, ok := range l.lines {
 		if ok && arrived[line] == 0 {

@@ -263,8 +263,18 @@ func (l *ledger) mayBeLost(s *source, e *entry, c *channel) bool {
 	return e.accepted && volatile && !s.readsAgain() && l.killedBetween(e.attemptRun, e.acceptedRun)
 }
 
-func (l *ledger) mayRepeat(e *entry) bool {
-	return e.sentTwice || l.killedBetween(e.firstRun, l.run)
+// mayRepeat excuses no kill on the way through a file channel to files.
+func (l *ledger) mayRepeat(e *entry, c *channel) bool {
+	// The set-aside store is written before the commit, and is not cut back.
+	exact := c.typ == fileChannel && c.writesOnlyFiles() && e.class != undated && e.firstRun > c.noteLostInRun
+	return e.sentTwice || !exact && l.killedBetween(e.firstRun, l.run)
+}
+
+// wasJustKilled reports whether the last run ended in a kill.
+func (l *ledger) wasJustKilled() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Contains(l.killed, l.run-1)
 }
 
 // length returns how many events a stream has so far.
@@ -344,7 +354,7 @@ func (l *ledger) auditPath(st *stream, c *channel) {
 		copies := e.copies[c.index]
 		isOwed := e.accepted && slices.Contains(s.route(e.event), c) && !l.mayBeLost(s, e, c)
 		switch {
-		case copies > 1 && !l.mayRepeat(e):
+		case copies > 1 && !l.mayRepeat(e, c):
 			found[repeated] = append(found[repeated], n)
 		case copies == 0 && isOwed && s.maySetAside(e.event, c):
 			found[lostAside] = append(found[lostAside], n)

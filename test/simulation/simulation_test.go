@@ -26,6 +26,7 @@ var (
 	duration  = flag.Duration("for", 0, "begin new seeds for this long")
 	together  = flag.Int("together", 4, "how many seeds run at once; most of their time is spent waiting")
 	patience  = flag.Duration("patience", agenttest.Patience, "how long a healthy path may stand still, or a start or stop take")
+	exactOnly = flag.Bool("exact", false, "give every seed kills, and only file channels that lead to files")
 	flumec    = flag.String("flumec", "", "the absolute path of a flumec to compile with, in place of this checkout")
 )
 

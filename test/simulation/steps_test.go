@@ -286,6 +286,9 @@ func (w *world) edit(a *agent) {
 		},
 		func() {
 			k.renames++
+			if a.ledger.wasJustKilled() {
+				c.noteLostInRun = a.ledger.currentRun() - 1
+			}
 			w.note("edit: rename the sink %s to %s", k.id, k.name())
 		},
 		func() {

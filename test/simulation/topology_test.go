@@ -102,6 +102,9 @@ type channel struct {
 	byteCapacity        int
 	sinks               []*sink
 	processor           string // of the sinks' group, if they are in one
+	// noteLostInRun is the last run, or -1, that was killed and followed by a sink's renaming.
+	// A channel keeps a sink's note under its name.
+	noteLostInRun int
 }
 
 type sink struct {
@@ -121,6 +124,11 @@ func randomTopology(d dice) *topology {
 	top := &topology{lateValues: d.percent(50)}
 	for i := range pick(d, 1, 1, 2, 2, maxChannels) {
 		top.channels = append(top.channels, randomChannel(d, i))
+	}
+	if *exactOnly {
+		for _, c := range top.channels {
+			c.makeExact()
+		}
 	}
 	for i := range len(top.channels) + pick(d, 0, 1, 1, 2) {
 		s := randomSource(d, i)
@@ -158,9 +166,10 @@ func randomSource(d dice, index int) *source {
 
 func randomChannel(d dice, index int) *channel {
 	c := &channel{
-		component: component{id: fmt.Sprint("c", index+1)},
-		index:     index,
-		typ:       pick(d, memoryChannel, memoryChannel, memoryChannel, memoryChannel, fileChannel, fileChannel, spillableChannel),
+		component:     component{id: fmt.Sprint("c", index+1)},
+		index:         index,
+		noteLostInRun: -1,
+		typ:           pick(d, memoryChannel, memoryChannel, memoryChannel, memoryChannel, fileChannel, fileChannel, spillableChannel),
 	}
 	c.leastCapacity = defaultCapacity[c.typ]
 	if d.percent(45) {
@@ -184,6 +193,23 @@ func randomChannel(d dice, index int) *channel {
 		c.processor = pick(d, "", "failover", "load_balance")
 	}
 	return c
+}
+
+// makeExact turns a channel and its sinks into the kind that repeats nothing.
+func (c *channel) makeExact() {
+	c.typ = fileChannel
+	c.byteCapacity = 0
+	if c.capacity == 0 {
+		c.leastCapacity = defaultCapacity[fileChannel]
+	}
+	for _, k := range c.sinks {
+		switch k.typ {
+		case avroSink:
+			k.typ = hdfsSink
+		case httpSink:
+			k.typ = rollSink
+		}
+	}
 }
 
 func (top *topology) sinks() []*sink {
@@ -230,6 +256,10 @@ func (s *source) healthy() bool {
 
 func (c *channel) healthy() bool {
 	return slices.ContainsFunc(c.sinks, func(k *sink) bool { return k.receiver.condition().works() })
+}
+
+func (c *channel) writesOnlyFiles() bool {
+	return !slices.ContainsFunc(c.sinks, func(k *sink) bool { return k.typ != rollSink && k.typ != hdfsSink })
 }
 
 // hasBlockedBucket reports whether the channel's delayed events may have to wait.

@@ -29,7 +29,7 @@ type world struct {
 	first *agent
 	// twin has the names and types of the first, but other ports and folders. It is nil until a step needs it.
 	twin *agent
-	// kills is false for half the seeds. A kill excuses repeats, and so could hide those of a clean stop.
+	// kills is false for half the seeds. A kill excuses most repeats, and so could hide those of a clean stop.
 	kills bool
 	// flooded is set by the one flood that a seed may have, since each writes some hundred MB.
 	flooded bool
@@ -54,7 +54,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{t: t, seed: seed, dice: newDice(seed, stepSequence), dir: dir, faults: newFaults()}
 	w.home = filepath.Join(dir, "home")
 	must(t, os.MkdirAll(w.home, 0o777))
-	w.kills = w.dice.percent(50)
+	w.kills = w.dice.percent(50) || *exactOnly
 	w.first = w.addAgent("first")
 	return w
 }
@@ -173,6 +173,9 @@ func (w *world) report() {
 		w.t.Logf("the end of the log of %s:\n%s", a.name, logEnd(a.log.text()))
 	}
 	flags := fmt.Sprintf("-seed %d -seeds 1", w.seed)
+	if *exactOnly {
+		flags += " -exact"
+	}
 	if *flumec != "" {
 		flags += " -flumec " + *flumec
 	}
