@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/flumec/flumec/runtime/client"
 )
 
@@ -30,6 +32,12 @@ type stream struct {
 	name  string
 	acked []bool // by number, for every line that was sent
 	stop  func() error
+	exact bool // Its path must repeat nothing.
+}
+
+func exactlyOnce(s *stream) *stream {
+	s.exact = true
+	return s
 }
 
 // line is determined by its number, so any damage shows.
@@ -93,6 +101,25 @@ func startSender(t *testing.T, name, address string) *stream {
 	})
 }
 
+// startProducer writes to the archiver's topic. It is idempotent, so the topic has each line once.
+func startProducer(t *testing.T, name, broker string) *stream {
+	c, err := kgo.NewClient(kgo.SeedBrokers(broker), kgo.DefaultProduceTopic("archive"), kgo.AllowAutoTopicCreation())
+	must(t, err)
+	t.Cleanup(c.Close)
+	return startStream(t, name, func(lines []string) (int, error) {
+		var records []*kgo.Record
+		for _, line := range lines {
+			records = append(records, kgo.KeyStringRecord(line, line)) // The key spreads them over the partitions.
+		}
+		failure := c.ProduceSync(t.Context(), records...).FirstErr()
+		acked := len(lines)
+		if failure != nil {
+			acked = 0
+		}
+		return acked, nil
+	})
+}
+
 // audit compares the lines that arrived with what the streams sent.
 func audit(t *testing.T, streams []*stream, lines []string) {
 	arrived := make(map[string]int, len(lines))
@@ -111,7 +138,14 @@ func audit(t *testing.T, streams []*stream, lines []string) {
 			repeats += max(arrived[line]-1, 0)
 			delete(arrived, line)
 		}
-		t.Logf("%s: %d sent, %d acknowledged, %d lost, %d repeats", s.name, len(s.acked), acked, lost, repeats)
+		promise := "at least once"
+		if s.exact {
+			promise = "exactly once"
+		}
+		t.Logf("%s (%s): %d sent, %d acknowledged, %d lost, %d repeats", s.name, promise, len(s.acked), acked, lost, repeats)
+		if s.exact && repeats > 0 {
+			t.Errorf("%s repeated events", s.name)
+		}
 		if lost > 0 || acked < len(s.acked)/2 {
 			t.Errorf("%s lost events, or had too few acknowledged to tell", s.name)
 		}

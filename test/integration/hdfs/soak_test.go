@@ -29,6 +29,9 @@ var (
 //
 // Beside the edge is a relay, which takes syslog into a memory channel. It is stopped
 // and reloaded but never killed, so it must lose nothing either.
+//
+// Those paths may repeat events, since they fail over and pass a Kafka sink. Two more agents
+// have paths that must not: the archiver brings a log, a topic and what the shipper sends it to HDFS.
 type soak struct {
 	t       *testing.T
 	random  *rand.Rand
@@ -39,6 +42,7 @@ type soak struct {
 	steady  []*member
 	mortal  []*member
 	relay   *member
+	exact   []*member // the shipper and the archiver
 	syslog  *syslogSender
 	streams []*stream
 	counts  map[string]int // of faults
@@ -99,6 +103,14 @@ func newSoak(t *testing.T) *soak {
 	s.relay = newMember(t, "relay", buildMember(t, "relay"), next(), s.hdfs.conf(t), append(common, "-Dport="+listen, "--stop-timeout=1s"))
 	s.syslog = startSyslog(t, "relay-syslog", "127.0.0.1:"+listen)
 	s.streams = append(s.streams, s.syslog.stream)
+
+	listen = next()
+	for _, name := range []string{"shipper", "archiver"} {
+		m := newMember(t, name, buildMember(t, "channel", name), next(), s.hdfs.conf(t), append(common, "-Dport="+listen, "--stop-timeout=50s"))
+		s.exact = append(s.exact, m)
+		s.streams = append(s.streams, exactlyOnce(startLog(t, name+"-log", filepath.Join(m.options.Dir, "logs"))))
+	}
+	s.streams = append(s.streams, exactlyOnce(startProducer(t, "archiver-topic", "127.0.0.1:"+broker)))
 	return s
 }
 
@@ -112,17 +124,20 @@ func (s *soak) wait(longest time.Duration) {
 	time.Sleep(time.Duration(s.random.Int64N(int64(longest))))
 }
 
-// round holds one fault for some seconds, and kills an agent before or during it.
-// The relay is restarted while that agent is dead, and one more agent during the fault.
+// round holds one fault for some seconds, and kills two agents before or during it.
+// The relay is restarted while those are dead, and one more agent during the fault.
 func (s *soak) round() {
 	victim, during := s.mortal[s.random.IntN(len(s.mortal))], s.random.IntN(2) == 0
+	exactVictim := s.exact[s.random.IntN(len(s.exact))]
 	kill := func() {
-		s.counts["kill"]++
-		s.t.Logf("kill %s", victim.name)
+		s.counts["kill"] += 2
+		s.t.Logf("kill %s and %s", victim.name, exactVictim.name)
 		victim.Kill()
+		exactVictim.Kill()
 		s.wait(2 * time.Second)
 		s.syslog.pauseFor(func() { s.restart(s.relay) })
 		victim.start()
+		exactVictim.start()
 	}
 	if !during {
 		kill()
@@ -151,7 +166,8 @@ func (s *soak) restart(m *member) {
 
 func (s *soak) fault() (name string, mend func()) {
 	t, c := s.t, s.hdfs
-	m := append(s.steady, s.mortal...)[s.random.IntN(2*len(s.steady))]
+	members := slices.Concat(s.steady, s.mortal, s.exact)
+	m := members[s.random.IntN(len(members))]
 	datanode := fmt.Sprint("datanode ", 1+s.random.IntN(3))
 	pause := func(p *os.Process) func() {
 		must(t, p.Signal(syscall.SIGSTOP))
@@ -188,7 +204,7 @@ func (s *soak) fault() (name string, mend func()) {
 // calm waits until every agent has healed unaided, and has worked off its backlog.
 func (s *soak) calm() {
 	time.Sleep(3 * time.Second)
-	for _, m := range slices.Concat(s.steady, s.mortal, []*member{s.relay}) {
+	for _, m := range slices.Concat(s.steady, s.mortal, s.exact, []*member{s.relay}) {
 		eventually(s.t, m.name+" to catch up", func() bool {
 			metrics := m.metrics()
 			return metrics["flume_agent_delivering"] == 1 && metrics["flume_channel_size"] < 5000
@@ -202,6 +218,9 @@ func (s *soak) drain() {
 		members := []*member{s.steady[tier], s.mortal[tier]}
 		if tier == 0 {
 			members = append(members, s.relay)
+		}
+		if tier < len(s.exact) {
+			members = append(members, s.exact[tier])
 		}
 		quiet := 0
 		eventually(s.t, members[0].name+"'s tier to empty", func() bool {
