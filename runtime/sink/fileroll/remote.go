@@ -38,6 +38,5 @@ func (r *roller) closeFile() {
 		r.env.Warn("a file has all its events, but lacks the end of its format", component.Err(r.abandon(err)))
 		return
 	}
-	r.journal.UpdateNote()
 	r.endFile()
 }

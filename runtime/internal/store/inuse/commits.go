@@ -89,8 +89,17 @@ func (j *Journal) markFlushed(e *Entry, size int64) {
 		return
 	}
 	j.mu.Lock()
-	defer j.mu.Unlock()
 	e.toCommit = size
+	commitFollows := j.inTransaction
+	j.mu.Unlock()
+	// Between transactions a format writes what it puts last, which the next start must not cut.
+	if !commitFollows {
+		j.storeNote()
+	}
+}
+
+func (j *Journal) storeNote() {
+	_ = j.commits.StoreNote(j.AppendNote(nil)) // The channel has warned.
 }
 
 // BeginTransaction is called by each Write.
@@ -126,17 +135,6 @@ func (j *Journal) Committed() {
 	j.mu.Unlock()
 	for _, finish := range waiting {
 		finish()
-	}
-}
-
-// UpdateNote follows a flush between transactions, as of what a format puts last.
-// Otherwise the next start could cut that from a finished file.
-func (j *Journal) UpdateNote() {
-	j.mu.Lock()
-	inTransaction := j.inTransaction
-	j.mu.Unlock()
-	if j.commits != nil && !inTransaction {
-		_ = j.commits.StoreNote(j.AppendNote(nil)) // The channel has warned.
 	}
 }
 

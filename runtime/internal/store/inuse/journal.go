@@ -100,8 +100,10 @@ func (j *Journal) open(env sink.Env) error {
 	if err := j.rewrite(); err != nil {
 		return err
 	}
-	// Without a note of this run, a crash in the first transaction would repeat it.
-	j.UpdateNote()
+	if j.commits != nil {
+		// Without a note of this run, a crash in the first transaction would repeat it.
+		j.storeNote()
+	}
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/escape"
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/feature/codec/gzip"
@@ -35,6 +36,9 @@ const (
 	rollEvery  = 500 * time.Millisecond
 )
 
+// eventsPerFile makes files end in the middle of a batch.
+const eventsPerFile = 11
+
 func rolling(format serializer.Serializer) maker {
 	return func(out string) sink.Sink {
 		return fileroll.New(fileroll.Config{Directory: out + "/a", Serializer: format, RollInterval: rollEvery, PathManager: rollnames.New(rollnames.Config{})})
@@ -46,7 +50,7 @@ func counting(files hdfs.FileSystem, format hdfs.FileType) maker {
 	return func(out string) sink.Sink {
 		return hdfs.New(hdfs.Config{
 			Path: escape.Text(out + "/b"), FileSystem: files, FileType: format,
-			FilePrefix: escape.Text("f"), InUseSuffix: ".tmp", MaxOpenFiles: 10, RollCount: 11, RollInterval: rollEvery,
+			FilePrefix: escape.Text("f"), InUseSuffix: ".tmp", MaxOpenFiles: 10, RollCount: eventsPerFile, RollInterval: rollEvery,
 		})
 	}
 }
@@ -65,7 +69,7 @@ func (o opaque) Create(ctx context.Context, name string) (filesystem.File, error
 type fewPerFile struct{ serializer.Serializer }
 
 func (f fewPerFile) NewEncoder() serializer.Encoder {
-	return &limitedEncoder{Encoder: f.Serializer.NewEncoder(), left: 11}
+	return &limitedEncoder{Encoder: f.Serializer.NewEncoder(), left: eventsPerFile}
 }
 
 type limitedEncoder struct {
@@ -264,4 +268,66 @@ func countSyncs(t *testing.T, m maker, notes bool) (syncs, files int) {
 		syncs, files = int(count.Load()), len(filesUnder(r.out))
 	})
 	return syncs, files
+}
+
+// keptNote is a channel's note. It calls onSync just before a file is finished.
+type keptNote struct {
+	note   []byte
+	onSync func()
+}
+
+func (k *keptNote) LastNote() []byte { return k.note }
+
+func (k *keptNote) StoreNote(note []byte) error {
+	k.note = note
+	return nil
+}
+
+func (k *keptNote) Sync() error {
+	k.onSync()
+	return nil
+}
+
+// withEnd is a format that puts a line last.
+type withEnd struct {
+	serializer.Serializer
+	serializer.Encoder
+}
+
+func (w withEnd) NewEncoder() serializer.Encoder { return withEnd{Encoder: w.Serializer.NewEncoder()} }
+
+func (withEnd) Exchange(dst []byte, _ func(int, error)) ([]byte, error) { return dst, nil }
+func (withEnd) End(dst []byte) ([]byte, error)                          { return append(dst, "end\n"...), nil }
+
+func TestTheEndOfAFormatIsNotCutFromAFinishedFile(t *testing.T) {
+	r := newRig(t, rolling(withEnd{Serializer: lines}))
+	path := r.state + "/in-use-files"
+	var journal string
+	commits := &keptNote{onSync: func() { journal = read(path) }}
+	r.durable, r.commits = true, commits
+	s := r.open().(fileSink)
+	r.deliver(s, "a")
+	commits.note = s.AppendNote(nil)
+	s.Committed()
+	must(t, s.Close(t.Context()))
+
+	// A power cut has taken the line that says that the file is finished.
+	must(t, os.WriteFile(path, []byte(journal), 0o600))
+	r.restart()
+	r.want("a\nend\n")
+}
+
+// The agent ends a transaction by the time that its writes take, so they must not be put off.
+func TestManySmallFilesAreWrittenBeforeTheFlush(t *testing.T) {
+	r := newRig(t, hdfsText)
+	r.durable, r.commits = true, &keptNote{onSync: func() {}}
+	s := r.open().(fileSink)
+	const files = 70
+	must(t, s.Write(t.Context(), &sink.Batch{Events: agenttest.Lines(slices.Repeat([]string{"a"}, files*eventsPerFile)...)}))
+	if made := len(filesUnder(r.out)); made != files {
+		t.Errorf("%d files are made, want %d", made, files)
+	}
+	must(t, s.Flush(t.Context()))
+	s.Committed()
+	must(t, s.Close(t.Context()))
 }
