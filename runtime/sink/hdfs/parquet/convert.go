@@ -49,7 +49,7 @@ func convert(ctx context.Context, out io.Writer, spooled *io.SectionReader, code
 // table is a Parquet file in the making.
 type table struct {
 	fields []field
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any] // It is given values, and no rows of a Go type.
 	// values has the rows in hand, by leaf of the schema. A map has two leaves.
 	values [][]parquet.Value
 
@@ -77,7 +77,7 @@ func newTable(out io.Writer, fields []field, codec compress.Codec) *table {
 			options = append(options, parquet.SkipPageBounds(path...))
 		}
 	}
-	return &table{fields: fields, writer: parquet.NewWriter(out, options...), values: make([][]parquet.Value, len(leaves))}
+	return &table{fields: fields, writer: parquet.NewGenericWriter[any](out, options...), values: make([][]parquet.Value, len(leaves))}
 }
 
 // copyRows writes all rows that the reader has in memory.
