@@ -46,12 +46,13 @@ func FileChannel(dir string, capacity int) channel.Channel {
 
 // Agent is a source r1 that sends each event to the channels c1, c2 and so on.
 type Agent struct {
-	t     testing.TB
-	home  string
-	agent *agent.Agent
-	sinks []*agenttest.Capture
-	log   agenttest.Log
-	stop  sync.Once
+	t      testing.TB
+	home   string
+	agent  *agent.Agent
+	queues []channel.Channel
+	sinks  []*agenttest.Capture
+	log    agenttest.Log
+	stop   sync.Once
 }
 
 // Start starts an agent. All that a kill is to preserve must be in the folder home.
@@ -72,6 +73,7 @@ func Start(t testing.TB, home string, from source.Source, channels ...Channel) *
 		}
 		sink := &agenttest.Capture{}
 		sink.SetDown(c.Stall > 0)
+		a.queues = append(a.queues, queue)
 		a.sinks = append(a.sinks, sink)
 		route = append(route, a.agent.Channel(name, queue))
 		a.agent.Sink(fmt.Sprint("k", i+1), sink, route[i])
@@ -106,6 +108,9 @@ func (a *Agent) WaitStored(number int, text string) {
 		return slices.ContainsFunc(slices.Collect(maps.Values(files)), func(f copied) bool { return strings.Contains(f.data, text) })
 	})
 }
+
+// Streams returns those of which a file channel has claims.
+func (a *Agent) Streams(number int) []string { return a.queues[number-1].(channel.Exact).Streams() }
 
 // Stop stops the agent cleanly, with no time to drain.
 func (a *Agent) Stop() {

@@ -22,6 +22,7 @@ import (
 // stream is one that is being read. It goes with a file's progress.
 type stream struct {
 	number uint64
+	group  *group // whose headers its events carry
 	// saved is where the position file has it, or else where it began.
 	saved int64
 	// reached is the end of its last put.
@@ -191,7 +192,7 @@ func (c *claims) newNumber() uint64 {
 }
 
 func (t *tailer) beginStream(f *file, number uint64, saved int64) {
-	f.stream = &stream{number: number, saved: saved}
+	f.stream = &stream{number: number, group: f.group, saved: saved}
 	t.claims.reading = append(t.claims.reading, f.stream)
 	nudge(t.saveNow)
 }
@@ -315,6 +316,10 @@ func (t *tailer) addRun(b *event.Batch, f *file, data []byte, lead int, ends []i
 		return
 	}
 	start := f.read
+	if f.stream.group != f.group {
+		// Other headers may lead to another channel, whose claim must not cover earlier lines.
+		t.beginStream(f, t.claims.newNumber(), start.offset)
+	}
 	positions := t.claims.positions[:0]
 	for _, end := range ends {
 		positions = append(positions, uint64(start.offset)+uint64(lead+end-1))

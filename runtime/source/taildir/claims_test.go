@@ -65,6 +65,26 @@ func TestKillWithChannelsThatDiffer(t *testing.T) {
 	r.run(drained, drained, killtest.Channel{Memory: true}).Expect(lines, lines, lines)
 }
 
+// A selector may send each group to its own channel.
+func TestAClaimCoversTheLinesOfOneGroup(t *testing.T) {
+	r := newRig(t, `a\.log`)
+	r.config.Groups = append(r.config.Groups, groupOf(r.dir, `b\.log`))
+	lines, text := numbered("line", 20)
+	half := len(text) / 2
+	r.add("a.log", text[:half])
+	a := r.run(stalled, laggard)
+	a.WaitStored(1, lines[9])
+	r.rename("a.log", "b.log")
+	agenttest.Eventually(t, "the new name", func() bool {
+		return slices.ContainsFunc(r.places(), func(p place) bool { return p.File == r.path("b.log") })
+	})
+	r.add("b.log", text[half:])
+	a.WaitStored(1, lines[19])
+	if streams := a.Streams(1); len(streams) != 2 {
+		t.Errorf("the channel has the streams %q, and should have one for each group", streams)
+	}
+}
+
 func TestRotationAfterAKill(t *testing.T) {
 	rotations := map[string]func(r *rig){
 		"rename":             func(r *rig) { r.rename("a.log", "a.log.1") },
