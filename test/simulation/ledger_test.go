@@ -270,6 +270,21 @@ func (l *ledger) mayRepeat(e *entry, c *channel) bool {
 	return e.sentTwice || !exact && l.killedBetween(e.firstRun, l.run)
 }
 
+// routesEdited excuses what a multiplexing source reads again after a kill, since its claims
+// count only under the rules that they were made with.
+func (l *ledger) routesEdited(st *stream) {
+	if !st.source.multiplexing || !st.source.readsAgain() || !l.wasJustKilled() {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for n := range st.entries {
+		if e := &st.entries[n]; e.attempts > 0 && e.firstRun < l.run {
+			e.sentTwice = true
+		}
+	}
+}
+
 // wasJustKilled reports whether the last run ended in a kill.
 func (l *ledger) wasJustKilled() bool {
 	l.mu.Lock()

@@ -282,6 +282,11 @@ func (w *world) edit(a *agent) {
 	edits := []func(){
 		func() {
 			c.renames++
+			for _, feeder := range a.sources {
+				if slices.Contains(feeder.channels, c) {
+					a.ledger.routesEdited(feeder.stream)
+				}
+			}
 			w.note("edit: rename the channel %s to %s", c.id, c.name())
 		},
 		func() {
@@ -310,6 +315,7 @@ func (w *world) edit(a *agent) {
 	newGroup := func() {
 		must(w.t, os.MkdirAll(inputDir(a.dir, s, s.groups), 0o777))
 		s.groups++
+		a.ledger.routesEdited(s.stream)
 		w.note("edit: %s has %d file groups", s.id, s.groups)
 	}
 	newPort := func() {
