@@ -60,8 +60,9 @@ func TestRecordsComeBackFromAnyOffset(t *testing.T) {
 			t.Errorf("after event %d come %d, want %d: %v", i, len(rest), want, err)
 		}
 	}
+	marker := file[len(file)-16:]
 	for size := 1; size < len(file); size++ {
-		if _, _, err := read(file[:size], 0); errors.Is(err, io.EOF) != slices.Contains(resume, int64(size-16)) {
+		if _, _, err := read(file[:size], 0); errors.Is(err, io.EOF) != bytes.HasSuffix(file[:size], marker) {
 			t.Errorf("a file cut at %d bytes gives %v", size, err)
 		}
 	}
