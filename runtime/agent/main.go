@@ -38,6 +38,12 @@ func MainWithArgs(info Info, args []string, wire func(*Agent)) {
 	case err != nil:
 		fmt.Fprintf(os.Stderr, "%v\nRun with --help for usage.\n", err)
 		os.Exit(exitUsage)
+	case line.version && line.live != nil:
+		// This is an upgrade's trial, which the old agent survives. See tryProgram.
+		line.setUpLog(os.Stderr)
+		a := New(info, line.options)
+		wire(a)
+		os.Exit(statusAfter(a.Err()))
 	case line.version:
 		fmt.Printf("agent %s, configuration %s, built by flumec %s\n", info.Name, info.Hash, info.Version)
 		return

@@ -130,8 +130,9 @@ func (s *succession) prepareUpgrade() (err error) {
 	return err
 }
 
-// tryProgram fails unless a binary runs on this host, and takes this process's flags. The
-// word "status" does nothing after --version, but a release too old to take sockets refuses it.
+// tryProgram fails unless a binary runs on this host, takes this process's flags, and finds its
+// late values sound. The word "status" after --version asks for that, and a release too old to
+// take sockets refuses it.
 func tryProgram(path string) error {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
@@ -147,7 +148,7 @@ func tryProgram(path string) error {
 	defer timer.Stop()
 	state, err := process.Wait()
 	if err == nil && !state.Success() {
-		return fmt.Errorf("it does not run with this agent's flags, or is too old to take over: %v", state)
+		return fmt.Errorf("it does not run with this agent's flags and values, or is too old to take over: %v", state)
 	}
 	return err
 }

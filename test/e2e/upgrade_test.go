@@ -200,7 +200,14 @@ func TestAnUpgradeRefusesAndLosesNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	first, second, broken := build("out/1"), build("out/2"), build("${env:FLUMEC_UNSET}")
+	first, second := build("out/1"), build("out/2")
+	// Only a start finds that a port is taken.
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer taken.Close() //nolint:errcheck // It only holds the port.
+	broken := build(fmt.Sprint("out/1\na1.sources.cat.port = ", taken.Addr().(*net.TCPAddr).Port))
 	install(first)
 	p := harness.StartAgent(t, path, harness.Options{Dir: dir, Args: s.flags()})
 	s.startStreams()
@@ -218,10 +225,14 @@ func TestAnUpgradeRefusesAndLosesNothing(t *testing.T) {
 	p.WaitLog("going back to the old one")
 	waitCount(t, p, "INFO started", 5)
 
+	install(build("${env:FLUMEC_UNSET}"))
+	p.Signal(syscall.SIGUSR1)
+	p.WaitLog("the old agent runs on")
+
 	harness.WriteFile(t, filepath.Join(dir, "text"), "no program")
 	install(filepath.Join(dir, "text"))
 	p.Signal(syscall.SIGUSR1)
-	p.WaitLog("the old agent runs on")
+	waitCount(t, p, "the old agent runs on", 2)
 
 	install(second)
 	if said, err := exec.Command(path, "status", "--json").CombinedOutput(); err != nil {

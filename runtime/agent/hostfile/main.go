@@ -35,22 +35,24 @@ const usage = `This agent reads its values from a file of the shape that it was 
 // Main is the whole of a generated main function.
 func Main(info agent.Info, built shape.Shape, wire func(*agent.Agent, *File)) {
 	flags, rest, err := parseFlags(os.Args[1:])
-	asksOnly := slices.ContainsFunc(rest, func(arg string) bool {
-		return slices.Contains([]string{"h", "help", "version"}, strings.TrimLeft(arg, "-")) && strings.HasPrefix(arg, "-")
-	})
-	if err == nil && len(flags.files) == 0 && !asksOnly {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(rest, func(arg string) bool { return slices.Contains(words, arg) })
+	}
+	wantsHelp := has("-h", "--h", "-help", "--help")
+	needsNoFile := wantsHelp || has("-version", "--version", "status", "tap")
+	if err == nil && len(flags.files) == 0 && !needsNoFile {
 		err = errors.New("name this host's properties file with -f")
 	}
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "%v\nRun with --help for usage.\n", err)
 		os.Exit(2)
 	}
-	if asksOnly && !slices.Contains(rest, "--version") && !slices.Contains(rest, "-version") {
+	if wantsHelp {
 		fmt.Print(usage)
 	}
 
 	file := newFile(built)
-	if !asksOnly {
+	if len(flags.files) > 0 && !wantsHelp {
 		if err := flags.load(file, info.Name); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
@@ -150,7 +152,7 @@ func (w *editWatch) Open(env *component.Env) error {
 	go func() {
 		for component.Sleep(ctx, editCheck) {
 			if path, edited := w.file.firstEdited(); edited {
-				env.Log.Warn("the file has been edited; restart the agent to apply that", slog.String("file", path))
+				env.Log.Warn("the file has been edited; send the agent SIGUSR1, or restart it, to apply that", slog.String("file", path))
 				return
 			}
 		}

@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -47,7 +48,7 @@ func (l *Line) Entry() Entry {
 	lead := len(value.text) - len(strings.TrimLeftFunc(value.text, isJavaBlank))
 	e.Offsets = value.offsets[lead : lead+len(e.Value)+1]
 	e.Dropped = value.dropped
-	e.BadEscapes = append(key.badEscapes, value.badEscapes...)
+	e.BadEscapes = slices.Concat(key.badEscapes, value.badEscapes)
 	return e
 }
 
