@@ -69,8 +69,7 @@ func (s *session) copyRate(ctx context.Context) (float64, error) {
 }
 
 func (s *session) measureAlone(ctx context.Context, w workload) (result, error) {
-	defer func(alone bool) { s.alone = alone }(s.alone)
-	s.alone = true
+	w.alone = true
 	r, err := s.measure(ctx, w)
 	return r.results["flumec"], err
 }

@@ -100,6 +100,10 @@ func (f *ngFlags) run(cmd *cobra.Command, args []string) error {
 	f.in.optionalJars = optional
 
 	l := launch{in: &f.in, cmd: cmd, dir: f.conf, args: append(f.in.defines(), flags.Args()...), reload: !f.noReload}
+	if path := flumeng.LibraryPath(f.conf, f.pluginsPath); path != "" {
+		// It comes first, so that the user's own -D wins.
+		l.args = append([]string{"-Djava.library.path=" + path}, l.args...)
+	}
 	for _, flag := range jvmFlags {
 		if kind, _, _ := strings.Cut(flag, ":"); !strings.HasPrefix(flag, "-X") {
 			l.needJava = append(l.needJava, kind)

@@ -23,14 +23,10 @@ func Jars(conf string, classpath []string, pluginsPath string) (paths, optional 
 	home := findHome(conf)
 	if home != "" {
 		paths = append(paths, jarsIn(filepath.Join(home, "lib"))...)
-		pluginsPath = cmp.Or(pluginsPath, filepath.Join(home, "plugins.d"))
 	}
 	for _, part := range []string{"lib", "libext"} {
-		for _, plugins := range filepath.SplitList(pluginsPath) {
-			entries, _ := os.ReadDir(plugins) // Most installations have none.
-			for _, plugin := range entries {
-				paths = append(paths, jarsIn(filepath.Join(plugins, plugin.Name(), part))...)
-			}
+		for _, folder := range pluginFolders(home, pluginsPath, part) {
+			paths = append(paths, jarsIn(folder)...)
 		}
 	}
 
@@ -45,6 +41,30 @@ func Jars(conf string, classpath []string, pluginsPath string) (paths, optional 
 		}
 	}
 	return paths, optional
+}
+
+// LibraryPath returns the java.library.path that flume-ng would set for plug-ins with native code, or "".
+func LibraryPath(conf, pluginsPath string) string {
+	folders := filepath.SplitList(os.Getenv("FLUME_JAVA_LIBRARY_PATH"))
+	folders = append(folders, pluginFolders(findHome(conf), pluginsPath, "native")...)
+	return strings.Join(folders, string(filepath.ListSeparator))
+}
+
+// pluginFolders returns the folder of one name from each plug-in that has it.
+func pluginFolders(home, pluginsPath, name string) (folders []string) {
+	if pluginsPath == "" && home != "" {
+		pluginsPath = filepath.Join(home, "plugins.d")
+	}
+	for _, plugins := range filepath.SplitList(pluginsPath) {
+		entries, _ := os.ReadDir(plugins) // Most installations have none.
+		for _, plugin := range entries {
+			folder := filepath.Join(plugins, plugin.Name(), name)
+			if info, err := os.Stat(folder); err == nil && info.IsDir() {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
 }
 
 // findHome returns Flume's folder, or "". flume-ng knows it by its own place, which
