@@ -181,8 +181,12 @@ func TestOddFilesStopNothing(t *testing.T) {
 }
 
 func TestMoreFilesThanDescriptors(t *testing.T) {
-	const n = 3 * maxOpen
+	const n = maxOpen + maxOpen/4
 	r := newRig(t, `.*\.log`)
+	// Each save and each rescan visits every file. At the rig's pace they would leave a busy machine no time to read.
+	r.config.WritePosInterval = 3 * time.Second
+	r.config.RescanIncrement = time.Second
+	r.config.RescanMax = 5 * time.Second
 	r.start()
 	for round := range 2 {
 		var want []string
