@@ -48,6 +48,11 @@ func (t *tailer) awaitsOriginal(f *file) bool {
 			t.handOver(log, f, log.read, f.layout.format)
 			t.enqueueFirst(f)
 			return true
+		case f.guessed && t.isGzipOfDeleted(f, log):
+			// This cannot wait like a backup, since the log is forgotten as soon as it has been read.
+			t.swapProgress(f, progress{readAs: f.alias, unzippedAt: f.modified})
+			t.passOver(f)
+			return true
 		case f.isArchive() || log.state.isOver() && !f.guessed:
 		case t.hasLostItsLines(log) && !log.state.isOver() && t.mayBeCopy(f, log):
 			// The log's turn settles who has its position.
@@ -118,6 +123,24 @@ func (t *tailer) succeeds(f, log *file) bool {
 		isUnreachable = err != nil || now.deleted
 	}
 	return (isRemounted || isUnreachable) && t.continues(log, f.status, f.handle.text)
+}
+
+// isGzipOfDeleted reports whether a gzip file holds just the lines of a log that
+// its compressor has deleted, and that is read through its open descriptor.
+func (t *tailer) isGzipOfDeleted(f, log *file) bool {
+	if !f.unzip || log.unzip || log.handle == nil {
+		return false
+	}
+	now, err := statFile(log.handle.file)
+	if err != nil || !now.deleted {
+		return false
+	}
+	end, err := t.positionAt(log.handle.file, now.size)
+	if err != nil || !t.holds(f.handle.text, end) {
+		return false
+	}
+	more, _ := t.peek(f.handle.text, now.size, 1) // What cannot be read cannot be sent either.
+	return len(more) == 0
 }
 
 // withLog lets use read a log, unless it cannot be opened.

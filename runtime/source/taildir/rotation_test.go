@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/channel/memory"
 )
 
 // everyWay runs a test with the rotated files inside and outside the pattern,
@@ -90,6 +91,35 @@ func TestCopyTruncate(t *testing.T) {
 		r.start()
 		r.finish()
 	})
+}
+
+// The scanner opens the copy, and the reader finds the cut only after the copy has been compressed.
+func TestCopyCompressedBeforeTheCutIsSeen(t *testing.T) {
+	r := newRig(t, `.*`)
+	r.add("a.log", "one\ntwo\n")
+	r.Flow = &agenttest.Flow{Source: New(r.config), Channel: memory.New(memory.Config{Capacity: 10, TransactionCapacity: 10})}
+	r.Start(t)
+	r.expect("one", "two")
+
+	// A full channel holds the reader in another file.
+	r.SetDown(true)
+	busy, text := numbered("busy", 50)
+	r.add("b.log", text)
+	agenttest.Eventually(t, "a put", func() bool { return r.Metric("r1", "EventReceivedCount") > 2 })
+	r.add("a.log", "three\n")
+	r.copyTruncate("a.log", "a.log.1")
+	r.waitMetric("OpenFileCount", 3)
+	r.compress("a.log.1")
+	r.nextTick()
+	r.add("a.log", "four\n")
+	r.SetDown(false)
+	r.expectInAnyOrder(append(busy, "three", "four")...)
+
+	// Once the copy and its gzip file are closed, neither has anything left to send.
+	r.waitMetric("OpenFileCount", 2)
+	r.finish()
+	r.start()
+	r.finish()
 }
 
 func TestCopyWithoutTruncate(t *testing.T) {
