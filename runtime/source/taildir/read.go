@@ -182,13 +182,20 @@ func (t *tailer) flushAfter(f *file, quiet time.Duration) flush {
 // expectsMore reports whether an idle file must not be taken for finished yet. One
 // with a name and no half line can be, since it is opened again when it changes.
 func (t *tailer) expectsMore(f *file) bool {
-	if f.layout.sized.mayHideLines() {
+	if f.layout.sized.mayHideLines() || t.awaitsSuccessor(f) {
 		return true
 	}
 	if f.state.isNamed() && f.read.offset >= f.end() {
 		return false
 	}
 	return writers.Of(f.handle.file) == writers.Some
+}
+
+// awaitsSuccessor reports whether a new file has taken the name of a stray, and waits for
+// its turn. It may be a longer copy, which needs the stray's position however late that is.
+func (t *tailer) awaitsSuccessor(f *file) bool {
+	next := t.byPath[f.path]
+	return next != nil && next != f && next.isFresh() && next.isQueued()
 }
 
 // planNextTurn follows a turn that has reached the end of a file.

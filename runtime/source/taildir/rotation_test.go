@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/channel/memory"
@@ -93,19 +94,38 @@ func TestCopyTruncate(t *testing.T) {
 	})
 }
 
-// The scanner opens the copy, and the reader finds the cut only after the copy has been compressed.
-func TestCopyCompressedBeforeTheCutIsSeen(t *testing.T) {
-	r := newRig(t, `.*`)
+// newBusyRig returns an agent that has read "one" and "two" from a.log. A full channel
+// holds its reader in b.log until the sink is up, and busy is the lines of that file.
+func newBusyRig(t *testing.T) (r *rig, busy []string) {
+	r = newRig(t, `.*\.log.*`)
 	r.add("a.log", "one\ntwo\n")
 	r.Flow = &agenttest.Flow{Source: New(r.config), Channel: memory.New(memory.Config{Capacity: 10, TransactionCapacity: 10})}
 	r.Start(t)
 	r.expect("one", "two")
 
-	// A full channel holds the reader in another file.
 	r.SetDown(true)
 	busy, text := numbered("busy", 50)
 	r.add("b.log", text)
 	agenttest.Eventually(t, "a put", func() bool { return r.Metric("r1", "EventReceivedCount") > 2 })
+	return r, busy
+}
+
+// The old file has been deleted for long enough to be closed when its replacement gets a turn.
+func TestReplacedWhileTheReaderIsBusy(t *testing.T) {
+	r, busy := newBusyRig(t)
+	r.add("part", "one\ntwo\nthree\n")
+	r.rename("part", "a.log")
+	r.waitMetric("OpenFileCount", 3)
+	time.Sleep(deletedWait)
+	r.SetDown(false)
+	r.expect(busy...)
+	r.expect("three")
+	r.finish()
+}
+
+// The scanner opens the copy, and the reader finds the cut only after the copy has been compressed.
+func TestCopyCompressedBeforeTheCutIsSeen(t *testing.T) {
+	r, busy := newBusyRig(t)
 	r.add("a.log", "three\n")
 	r.copyTruncate("a.log", "a.log.1")
 	r.waitMetric("OpenFileCount", 3)
