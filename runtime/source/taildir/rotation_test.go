@@ -142,6 +142,24 @@ func TestCopyCompressedBeforeTheCutIsSeen(t *testing.T) {
 	r.finish()
 }
 
+// The same, but the scanner has seen the copy only while it was empty.
+func TestCopyCompressedBeforeItsSizeIsSeen(t *testing.T) {
+	r, busy := newBusyRig(t)
+	r.add("a.log", "three\n") // So the log's turn comes before the copy's.
+	r.nextTick()
+	copied := r.writer("a.log.1")
+	r.waitMetric("OpenFileCount", 3)
+	r.must(os.Remove(r.path("a.log.1"))) // This comes early, to hide the size from any scan.
+	r.write(copied, "one\ntwo\nthree\n")
+	r.must(copied.Close())
+	r.add("a.log.1.gz", zipped("one\ntwo\nthree\n"))
+	r.must(os.Truncate(r.path("a.log"), 0))
+	r.SetDown(false)
+	r.expectInAnyOrder(append(busy, "three")...)
+	r.waitMetric("OpenFileCount", 2)
+	r.finish()
+}
+
 func TestCopyWithoutTruncate(t *testing.T) {
 	r := newRig(t, `a\.log.*`)
 	r.add("a.log", "header\n")

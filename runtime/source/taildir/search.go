@@ -205,14 +205,15 @@ func (t *tailer) findCopy(f *file, listings []*listing) (*copyOfLog, error) {
 // since it was opened. It would otherwise be read as well as the gzip file.
 func (t *tailer) findDeletedCopy(f *file, among func(*file) bool) *copyOfLog {
 	for _, other := range t.open {
-		if !other.isFresh() || other.unzip || other.size == 0 || other.location == f.path || !f.isNamedLike(other.location) {
+		if !other.isFresh() || other.unzip || other.location == f.path || !f.isNamedLike(other.location) {
 			continue
 		}
 		if !among(other) {
 			continue
 		}
+		// The last scan may have seen the copy before anything was written to it.
 		now, err := statFile(other.handle.file)
-		if err != nil || !now.deleted {
+		if err != nil || !now.deleted || now.size == 0 {
 			continue
 		}
 		s := &sighting{alias{path: other.location}, now}
