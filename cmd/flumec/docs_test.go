@@ -37,11 +37,27 @@ func read(t *testing.T, path string) string {
 
 func pages(t *testing.T) []string {
 	t.Helper()
-	paths, err := filepath.Glob(top + "/docs/*.md")
+	paths := filesUnder(t, "docs", ".md")
 	if len(paths) == 0 {
-		t.Fatalf("no pages: %v", err)
+		t.Fatal("no pages")
 	}
-	return append(paths, top+"/README.md")
+	return append(paths, top+"/README.md", top+"/CHANGELOG.md")
+}
+
+// filesUnder returns the files with one of these extensions, at any depth in a folder of the repository.
+func filesUnder(t *testing.T, folder string, extensions ...string) []string {
+	t.Helper()
+	var paths []string
+	err := filepath.WalkDir(filepath.Join(top, folder), func(path string, _ fs.DirEntry, err error) error {
+		if slices.Contains(extensions, filepath.Ext(path)) {
+			paths = append(paths, path)
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return paths
 }
 
 func TestLinksInTheManual(t *testing.T) {

@@ -83,7 +83,7 @@ func (c *compiler) command(f hocon.Field) *command {
 	names := append(slices.Sorted(maps.Keys(commands)), "if", "not", "tryRules")
 	if !slices.Contains(names, f.Name) {
 		c.errorf(f.Span, "the morphline command %q is not supported", f.Name).
-			Fix("docs/morphline.md lists those that are; an interceptor in Go can do the rest").Suggest(f.Name, names)
+			Fix("docs/components/morphline.md lists those that are; an interceptor in Go can do the rest").Suggest(f.Name, names)
 		return nil
 	}
 	a, one := c.arguments(f.Name, f.Span, f.Node), &command{name: f.Name, span: f.Span}

@@ -1,5 +1,5 @@
 // Package spec learns what keys a component has by reading its Config struct.
-// The tags and directives are described in docs/components.md.
+// The tags and directives are described in docs/internals/writing-a-component.md.
 //
 // It reads syntax and does no type checking, so it needs no Go toolchain, and
 // stock components and plug-ins take the same path.

@@ -22,7 +22,7 @@ import (
 
 var (
 	modelSeeds = flag.Uint64("seeds", 12, "how many seeds TestModel tries")
-	// With this, about one seed in thirty repeats a rotation. See docs/files.md.
+	// With this, about one seed in thirty repeats a rotation. See docs/components/files.md.
 	hardKills = flag.Bool("hard-kills", false, "also kill an agent that is looking for rotations, or whose group matches them")
 )
 

@@ -1,6 +1,6 @@
 //go:build integration
 
-// Package destinations runs the recipes of docs/destinations.md against real servers.
+// Package destinations runs the recipes of docs/components/http.md against real servers.
 package destinations
 
 import (
@@ -18,7 +18,7 @@ import (
 // snippet returns the first block of a language under a heading of the manual's page.
 func snippet(t *testing.T, heading, language string) string {
 	t.Helper()
-	page, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "destinations.md"))
+	page, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "components", "http.md"))
 	_, section, _ := strings.Cut(string(page), "# "+heading+"\n")
 	_, block, found := strings.Cut(section, "```"+language+"\n")
 	if !found {

@@ -16,10 +16,10 @@ import (
 	"github.com/flumec/flumec/runtime/agenttest"
 )
 
-// guide returns the properties of docs/migration.md, with dir in place of /var.
+// guide returns the properties of docs/guides/migrate.md, with dir in place of /var.
 func guide(t *testing.T, dir string) (production, rehearsal string) {
 	t.Helper()
-	text, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "migration.md"))
+	text, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "guides", "migrate.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
