@@ -24,6 +24,11 @@ var (
 	heading = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	notSlug = regexp.MustCompile(`[^\w -]`)
 	command = regexp.MustCompile(`(?m)(?:^|\| |^\$ |generate )flumec ([^#<\n]*)`)
+
+	// pagePath matches a path into the manual, but not the end of a URL.
+	pagePath = regexp.MustCompile(`(?:^|[^/\w])(docs/[\w/-]+\.\w+)(?:#([\w-]+))?`)
+	// quotedMessage matches a row of a table whose first cell is code.
+	quotedMessage = regexp.MustCompile("(?m)^\\| `([^`]+)` \\|")
 )
 
 func read(t *testing.T, path string) string {
@@ -41,7 +46,7 @@ func pages(t *testing.T) []string {
 	if len(paths) == 0 {
 		t.Fatal("no pages")
 	}
-	return append(paths, top+"/README.md", top+"/CHANGELOG.md")
+	return append(paths, top+"/README.md", top+"/CHANGELOG.md", top+"/CONTRIBUTING.md")
 }
 
 // filesUnder returns the files with one of these extensions, at any depth in a folder of the repository.
@@ -67,12 +72,75 @@ func TestLinksInTheManual(t *testing.T) {
 			if m[1] != "" {
 				target = filepath.Join(filepath.Dir(page), m[1])
 			}
-			if _, err := os.Stat(target); err != nil {
-				t.Errorf("%s: %v", page, err)
-			} else if m[2] != "" && !slices.ContainsFunc(heading.FindAllStringSubmatch(read(t, target), -1), func(h []string) bool {
-				return strings.ReplaceAll(notSlug.ReplaceAllString(strings.ToLower(h[1]), ""), " ", "-") == m[2]
-			}) {
-				t.Errorf("%s: %s has no heading %s", page, target, m[2])
+			checkTarget(t, page, target, m[2])
+		}
+	}
+}
+
+func TestPagesThatCodeNames(t *testing.T) {
+	files := []string{top + "/Makefile"}
+	for _, folder := range []string{"bench", "cmd", "compiler", "examples", "internal", "runtime", "templates"} {
+		files = append(files, filesUnder(t, folder, ".go", ".tmpl", ".properties")...)
+	}
+	found := 0
+	for _, file := range files {
+		if strings.HasSuffix(file, "_test.go") {
+			continue
+		}
+		text := read(t, file)
+		// The pattern is slow, and few files name a page.
+		if !strings.Contains(text, "docs/") {
+			continue
+		}
+		for _, m := range pagePath.FindAllStringSubmatch(text, -1) {
+			checkTarget(t, file, filepath.Join(top, m[1]), m[2])
+			found++
+		}
+	}
+	if found == 0 {
+		t.Error("no file names a page, so the pattern must be wrong")
+	}
+}
+
+// checkTarget wants a file to exist, and to have the anchor's heading if there is an anchor.
+func checkTarget(t *testing.T, from, target, anchor string) {
+	t.Helper()
+	if _, err := os.Stat(target); err != nil {
+		t.Errorf("%s: %v", from, err)
+		return
+	}
+	if anchor == "" {
+		return
+	}
+	for _, h := range heading.FindAllStringSubmatch(read(t, target), -1) {
+		words := notSlug.ReplaceAllString(strings.ToLower(h[1]), "")
+		if strings.ReplaceAll(words, " ", "-") == anchor {
+			return
+		}
+	}
+	t.Errorf("%s: %s has no heading %s", from, target, anchor)
+}
+
+func TestIndexListsEveryPage(t *testing.T) {
+	index := read(t, top+"/docs/README.md")
+	for _, page := range filesUnder(t, "docs", ".md") {
+		name := strings.TrimPrefix(filepath.ToSlash(page), top+"/docs/")
+		if name != "README.md" && !strings.Contains(index, "]("+name+")") {
+			t.Errorf("the index has no link to %s", name)
+		}
+	}
+}
+
+func TestTroubleshootingQuotesRealMessages(t *testing.T) {
+	code := allCode(t)
+	rows := quotedMessage.FindAllStringSubmatch(read(t, top+"/docs/troubleshooting.md"), -1)
+	if len(rows) == 0 {
+		t.Fatal("the page quotes no message")
+	}
+	for _, row := range rows {
+		for part := range strings.SplitSeq(row[1], "…") {
+			if !strings.Contains(code, part) {
+				t.Errorf("no message has %q", part)
 			}
 		}
 	}
@@ -85,13 +153,20 @@ func TestSnippetsInTheManual(t *testing.T) {
 	}
 	code := allCode(t)
 	for _, page := range pages(t) {
+		blocks := fenced.FindAllStringSubmatch(read(t, page), -1)
+		dir := writeMorphlines(t, blocks)
+		mustBeginWhole := filepath.Base(filepath.Dir(page)) == "components"
 		n := 0
-		for _, m := range fenced.FindAllStringSubmatch(read(t, page), -1) {
+		for _, m := range blocks {
 			switch language, text := m[1], m[2]; language {
 			case "properties":
 				n++
 				name := fmt.Sprint(filepath.Base(page), " ", n)
-				checkProperties(t, name, text, contexts["all"], contexts[filepath.Base(page)], contexts[name])
+				if mustBeginWhole && n == 1 {
+					checkProperties(t, filepath.Join(dir, name), text)
+				} else {
+					checkProperties(t, filepath.Join(dir, name), text, contexts["all"], contexts[filepath.Base(page)], contexts[name])
+				}
 			case "conf":
 				if _, err := compiler.ParseSettings(compiler.File{Name: page, Data: []byte(text)}); err != nil {
 					t.Error(err)
@@ -107,7 +182,26 @@ func TestSnippetsInTheManual(t *testing.T) {
 				}
 			}
 		}
+		if mustBeginWhole && n == 0 {
+			t.Errorf("%s has no whole file", page)
+		}
 	}
+}
+
+// writeMorphlines returns a folder with a page's HOCON blocks, each under the name in its first line's comment.
+func writeMorphlines(t *testing.T, blocks [][]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	for _, m := range blocks {
+		if m[1] != "hocon" {
+			continue
+		}
+		comment, _, _ := strings.Cut(m[2], "\n")
+		if err := os.WriteFile(filepath.Join(dir, strings.TrimPrefix(comment, "# ")), []byte(m[2]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return dir
 }
 
 // mapped has the --map flags of the classes in snippets.
@@ -124,7 +218,7 @@ func checkProperties(t *testing.T, name, text string, contexts ...string) {
 	for i, context := range contexts {
 		files = append(files, compiler.File{Name: fmt.Sprint("context ", i), Data: []byte(context)})
 	}
-	report, err := compiler.Check(append(files, compiler.File{Name: name, Data: []byte(text)}), compiler.Options{Types: mapped})
+	report, err := compiler.Check(append(files, compiler.File{Name: name, Data: []byte(text)}), compiler.Options{Types: mapped, ReadFile: os.ReadFile})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -153,14 +247,8 @@ func allCode(t *testing.T) string {
 	t.Helper()
 	var words []string
 	for _, folder := range []string{"compiler", "examples", "runtime"} {
-		err := filepath.WalkDir(filepath.Join(top, folder), func(path string, _ fs.DirEntry, err error) error {
-			if err == nil && strings.HasSuffix(path, ".go") {
-				words = append(words, strings.Fields(read(t, path))...)
-			}
-			return err
-		})
-		if err != nil {
-			t.Fatal(err)
+		for _, path := range filesUnder(t, folder, ".go") {
+			words = append(words, strings.Fields(read(t, path))...)
 		}
 	}
 	return strings.Join(words, " ")

@@ -24,7 +24,7 @@ var localLink = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
 func manual() (contents, error) {
 	files := contents{}
 	licences, _ := fs.Glob(os.DirFS("."), "LICENSE*") // The pattern is sound.
-	for _, name := range append(licences, "docs", "examples", "CHANGELOG.md") {
+	for _, name := range append(licences, "docs", "examples", "CHANGELOG.md", "CONTRIBUTING.md") {
 		if err := addTree(files, name); err != nil {
 			return nil, err
 		}

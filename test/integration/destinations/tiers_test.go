@@ -13,7 +13,7 @@ import (
 // The page's first agent, with an http source, prints what the batching sink sends it.
 func TestOneAgentFeedsAnother(t *testing.T) {
 	port := strconv.Itoa(harness.FreePort(t))
-	printer := strings.NewReplacer("netcat", "http", "44444", port).Replace(snippet(t, "JSON and HTTP destinations", "properties")) + `
+	printer := strings.NewReplacer("netcat", "http", "44444", port).Replace(snippet(t, "JSON, HTTP and OpenTelemetry", "properties")) + `
 a1.sources.r1.interceptors.i1.type = template
 a1.sources.r1.interceptors.i1.body = {"from":"%{host}","text":"%{body}"}
 a1.sources.r1.interceptors.i1.escape = json
