@@ -103,7 +103,7 @@ func (s *spooler) claim() error {
 	if err := disk.MkdirAll(disk.OS{}, s.trackerDir); err != nil {
 		return fmt.Errorf("trackerDir: %w", err)
 	}
-	held, err := lock.File(folder.Join(s.trackerDir, lockName))
+	held, err := lock.Inherit(lock.File, folder.Join(s.trackerDir, lockName))
 	if errors.Is(err, lock.ErrHeld) {
 		return fmt.Errorf("trackerDir %s is in use by another source or agent; give each its own trackerDir and its own files", s.trackerDir)
 	} else if err != nil {

@@ -109,7 +109,7 @@ func (s *Source) restore() (err error) {
 	if err := disk.MkdirAll(disk.OS{}, c.StatusDir); err != nil {
 		return err
 	}
-	if s.lock, err = lock.File(p.path + ".lock"); err != nil {
+	if s.lock, err = lock.Inherit(lock.File, p.path+".lock"); err != nil {
 		return err
 	}
 	if s.query.column == "" {

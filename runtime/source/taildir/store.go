@@ -125,7 +125,7 @@ func openStore(path string) (*store, error) {
 	s := &store{fs: disk.OS{}, path: path}
 	err := disk.MkdirAll(s.fs, filepath.Dir(path))
 	if err == nil {
-		s.lock, err = s.fs.Lock(path + lockSuffix)
+		s.lock, err = lock.Inherit(s.fs.Lock, path+lockSuffix)
 	}
 	if errors.Is(err, lock.ErrHeld) {
 		return nil, fmt.Errorf("position file %s is in use by another source or agent; give each its own positionFile", path)

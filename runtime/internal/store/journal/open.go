@@ -151,7 +151,7 @@ func (j *Journal) claimDirs() error {
 }
 
 func (j *Journal) lockDir(dir string) error {
-	held, err := j.options.FS.Lock(filepath.Join(dir, channel.LockName))
+	held, err := lock.Inherit(j.options.FS.Lock, filepath.Join(dir, channel.LockName))
 	if errors.Is(err, lock.ErrHeld) {
 		return fmt.Errorf("%s is locked: %w by another agent or channel; each file channel needs its own checkpointDir and dataDirs", dir, lock.ErrHeld)
 	}

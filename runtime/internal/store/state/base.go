@@ -112,7 +112,7 @@ func (b Base) Claim(create bool) (root string, held io.Closer, err error) {
 		if !r.Own {
 			continue
 		}
-		held, err := LockRoot(r.Path)
+		held, err := lock.Inherit(LockRoot, r.Path)
 		if !errors.Is(err, lock.ErrHeld) {
 			return r.Path, held, err
 		}
