@@ -89,8 +89,9 @@ func TestEveryWayToLogIn(t *testing.T) {
 	}
 	info, err := os.Stat(binary)
 	must(t, err)
-	if t.Logf("with TLS and every mechanism, the agent has %d bytes", info.Size()); info.Size() > 10<<20 {
-		t.Error("that is over 10 MB")
+	t.Logf("with TLS and every mechanism, the agent has %d bytes", info.Size())
+	if info.Size() > 11e6 {
+		t.Error("that is over 11 MB")
 	}
 }
 

@@ -181,7 +181,9 @@ func TestKilledMiddleTierLosesNothing(t *testing.T) {
 }
 
 func TestIdleConnectionsAreCheap(t *testing.T) {
-	const connections, limitMB = 5000, 100
+	const connections = 5000
+	// Package net/http keeps a goroutine and two buffers for each connection.
+	limitsMB := map[string]int{"avro": 100, "thrift": 100, "syslogtcp": 100, "http": 140}
 	// Each connection has been used once, with a request that is not small.
 	text := strings.Repeat("x", 8000)
 	uses := map[string]func(t *testing.T, port int){
@@ -225,8 +227,9 @@ func TestIdleConnectionsAreCheap(t *testing.T) {
 			if _, after, _ := strings.Cut(string(status), "VmRSS:"); err == nil {
 				_, err = fmt.Sscan(after, &kB)
 			}
-			if t.Logf("%d MB", kB*1024/1e6); err != nil || kB*1024 > limitMB*1e6 {
-				t.Errorf("the agent is over %d MB: %v", limitMB, err)
+			t.Logf("%d MB", kB*1024/1e6)
+			if err != nil || kB*1024 > limitsMB[kind]*1e6 {
+				t.Errorf("the agent is over %d MB: %v", limitsMB[kind], err)
 			}
 		})
 	}

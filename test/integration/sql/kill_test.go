@@ -99,7 +99,7 @@ func (s *server) exactlyOnce(t *testing.T) {
 	})
 	for name, again := range map[string]int{"deleted": 0, "edited": 30} {
 		t.Run("a status file that is "+name, func(t *testing.T) {
-			r := s.newKillRig(t, name, "id")
+			r := s.newKillRig(t, "status_"+name, "id")
 			a := r.run(stalled, laggard)
 			a.WaitStored(1, "row100")
 			a.Kill()
