@@ -1,6 +1,6 @@
 import com.alibaba.fastjson.JSON;
 import java.nio.charset.StandardCharsets;
-import java.util.Iterator;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.flume.Context;
 import org.apache.flume.Event;
@@ -27,12 +27,14 @@ public class Fastjson implements Interceptor, Interceptor.Builder {
     }
   }
 
+  /** It makes a new list, since Flume's TAILDIR goes to sleep when its own has become shorter. */
   @Override public List<Event> intercept(List<Event> events) {
-    for (Iterator<Event> i = events.iterator(); i.hasNext(); ) {
-      if (intercept(i.next()) == null) {
-        i.remove();
+    List<Event> kept = new ArrayList<>(events.size());
+    for (Event event : events) {
+      if (intercept(event) != null) {
+        kept.add(event);
       }
     }
-    return events;
+    return kept;
   }
 }
