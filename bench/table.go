@@ -16,11 +16,16 @@ func printHeading(out io.Writer) {
 // printRow writes a workload's row, and one more if flumec also ran on one core.
 func printRow(out io.Writer, r row) {
 	flume := r.results["Flume"]
+	flumeRate, flumePeak := "-", "-"
+	if flume.perCPU > 0 {
+		flumeRate = thousands(flume.perCPU)
+		flumePeak = fmt.Sprintf("%.0f", flume.peakMB)
+	}
 	line := func(title string, ours result) {
-		fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %.0f%% | %s | %s | %.0f | %.0f |\n", title,
-			thousands(ours.perCPU), thousands(flume.perCPU), ratio(ours.perCPU, flume.perCPU),
+		fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %.0f%% | %s | %s | %.0f | %s |\n", title,
+			thousands(ours.perCPU), flumeRate, ratio(ours.perCPU, flume.perCPU),
 			ratio(ours.perCPU, r.results["rsyslog"].perCPU), 100*ours.perCPU/r.limit,
-			thousands(ours.perWall), ratio(ours.perWall, flume.perWall), ours.peakMB, flume.peakMB)
+			thousands(ours.perWall), ratio(ours.perWall, flume.perWall), ours.peakMB, flumePeak)
 	}
 	line("`"+r.workload+"`", r.results["flumec"])
 	if confined, ran := r.results[onOneCore]; ran {
