@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -72,8 +71,7 @@ func initFilesCommand(name string, kinds ...scaffold.Kind) *cobra.Command {
 
 // namesJars reports whether the settings in a folder have a jar.
 func namesJars(dir string) bool {
-	data, _ := os.ReadFile(filepath.Join(dir, compiler.SettingsName)) // Most projects have none.
-	settings, _ := compiler.ParseSettings(compiler.File{Data: data})  // The build reports its mistakes.
+	settings, _ := readSettings(dir) // The build reports its mistakes.
 	return len(settings.Jars) > 0
 }
 
