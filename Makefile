@@ -7,6 +7,10 @@ ACTIONLINT_VERSION := 1.7.12
 export CGO_ENABLED := 0
 export GOFLAGS += -trimpath
 
+# The linter's cache holds the paths of what it found. Shared between two checkouts, it would
+# report findings in the other's files, where this one's exclusions do not apply.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint-results
+
 .PHONY: portable build example test integration slow simulate soak fuzz race lint generate host api bench dist
 
 build: ## bin/flumec
