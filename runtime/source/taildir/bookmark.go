@@ -34,7 +34,7 @@ func (t *tailer) Bookmark(source.Mark) source.Bookmark {
 	var skips []skipped
 	for f := range t.allFiles() {
 		f.settle(safe)
-		if f.read != f.safe {
+		if f.read != f.safe && !f.guided {
 			skips = append(skips, skipped{From: f.entryAt(f.safe), To: f.entryAt(f.read)})
 		}
 	}

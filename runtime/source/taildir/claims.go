@@ -1,9 +1,11 @@
 package taildir
 
 import (
+	"cmp"
 	"encoding/binary"
 	"io"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -164,6 +166,35 @@ func (c *claims) withUnsaved(saved []entry) []entry {
 	return saved
 }
 
+// guide lends the sums of claims to the saved positions at the top of the same lines.
+func (t *tailer) guide(restored []*file) {
+	byStream := map[uint64]*file{}
+	// These were saved before their first line was read.
+	unread := map[uint64]*file{}
+	for _, f := range restored {
+		if f.savedStream != 0 {
+			byStream[f.savedStream] = f
+		} else if f.isFresh() {
+			unread[f.id.inode] = f
+		}
+	}
+	// Of the streams that began in one file, a position belongs to the first.
+	inherited := t.claims.inherited
+	sort.Slice(inherited, func(i, j int) bool { return inherited[i].stream < inherited[j].stream })
+	for _, in := range inherited {
+		f := cmp.Or(byStream[in.stream], unread[in.inode])
+		if f == nil || !f.isFresh() || in.from != 0 {
+			continue
+		}
+		if f.savedStream == 0 && f.generation != 0 && f.generation != in.generation {
+			continue
+		}
+		f.guided = true
+		f.savedStream = in.stream
+		t.advance(f, in.end)
+	}
+}
+
 // streamNumber returns what the identity file is to say of the lines, or 0.
 func (p *progress) streamNumber() uint64 {
 	if p.stream != nil {
@@ -261,10 +292,7 @@ func (t *tailer) isHeir(f *file, in *inherited) bool {
 		old := &file{progress: progress{read: in.end}}
 		return t.continues(old, f.status, f.handle.text)
 	}
-	isRotation := f.path == in.path
-	for _, log := range logsOf(f.location) {
-		isRotation = isRotation || slices.Contains(in.places(), log)
-	}
+	isRotation := f.path == in.path || in.isOfTheSameLog(f.location)
 	return isRotation && !t.stillHasLines(in)
 }
 

@@ -260,3 +260,15 @@ func TestKillBetweenTheIdentityFileAndThePositionFile(t *testing.T) {
 	r.setPositions(string(positions))
 	r.run(drained).Expect([]string{"three"})
 }
+
+// The position is at the top, so only the claim's sums can lead to the lines.
+func TestAMatchedRotationIsCompressedAfterAKill(t *testing.T) {
+	r := newRig(t, `a\.log.*`)
+	lines, text := numbered("line", 40)
+	r.add("a.log.1", text[:len(text)/2])
+	r.killAfter(lines[19])
+	r.add("a.log.1", text[len(text)/2:])
+	r.rename("a.log.1", "a.log.2")
+	r.compress("a.log.2")
+	r.run(drained).Expect(lines)
+}

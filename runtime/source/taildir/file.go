@@ -46,6 +46,9 @@ type file struct {
 	headers    []event.Header
 	handle     *opened // or nil
 
+	// namedAt is the modification time that it had when it got its name.
+	namedAt int64
+
 	place *list.Element // in the queue, or nil
 	timer *time.Timer
 	scan  int       // the last one that saw it
@@ -93,6 +96,9 @@ type progress struct {
 	savedStream uint64
 	// begunAt is the offset at which this start found them.
 	begunAt int64
+	// guided is set while read is where a channel's claim ends, and only serves to find
+	// the lines. The saved position is the top, which has no sums to find them by.
+	guided bool
 	// announced is set once the log has said that the lines are being read.
 	announced bool
 }
@@ -120,6 +126,9 @@ func (t *tailer) advance(f *file, p position) {
 	t.heads.move(f, f.read, p)
 	f.read = p
 	f.seen = max(f.seen, p.offset)
+	if f.guided {
+		return
+	}
 	if len(f.unsafe) >= maxUnsafe {
 		for i := range maxUnsafe / 2 {
 			f.unsafe[i] = f.unsafe[2*i+1]
@@ -136,6 +145,7 @@ func (t *tailer) startAt(f *file, p position) {
 	f.safe = p
 	f.seen = p.offset
 	f.unsafe = nil
+	f.guided = false
 	f.begunAt = p.offset
 }
 

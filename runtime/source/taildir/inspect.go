@@ -73,7 +73,7 @@ func (f *file) observe(now status) {
 	}
 	f.status = now
 	// Only a turn can tell how much of any other kind of file is lines.
-	if f.layout.sized == nil && f.layout.format == packed.Plain && !f.unzip && !f.shrank {
+	if f.layout.sized == nil && !f.isCompressed() && !f.shrank {
 		f.extent = max(f.extent, f.end())
 	}
 }
@@ -134,10 +134,10 @@ func (t *tailer) startOver(f *file, recycled bool) {
 	orphan := t.detach(f)
 	orphan.wasCut = !recycled
 	f.shrank = false
-	if f.state.isNamed() && !recycled {
+	if f.state.isNamed() {
 		// The position may be saved before the file's next turn, and must lead to its rotations.
 		f.since = f.modified
-		if f.size == 0 {
+		if f.size == 0 && !recycled {
 			f.since++ // The copy may have the same time.
 		}
 	}

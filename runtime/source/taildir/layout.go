@@ -30,6 +30,11 @@ type unzipped struct {
 // isArchive reports whether the file is compressed, and holds nothing that is wanted.
 func (f *file) isArchive() bool { return f.layout.format != packed.Plain && !f.unzip }
 
+// isCompressed reports whether the last turn, or a saved position, says that the file is.
+func (f *file) isCompressed() bool {
+	return f.layout.format != packed.Plain || f.unzip || f.unzippedAt != 0
+}
+
 // isUnzipped reports whether the file is a whole gzip file that has been read and closed.
 func (f *file) isUnzipped() bool {
 	unzipped := f.layout.unzipped

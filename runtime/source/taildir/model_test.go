@@ -20,11 +20,7 @@ import (
 	"github.com/flumec/flumec/runtime/component"
 )
 
-var (
-	modelSeeds = flag.Uint64("seeds", 12, "how many seeds TestModel tries")
-	// With this, about one seed in thirty repeats a rotation. See docs/components/files.md.
-	hardKills = flag.Bool("hard-kills", false, "also kill an agent that is looking for rotations, or whose group matches them")
-)
+var modelSeeds = flag.Uint64("seeds", 12, "how many seeds TestModel tries")
 
 // model is an agent, some logs, and a ledger of their lines.
 type model struct {
@@ -70,14 +66,11 @@ func TestModel(t *testing.T) {
 func TestModelBehindAFileChannel(t *testing.T) {
 	t.Parallel()
 	for seed := range *modelSeeds {
-		if seed%2 == 0 && !*hardKills {
-			continue // Its group matches the rotations.
-		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			m := newModel(t, seed)
 			m.durable = true
 			m.config.PositionFile = filepath.Join(m.home, "position.json")
-			if *hardKills && seed%4 >= 2 {
+			if seed%4 >= 2 {
 				m.config.WritePosInterval = time.Hour // Only new files and stops cause a save.
 			}
 			m.play(true)
@@ -122,7 +115,26 @@ func (m *model) tell(format string, args ...any) {
 	m.story = append(m.story, fmt.Sprintf(format, args...))
 }
 
+// tellFiles adds to the story what a start will find, without which a failure cannot be explained.
+func (m *model) tellFiles() {
+	for _, dir := range []string{m.dir, m.path("pods")} {
+		entries, err := os.ReadDir(dir)
+		m.must(err)
+		for _, e := range entries {
+			if s, err := statPath(filepath.Join(dir, e.Name())); err == nil && s.mode.IsRegular() {
+				m.tell("  file %s: inode %d, size %d, modified %d", e.Name(), s.id.inode, s.size, s.modified)
+			}
+		}
+	}
+	saved, _, err := (&store{path: m.config.PositionFile}).load()
+	m.must(err)
+	for _, e := range saved {
+		m.tell("  saved %+v", e)
+	}
+}
+
 func (m *model) startAgent() {
+	m.tellFiles()
 	m.tell("start")
 	m.checkNoAlarm()
 	if m.Flow != nil {
@@ -201,10 +213,13 @@ func (m *model) round(crashes bool) {
 	default:
 		m.stopInOutage(crashes)
 		m.whileStopped()
-		if m.random.IntN(2) == 0 && (!m.durable || *hardKills) {
+		if m.random.IntN(2) == 0 {
 			// This one comes in the middle of reading the rotations.
 			time.Sleep(time.Duration(m.random.IntN(10)) * time.Millisecond)
 			m.stopInOutage(crashes)
+			if m.random.IntN(2) == 0 {
+				m.compressLate()
+			}
 			m.startAgent()
 		}
 	}
@@ -229,9 +244,6 @@ func (m *model) stopInOutage(crash bool) {
 
 // kill first lets the sink commit what it has delivered, since it has no way to take that back.
 func (m *model) kill() {
-	if !*hardKills {
-		time.Sleep(maxSearches*strayPoll + saveGap)
-	}
 	m.collect()
 	agenttest.Eventually(m.t, "the sink's commit", func() bool { return m.Metric("c1", "EventTakeSuccessCount") == int64(m.collected) })
 	killtest.Kill(m.t, m.home, m.Abort)
@@ -290,6 +302,19 @@ func (m *model) rotateSome(most int) {
 			m.rotate(log)
 		}
 		m.writeTo(log)
+	}
+}
+
+// compressLate compresses the rotations that were left plain, as logrotate's delaycompress does.
+func (m *model) compressLate() {
+	for _, log := range m.logs {
+		for n := 1; n <= log.rotations; n++ {
+			name := fmt.Sprint(log.name, ".", n)
+			if _, err := os.Stat(m.path(name)); err == nil {
+				m.tell("%s is compressed", name)
+				m.compress(name)
+			}
+		}
 	}
 }
 

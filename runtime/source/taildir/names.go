@@ -2,6 +2,7 @@ package taildir
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/flumec/flumec/runtime/source/internal/folder"
@@ -17,15 +18,27 @@ func (a alias) places() []string {
 
 // isNamedLike reports whether a path could be a rotation of the file, as
 // app.log.1 and app-1.log could of app.log.
-func (a alias) isNamedLike(path string) bool {
+func (a alias) isNamedLike(path string) bool { return hasAnyPrefix(path, a.stems()) }
+
+// stems returns the file's places, each up to the first dot of its name.
+func (a alias) stems() (stems []string) {
 	for _, place := range a.places() {
 		dir, name := folder.Split(place)
 		stem, _, _ := strings.Cut(name, ".")
-		if strings.HasPrefix(path, folder.Join(dir, stem)) {
-			return true
-		}
+		stems = append(stems, folder.Join(dir, stem))
 	}
-	return false
+	return stems
+}
+
+func hasAnyPrefix(path string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+}
+
+// isOfTheSameLog reports whether a path is a rotation of the file, or of the log
+// of which the file is one.
+func (a alias) isOfTheSameLog(path string) bool {
+	logs := slices.Concat(a.places(), logsOf(a.path))
+	return slices.ContainsFunc(logsOf(path), func(log string) bool { return slices.Contains(logs, log) })
 }
 
 // withoutCompression returns a path without the extension that a compressor added.

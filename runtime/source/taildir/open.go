@@ -3,13 +3,11 @@ package taildir
 import (
 	"io"
 	"os"
-	"slices"
 )
 
 const (
-	// maxOpen bounds the open files of one source however large the budget, since
-	// finding one to close takes a look at each. Others are opened for a turn.
-	maxOpen = 512
+	// maxCompared is how many open files are looked at to choose one that is closed.
+	maxCompared = 256
 	// fixedDescriptors are for the lock, the watcher, a folder that is being listed,
 	// a copy that is being compared, and the position file with its folder.
 	fixedDescriptors = 6
@@ -22,6 +20,8 @@ type opened struct {
 	text io.ReaderAt
 	// checked is set once the file's position has been found to fit it.
 	checked bool
+	// index is the file's place in tailer.open.
+	index int
 }
 
 func (f *file) isChecked() bool { return f.handle != nil && f.handle.checked }
@@ -51,7 +51,7 @@ func (f *file) need() need {
 // makeRoom reports whether another file may be opened. To that end it closes files
 // that are needed no more than the limit says.
 func (t *tailer) makeRoom(limit need) bool {
-	for len(t.open) >= maxOpen || !t.descriptors.HasRoom() {
+	for !t.descriptors.HasRoom() {
 		if !t.closeLeastNeeded(limit) {
 			return false
 		}
@@ -70,19 +70,25 @@ func (t *tailer) shrink() {
 	}
 }
 
-// closeLeastNeeded closes the file that has been quiet longest among the least
-// needed, and reports false if all are needed more than the limit says.
+// closeLeastNeeded closes the file that has been quiet longest among the least needed of
+// some. It reports false if all that it looked at are needed more than the limit says.
 func (t *tailer) closeLeastNeeded(limit need) bool {
-	if len(t.open) == 0 {
-		return false
-	}
-	victim, least := t.open[0], t.open[0].need()
-	for _, f := range t.open[1:] {
-		if n := f.need(); n < least || n == least && f.grew.Before(victim.grew) {
-			victim, least = f, n
+	var victim *file
+	least := limit
+	for looked := range len(t.open) {
+		// Only a pin can do without room, and each of thousands may ask.
+		if looked >= maxCompared && (victim != nil || limit == needNone) {
+			break
+		}
+		t.lastCompared = (t.lastCompared + 1) % len(t.open)
+		f := t.open[t.lastCompared]
+		n := f.need()
+		if n < least || n == least && (victim == nil || f.grew.Before(victim.grew)) {
+			victim = f
+			least = n
 		}
 	}
-	if least > limit {
+	if victim == nil {
 		return false
 	}
 	t.release(victim)
@@ -106,19 +112,26 @@ func (t *tailer) acquire(f *file) error {
 		_ = handle.Close() // It was only read.
 		return err
 	}
-	f.handle = &opened{file: handle, text: handle}
+	f.handle = &opened{file: handle, text: handle, index: len(t.open)}
 	t.open = append(t.open, f)
 	t.descriptors.Add()
 	return nil
 }
 
 func (t *tailer) release(f *file) {
-	if f.handle != nil {
-		_ = f.handle.file.Close() // It was only read.
-		f.handle = nil
-		t.open = slices.DeleteFunc(t.open, func(o *file) bool { return o == f })
-		t.descriptors.Release()
+	if f.handle == nil {
+		return
 	}
+	last := len(t.open) - 1
+	moved := t.open[last]
+	moved.handle.index = f.handle.index
+	t.open[f.handle.index] = moved
+	t.open[last] = nil
+	t.open = t.open[:last]
+
+	_ = f.handle.file.Close() // It was only read.
+	f.handle = nil
+	t.descriptors.Release()
 }
 
 // pin opens a file that has or may get unread lines, if there is room. It can

@@ -40,6 +40,14 @@ func (t *tailer) dequeue() *file {
 	return f
 }
 
+// queued returns the files that wait for a turn, in order.
+func (t *tailer) queued() (files []*file) {
+	for e := t.queue.Front(); e != nil; e = e.Next() {
+		files = append(files, e.Value.(*file))
+	}
+	return files
+}
+
 func (f *file) isQueued() bool { return f.place != nil }
 
 func (f *file) stopTimer() {

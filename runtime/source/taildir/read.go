@@ -93,6 +93,9 @@ func (t *tailer) turn(ctx context.Context, f *file) error {
 		t.passOver(f)
 		return nil
 	}
+	if f.guided {
+		t.startAt(f, position{})
+	}
 	if err := t.measure(ctx, f); err != nil {
 		return err
 	}

@@ -2,6 +2,8 @@ package taildir
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"path/filepath"
 	"slices"
 	"time"
@@ -18,7 +20,8 @@ func (t *tailer) begin(saved []entry, skipToEnd bool) {
 		savedPaths[e.File] = true
 	}
 	t.skips = nil
-	began := time.Now()
+	t.guide(restored)
+	t.began = time.Now()
 	t.rescan()
 
 	var found []*file
@@ -36,7 +39,7 @@ func (t *tailer) begin(saved []entry, skipToEnd bool) {
 	slices.SortStableFunc(restored, func(a, b *file) int { return cmp.Compare(a.since, b.since) })
 	for _, f := range restored {
 		if f.state != gone {
-			t.adoptMissed(f, began)
+			t.adoptMissed(f)
 			continue
 		}
 		f.group = t.groupFor(f.path)
@@ -47,8 +50,8 @@ func (t *tailer) begin(saved []entry, skipToEnd bool) {
 			f.target = targetOf(f.path)
 		}
 		f.readAs = f.alias
-		f.missed = began
-		f.grew = began
+		f.missed = t.began
+		f.grew = t.began
 		f.on(displaced)
 		t.enqueue(f)
 	}
@@ -62,6 +65,41 @@ func (t *tailer) begin(saved []entry, skipToEnd bool) {
 		t.enqueue(f)
 	}
 }
+
+// findAll has every saved position find its lines before any are read. Otherwise one
+// could adopt a rotation, and read it from its top, that a later one has a place in.
+func (t *tailer) findAll(ctx context.Context) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	// A file is not taken for a copy while it has a position, so wrong ones go first.
+	for _, f := range t.queued() {
+		if f.state.isNamed() && !f.isNew() && ctx.Err() == nil {
+			_, _ = t.inspect(f) // It is inspected again below, unless that went well.
+		}
+	}
+
+	var ready []*file
+	for ctx.Err() == nil && t.queue.Len() > 0 {
+		f := t.dequeue()
+		if f.isNew() || f.isChecked() {
+			ready = append(ready, f)
+			continue
+		}
+		f.missed = t.began // One listing serves all, so none has to wait for the next.
+		isReady, err := t.inspect(f)
+		if errors.Is(err, errChanged) {
+			t.enqueueAfter(f, strayPoll)
+		} else if isReady || err != nil {
+			ready = append(ready, f) // Its turn meets the error again, and deals with it.
+		}
+	}
+	for _, f := range ready {
+		t.enqueue(f)
+	}
+}
+
+// isNew reports whether a file has neither a position nor an old name.
+func (f *file) isNew() bool { return f.isFresh() && f.state.isNamed() && f.readAs.path == f.path }
 
 // restore makes an orphan of a saved position.
 func (t *tailer) restore(e entry) *file {
@@ -86,7 +124,7 @@ func (t *tailer) restore(e entry) *file {
 
 // adoptMissed looks for the rotations of a log that no position leads to: those
 // after one that a group matches, and copies made when nothing had been read.
-func (t *tailer) adoptMissed(f *file, began time.Time) {
+func (t *tailer) adoptMissed(f *file) {
 	log := f.readAs
 	log.group = t.groupFor(log.path)
 	since := f.since
@@ -102,7 +140,7 @@ func (t *tailer) adoptMissed(f *file, began time.Time) {
 	}
 	var listings []*listing
 	for _, dir := range log.folders() {
-		if l, _ := t.listingSince(dir, began); l != nil {
+		if l, _ := t.listingSince(dir, t.began); l != nil {
 			listings = append(listings, l)
 		}
 	}

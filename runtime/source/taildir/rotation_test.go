@@ -3,6 +3,7 @@
 package taildir
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"runtime"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/agenttest"
 	"github.com/flumec/flumec/runtime/channel/memory"
+	"github.com/flumec/flumec/runtime/source"
 )
 
 // everyWay runs a test with the rotated files inside and outside the pattern,
@@ -292,4 +294,49 @@ func TestFolderAwayForOneRun(t *testing.T) {
 	r.rename("away", "mount")
 	r.expect("two")
 	r.finish()
+}
+
+// No line of it has been delivered, so there are no sums to find it by.
+func TestAnUnreadRotationIsCompressedAfterACrash(t *testing.T) {
+	r := newRig(t, `a\.log`)
+	r.add("a.log", "one\ntwo\n")
+	r.run(drained).Expect([]string{"one", "two"})
+	r.rename("a.log", "a.log.1")
+	r.nextTick()
+	r.add("a.log.2", "three\nfour\n")
+	r.nextTick()
+	r.add("a.log", "five\n")
+
+	a := r.run(laggard)
+	a.WaitHolds(1, 3)
+	agenttest.Eventually(t, "a save after the reading", func() bool {
+		saved, _, err := (&store{path: r.config.PositionFile}).load()
+		return err == nil && slices.ContainsFunc(saved, func(e entry) bool { return e.Inode == r.inode("a.log.2") && e.Unread > 0 })
+	})
+	a.Kill()
+	r.compress("a.log.2")
+	r.run(drained).Expect([]string{"three", "four", "five"})
+}
+
+// A deleted file's inode often goes to the next file that is made.
+func TestANewLogWithAnOldInodeLeadsToItsRotations(t *testing.T) {
+	r := newRig(t, `.*\.log`)
+	r.add("b.log", "one\ntwo\n")
+	r.run(drained).Expect([]string{"one", "two"})
+	r.rename("b.log", "a.log")
+	r.must(os.WriteFile(r.path("a.log"), []byte("three\n"), 0o600))
+
+	// This agent saves before the file's first turn.
+	idle := &agenttest.Flow{Source: neverRuns{New(r.config)}}
+	idle.Start(t).Stop()
+	r.rename("a.log", "a.log.1")
+	r.compress("a.log.1")
+	r.run(drained).Expect([]string{"three"})
+}
+
+type neverRuns struct{ source.Source }
+
+func (neverRuns) Run(ctx context.Context) error {
+	<-ctx.Done()
+	return nil
 }

@@ -305,6 +305,7 @@ func (t *tailer) apply(seen []*sighting, noticed bool) (changed bool) {
 		moved := t.byPath[f.path] != f || f.path != s.path && !isAt(f.path, f.id)
 		if moved {
 			t.rename(f, s.alias)
+			f.namedAt = s.modified
 		}
 		if moved || noticed || s.size != f.size || s.modified != f.modified {
 			changed = true

@@ -204,8 +204,9 @@ func (t *tailer) findCopy(f *file, listings []*listing) (*copyOfLog, error) {
 // findDeletedCopy looks among some of the open files for a copy that has been compressed
 // since it was opened. It would otherwise be read as well as the gzip file.
 func (t *tailer) findDeletedCopy(f *file, among func(*file) bool) *copyOfLog {
+	stems := f.stems()
 	for _, other := range t.open {
-		if !other.isFresh() || other.unzip || other.location == f.path || !f.isNamedLike(other.location) {
+		if !other.isFresh() || other.unzip || !hasAnyPrefix(other.location, stems) || other.location == f.path {
 			continue
 		}
 		if !among(other) {
@@ -246,6 +247,9 @@ func (t *tailer) positionInCopy(f *file, s *sighting, text io.ReaderAt, format p
 	}
 	if !t.holds(text, p) {
 		return p, false
+	}
+	if f.guided && !f.wasCut {
+		return p, looksRotated // Channels would skip the lines of a twin.
 	}
 	return p, looksRotated || t.isDistinctive(text, p) || f.wasCut && s.size == p.offset
 }

@@ -58,22 +58,6 @@ func (e entry) position() position {
 	return position{offset: e.Pos, head: e.Head, tail: e.Tail, half: e.Half, sketch: e.Sketch, bare: !e.known}
 }
 
-func (f *file) entryAt(p position) entry {
-	e := entry{
-		place{Inode: int64(f.id.inode), Pos: p.offset, File: f.path},
-		proof{
-			Head: p.head, Tail: p.tail, Generation: f.generation, Half: p.half, Sketch: p.sketch, known: !p.bare,
-			Target: f.target, Unread: max(f.extent-p.offset, 0), Since: f.since, Unzip: f.unzip, Guessed: f.guessed,
-			UnzippedAt: f.unzippedAt, Stream: f.streamNumber(),
-		},
-	}
-	if f.readAs.path != "" && f.readAs.path != f.path {
-		e.ReadAs = f.readAs.path
-		e.Target = f.readAs.target
-	}
-	return e
-}
-
 type entry struct {
 	place
 	proof

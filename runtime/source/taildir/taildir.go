@@ -13,15 +13,10 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/budget/descriptors"
-	"github.com/flumec/flumec/runtime/internal/budget/gather"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
 	"github.com/flumec/flumec/runtime/source/internal/pace"
-	"github.com/flumec/flumec/runtime/source/internal/packed"
 )
-
-// saveGap is the least time between two saves that new files ask for.
-const saveGap = 200 * time.Millisecond
 
 // tailer runs three goroutines. The scanner learns which files there are, the
 // reader gives them turns, and the saver stores positions. They are apart so
@@ -35,6 +30,7 @@ type tailer struct {
 	watcher  *watcher
 	pacer    pace.Pacer // the reader's
 	maxLines int64      // in one turn
+	findOnce sync.Once  // Run is called again after a failure.
 
 	descriptors *descriptors.Account // of the open files
 
@@ -60,9 +56,12 @@ type tailer struct {
 	open     []*file
 	cutter   cutter
 	scratch  []byte
+	began    time.Time // when the first scan did
 	scans    int
 	lastMark source.Mark
 	claims   claims
+	// lastCompared is where in open the last look for a file to close ended.
+	lastCompared int
 	// lastOrphan is the inode that detach made up last.
 	lastOrphan      int64
 	unmatchedGroups int64
@@ -123,13 +122,9 @@ func (t *tailer) Open(env *component.Env, out source.Output) error {
 	t.descriptors = descriptors.Process().JoinAsCache(fixedDescriptors, t.shrink)
 
 	t.mu.Lock()
+	defer t.mu.Unlock()
 	saved = t.inheritClaims(saved)
 	t.begin(saved, t.config.SkipToEnd && damage == nil)
-	t.mu.Unlock()
-	if t.claims.out != nil {
-		// A start that finds no position file reads everything again, so no put may come before it.
-		_ = t.save() // The saver tries again, and reports.
-	}
 	return nil
 }
 
@@ -159,6 +154,12 @@ func (t *tailer) behind() (bytes int64) {
 }
 
 func (t *tailer) Run(ctx context.Context) error {
+	t.findOnce.Do(func() { t.findAll(ctx) })
+	if t.claims.out != nil {
+		// A start that finds no position file reads everything again, so no put may come before it.
+		_ = t.save() // The saver tries again, and reports.
+	}
+
 	var others sync.WaitGroup
 	defer others.Wait()
 	ctx, cancel := context.WithCancel(ctx)
@@ -166,52 +167,6 @@ func (t *tailer) Run(ctx context.Context) error {
 	others.Go(func() { t.keepScanning(ctx) })
 	others.Go(func() { t.keepSaving(ctx) })
 	return t.keepReading(ctx)
-}
-
-func (t *tailer) keepSaving(ctx context.Context) {
-	clock := gather.Of(t.out).Clock()
-	due := time.NewTimer(clock.Until(t.config.WritePosInterval))
-	defer due.Stop()
-	for failing := false; ; {
-		saved := time.Now()
-		if err := t.save(); err != nil {
-			t.env.Failing(err)
-			failing = true
-		} else if failing {
-			t.env.Working()
-			failing = false
-		}
-		select {
-		case <-due.C:
-			t.out.Sync()
-			due.Reset(clock.Until(t.config.WritePosInterval))
-		case <-t.saveNow:
-			if !component.Sleep(ctx, min(saveGap, t.config.WritePosInterval)-time.Since(saved)) {
-				return
-			}
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// entries returns the safe position of every file. The caller holds the mutex.
-func (t *tailer) entries() []entry {
-	safe := t.out.Safe()
-	entries := make([]entry, 0, len(t.files))
-	for f := range t.allFiles() {
-		f.settle(safe)
-		if f.isUnzipped() && len(f.unsafe) == 0 {
-			// It is an archive like any other now, and no start need unzip it.
-			t.swapProgress(f, progress{readAs: f.readAs, unzippedAt: f.modified})
-			f.layout.format = packed.Gzip
-		}
-		if f.state == spent && len(f.unsafe) == 0 {
-			continue
-		}
-		entries = append(entries, f.entryAt(f.safe))
-	}
-	return entries
 }
 
 func (t *tailer) Close() error {

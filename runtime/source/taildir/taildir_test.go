@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/agenttest"
+	"github.com/flumec/flumec/runtime/internal/budget/descriptors"
 )
 
 func TestLinesAndHeaders(t *testing.T) {
@@ -181,7 +182,7 @@ func TestOddFilesStopNothing(t *testing.T) {
 }
 
 func TestMoreFilesThanDescriptors(t *testing.T) {
-	const n = maxOpen + maxOpen/4
+	const n = 640
 	r := newRig(t, `.*\.log`)
 	// Each save and each rescan visits every file. At the rig's pace they would leave a busy machine no time to read.
 	r.config.WritePosInterval = 3 * time.Second
@@ -197,8 +198,10 @@ func TestMoreFilesThanDescriptors(t *testing.T) {
 		if got := slices.Sorted(slices.Values(agenttest.Bodies(r.Take(n)))); !slices.Equal(got, want) {
 			t.Fatalf("round %d: wrong lines", round)
 		}
-		if open := r.Metric("r1", "OpenFileCount"); open > maxOpen {
-			t.Fatalf("%d files are open", open)
+		// Where there is room, a file that is opened for each turn would only cost time.
+		open, budget := r.Metric("r1", "OpenFileCount"), int64(descriptors.Process().Size())
+		if open > budget || budget > 10*n && open != n {
+			t.Fatalf("%d files are open, with a budget of %d", open, budget)
 		}
 	}
 	r.finish()
@@ -300,6 +303,7 @@ func TestStoredFormat(t *testing.T) {
 		progress: progress{
 			readAs: alias{path: "/var/log/b.log", target: "/data/0.log"},
 			extent: 3000, since: 1700000000123456789, unzip: true, unzippedAt: 1700000000987654321, guessed: true,
+			savedStream: 1700000000123456,
 		},
 	}
 	for _, p := range []position{first, second} {
