@@ -48,10 +48,11 @@ func (l *Local) content() *content {
 type File struct {
 	Entry *Entry
 
-	files    *Files
-	syncFile func() error // nil for a remote file
-	written  prefix
-	disowned bool // It is no longer in the journal.
+	files     *Files
+	syncFile  func() error // nil for a remote file
+	written   prefix
+	disowned  bool // It is no longer in the journal.
+	abandoned bool
 
 	// syncing is held during a sync, which the writer never waits for.
 	syncing  sync.Mutex
@@ -128,10 +129,11 @@ func (f *File) Disown() error {
 
 // Abandon notes that what follows the last flush is to be cut off.
 func (f *File) Abandon() {
+	f.abandoned = true
 	_ = f.files.journal.markAbandoned(f.Entry, f.flushed.size) // The mark before is true too.
 }
 
-// Release syncs a local file for the last time, after which it may be closed. The
+// Release sees to it that a local file is synced, after which it may be closed. The
 // next Files.Sync returns the error too.
 func (f *File) Release() error {
 	if !f.IsLocal() {
@@ -142,8 +144,10 @@ func (f *File) Release() error {
 	if f.released {
 		return nil
 	}
-	// Even with no new events there may be a trailer or a cut to sync.
-	err := f.syncLocked()
+	var err error
+	if !f.isSynced() {
+		err = f.syncLocked()
+	}
 	if err == nil && f.Entry.summed() && f.files.journal.commits == nil {
 		// Or an old journal could cut a finished file, where nobody calls Sync. With notes,
 		// a file is finished only after a commit, which has seen to that.
@@ -152,6 +156,15 @@ func (f *File) Release() error {
 	f.released = true
 	f.files.remove(f, err)
 	return err
+}
+
+// isSynced reports whether the last flush was a sync, and nothing has followed it.
+// Even with no new events there may be a trailer or a cut to sync.
+func (f *File) isSynced() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	endsAtFlush := f.flushed.size > 0 && f.written.size == f.flushed.size && f.Entry.Trailer == ""
+	return f.files.journal.durable && endsAtFlush && !f.abandoned && f.failure == nil
 }
 
 // syncIfNeeded syncs the file if more has been flushed since the last time.

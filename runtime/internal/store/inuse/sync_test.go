@@ -125,6 +125,19 @@ func TestWhatIsSynced(t *testing.T) {
 	}
 }
 
+func TestAFileThatItsLastFlushSyncedIsNotSyncedAgain(t *testing.T) {
+	bothSinks(t, lines, func(t *testing.T, r *rig) {
+		r.durable = true
+		s := r.open()
+		r.deliver(s, "a")
+		onSyncUnder(filesUnder(r.out)[0], func() error {
+			t.Error("it was synced at its close")
+			return nil
+		})
+		must(t, s.Close(t.Context()))
+	})
+}
+
 // failOnce fails the next sync of the output. Linux, too, reports a lost write only once.
 func (r *rig) failOnce() {
 	var failed atomic.Bool
