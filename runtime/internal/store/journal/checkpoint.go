@@ -74,6 +74,10 @@ func (j *Journal) syncCheckpoint(policy copyPolicy) {
 
 func (j *Journal) syncCheckpointLocked(policy copyPolicy) error {
 	c := &j.checkpoint
+	// Segments are deleted after a sync, and the claims in them must be in the sum by then.
+	j.mu.Lock()
+	j.heldSum.isOutdated = true
+	j.mu.Unlock()
 	err := j.writeSlot()
 	if err == nil {
 		err = c.syncSlot()

@@ -16,8 +16,9 @@ import (
 
 // This makes the journal a channel.Exact.
 //
-// A put's claims are in its record. The checkpoint has the sum of those of all stored
-// records, so that a start need only add the claims of the records that came after it.
+// A put's claims are in its record. The checkpoint has the sum of those of all records up to
+// some position, so that a start need only add the claims of the later ones. With thousands
+// of streams the sum is costly to encode, so it is brought up to date only for a sync.
 //
 // Notes and epochs are only in the checkpoint. A note leads a sink to cut events from its
 // files, so it is believed only if the journal can deliver them again (see isUnbroken).
@@ -108,6 +109,9 @@ func (j *Journal) Forget(below map[string]uint64) {
 	j.mu.Lock()
 	j.claimed.forget(below)
 	changed := j.held.forget(below)
+	if changed {
+		j.heldSum.isOutdated = true
+	}
 	j.mu.Unlock()
 	if changed {
 		j.writeCheckpoint()
@@ -178,12 +182,14 @@ func (j *Journal) recoverExact(newest snapshot) error {
 		return nil
 	}
 	if j.isUnbroken(newest) {
+		claimsFrom := newest.stored
 		if exact, intact := parseExact(newest.exact); intact {
+			claimsFrom = exact.heldUpTo
 			j.epochs = exact.epochs
 			j.notes = exact.notes
 			j.held = exact.held
 		}
-		if err := j.addLaterClaims(newest.stored); err != nil {
+		if err := j.addLaterClaims(claimsFrom); err != nil {
 			return err
 		}
 	}
@@ -256,11 +262,20 @@ func (j *Journal) addClaimsOf(s *segment, next uint64) (_ uint64, err error) {
 //
 //	count of epochs | each first position, id
 //	count of notes | each sink's name, note
+//	the position up to which the holdings have all claims
 //	each stream's name, position of its last claim, proof, count of spans, and spans
 type exactState struct {
-	epochs []epoch
-	notes  map[string][]byte
-	held   holdings
+	epochs   []epoch
+	notes    map[string][]byte
+	heldUpTo uint64
+	held     holdings
+}
+
+// heldSum is the holdings as they were last encoded.
+type heldSum struct {
+	encoded []byte // from the position on
+	// isOutdated is set if claims were forgotten, or segments may be deleted.
+	isOutdated bool
 }
 
 // appendExact leaves out what does not fit in a number of bytes. The caller holds j.mu.
@@ -280,16 +295,27 @@ func (j *Journal) appendExact(dst []byte, room int) []byte {
 		dst = appendNumbers(dst[:withoutNotes], 0)
 	}
 
-	withoutHoldings := len(dst)
-	for stream, held := range j.held {
+	sum := &j.heldSum
+	if sum.isOutdated || len(sum.encoded) == 0 || len(dst)+len(sum.encoded) > room {
+		sum.encoded = appendNumbers(sum.encoded[:0], j.synced)
+		sum.encoded = j.held.appendLatest(sum.encoded, room-len(dst))
+		sum.isOutdated = false
+	}
+	return append(dst, sum.encoded...)
+}
+
+// appendLatest leaves out those that were claimed longest ago, if all would not fit.
+func (h holdings) appendLatest(dst []byte, room int) []byte {
+	without := len(dst)
+	for stream, held := range h {
 		dst = appendHolding(dst, stream, held)
 	}
 	if len(dst) <= room {
 		return dst
 	}
-	dst = dst[:withoutHoldings]
-	for _, stream := range j.held.latestFirst() {
-		longer := appendHolding(dst, stream, j.held[stream])
+	dst = dst[:without]
+	for _, stream := range h.latestFirst() {
+		longer := appendHolding(dst, stream, h[stream])
 		if len(longer) > room {
 			break
 		}
@@ -321,6 +347,7 @@ func parseExact(data []byte) (state exactState, intact bool) {
 		sink := in.text()
 		state.notes[sink] = []byte(in.text())
 	}
+	state.heldUpTo = in.number()
 	for len(in.rest) > 0 && !in.failed {
 		stream := in.text()
 		held := &holding{claimedAt: in.number()}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/store/disk"
 	"github.com/flumec/flumec/runtime/internal/store/disk/disktest"
 )
 
@@ -246,4 +248,49 @@ func TestAStartAfterAKillReadsLittleOfABacklog(t *testing.T) {
 			t.Errorf("it read %d of %d segments, and holds %v", len(read), len(segmentPaths(t, options(d, home))), held)
 		}
 	})
+}
+
+// An operator may put back any older checkpoint, as is usual with Flume after a crash.
+func TestAnOldCheckpointNeverHasASinkCutWhatIsGone(t *testing.T) {
+	t.Parallel()
+	d := disktest.New()
+	path := filepath.Join(home, "checkpoint", checkpointName)
+	r := open(t, options(d, home))
+	var backups [][]byte
+	delivered := 0
+	for from := 0; from < 60; from += 5 {
+		r.putClaimed(from, from+5)
+		delivered = r.deliverNoted(delivered, 4)
+		must(t, r.SyncCommits())
+		backup, err := disk.ReadFile(d, path)
+		must(t, err)
+		backups = append(backups, backup)
+	}
+	r.close()
+	// Without the copy that a clean stop writes, the folders are as after a kill.
+	must(t, errors.Join(d.Remove(home+"/data1/"+copyName), d.SyncDir(home+"/data1")))
+
+	believed := 0
+	for i, backup := range backups {
+		restored := d.PowerCut(nil)
+		must(t, disk.WriteFile(restored, path, backup))
+		r := open(t, options(restored, home))
+		note := r.Note("k1")
+		left := r.drain()
+		r.close()
+
+		// A sink keeps as many events as the note says, and without one all that it has.
+		kept := delivered
+		if note != nil {
+			noted, _ := binary.Uvarint(note)
+			kept = int(noted)
+			believed++
+		}
+		if len(left) < 60-kept || !slices.Equal(left[len(left)-(60-kept):], ids(kept, 60)) {
+			t.Fatalf("backup %d: the sink keeps %d events, and these are left: %v", i, kept, left)
+		}
+	}
+	if believed == 0 || believed == len(backups) {
+		t.Errorf("%d of %d notes were believed, so one of the two cases is untested", believed, len(backups))
+	}
 }

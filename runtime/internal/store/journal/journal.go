@@ -84,6 +84,7 @@ type Journal struct {
 
 	claimed holdings          // by all puts
 	held    holdings          // by those that are stored
+	heldSum heldSum           // held, for the checkpoint
 	notes   map[string][]byte // by sink
 
 	// Every event before next is ready, leased or finished.
