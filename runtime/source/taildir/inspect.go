@@ -131,9 +131,13 @@ func (t *tailer) startOver(f *file, recycled bool) {
 		// Nothing says when the lines were replaced, so a later size may be that of the new ones.
 		f.extent = min(f.extent, f.lastEnd)
 	}
+	isPlain := f.layout.format == packed.Plain
 	orphan := t.detach(f)
 	orphan.wasCut = !recycled
 	f.shrank = false
+	if isPlain {
+		f.extent = f.size // What it holds now is unread.
+	}
 	if f.state.isNamed() {
 		// The position may be saved before the file's next turn, and must lead to its rotations.
 		f.since = f.modified

@@ -36,6 +36,8 @@ type model struct {
 	mayRepeat int
 	// durable is set if the channel is a file channel, behind which nothing may repeat.
 	durable bool
+	// replacesUnread is set once a log may have been replaced before any line of it was read.
+	replacesUnread bool
 	// collected is how many events the running agent has been seen to deliver.
 	collected int
 }
@@ -149,10 +151,10 @@ func (m *model) startAgent() {
 	m.Start(m.t)
 }
 
-// checkNoAlarm fails if the last agent has reported a loss, since the model has none. After
-// a kill, a log that was replaced before any line of it was saved cannot be told from one that is gone.
+// checkNoAlarm fails if the last agent has reported a loss, since the model has none.
+// A log that is replaced before any line of it was saved cannot be told from one that is gone.
 func (m *model) checkNoAlarm() {
-	if m.Flow != nil && !m.durable && strings.Contains(m.Log(), "gone before it was delivered") {
+	if m.Flow != nil && !m.durable && !m.replacesUnread && strings.Contains(m.Log(), "gone before it was delivered") {
 		m.t.Fatal("a loss was reported")
 	}
 }
@@ -218,6 +220,8 @@ func (m *model) round(crashes bool) {
 			time.Sleep(time.Duration(m.random.IntN(10)) * time.Millisecond)
 			m.stopInOutage(crashes)
 			if m.random.IntN(2) == 0 {
+				m.replacesUnread = true
+				m.rotateSome(1)
 				m.compressLate()
 			}
 			m.startAgent()

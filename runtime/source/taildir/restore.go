@@ -131,8 +131,6 @@ func (t *tailer) adoptMissed(f *file) {
 	switch {
 	case log.group == nil:
 		return
-	case slices.ContainsFunc(logsOf(log.path), func(path string) bool { return t.byPath[path] != nil }):
-		return // It is a rotation itself. Those that have since had its number are its log's business.
 	case f.path != log.path:
 		since = f.afterRename(f.modified)
 	case !f.isFresh():
