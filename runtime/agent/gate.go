@@ -104,7 +104,7 @@ func (c *Channel) publish() {
 // work as there is. It reports whether some sink may now have any.
 func (s *Source) releasePuts(senderWaits bool) (woke bool) {
 	// A source that can read again has done its waiting where the events lie.
-	hurried := s.rereader != nil || s.agent.isStopping()
+	hurried := s.rereader != nil && !s.moreFollows.Load() || s.agent.isStopping()
 	for _, t := range s.targets {
 		c := t.channel
 		// With no keep-alive, a sender is refused if gathered events are in its way.
@@ -126,6 +126,9 @@ func (s *Source) Hurry() {
 		t.channel.gate.open()
 	}
 }
+
+// ExpectMore implements gather.Output.
+func (s *Source) ExpectMore(follows bool) { s.moreFollows.Store(follows) }
 
 // Clock implements gather.Output.
 func (s *Source) Clock() gather.Clock { return s.agent.clock }

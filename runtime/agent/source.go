@@ -27,9 +27,11 @@ type Source struct {
 	number   int // in the agent's list, from 1
 	impl     source.Source
 	rereader source.Rereader // impl, if it can read again
-	env      *component.Env
-	storage  *storage
-	state    atomic.Int32
+	// moreFollows is set while a source that can read again has more puts at hand.
+	moreFollows atomic.Bool
+	env         *component.Env
+	storage     *storage
+	state       atomic.Int32
 
 	claiming       claiming
 	stages         stages

@@ -13,6 +13,8 @@ const (
 	leastRest = 5 * time.Millisecond
 	// minRescan keeps a pause of 0 from spinning.
 	minRescan = 10 * time.Millisecond
+	// thoroughPause is the time between two looks at a file whose changes are reported.
+	thoroughPause = time.Minute
 	// floodBytes is growth during one rest that calls for shorter ones.
 	floodBytes = 8 << 20
 )
@@ -25,6 +27,7 @@ func (t *tailer) keepScanning(ctx context.Context) {
 	pace := gather.Pace{Clock: clock}
 	pause := min(c.RescanIncrement, c.RescanMax)
 	rescanAt := time.Now().Add(pause)
+	lastThorough := time.Now()
 	var restUntil time.Time
 	for {
 		resting := time.Now().Before(restUntil)
@@ -41,8 +44,13 @@ func (t *tailer) keepScanning(ctx context.Context) {
 		began := time.Now()
 		t.catchStrays(news.renames)
 		if news.all || !began.Before(rescanAt) {
+			thorough := news.all || began.Sub(lastThorough) >= thoroughPause
+			if thorough {
+				lastThorough = began
+			}
+			changed := t.rescan(thorough)
 			// Rescans need to be frequent only where they alone find the changes.
-			if changed := t.rescan(); changed && len(news.paths) == 0 {
+			if changed && len(news.paths) == 0 {
 				pause = 0
 			}
 			pause = min(pause+c.RescanIncrement, c.RescanMax)

@@ -2,6 +2,7 @@ package taildir
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,8 @@ type gathering struct {
 }
 
 func (g *gathering) Clock() gather.Clock { return g.clock }
+func (g *gathering) ExpectMore(bool)     {}
+func (g *gathering) Hurry()              {}
 
 func (g *gathering) Put(ctx context.Context, b *event.Batch) (source.Receipt, error) {
 	g.puts.Add(1)
@@ -60,5 +63,21 @@ func TestATrickleWaitsInItsFile(t *testing.T) {
 	// Each rest is four times as long as the last, so however slow the machine, there are few.
 	if puts := out.puts.Load(); puts > 12 {
 		t.Errorf("%d lines took %d puts", lines, puts)
+	}
+}
+
+func TestTheLinesOfManyFilesGoOnTogether(t *testing.T) {
+	const files = 200
+	r := newRig(t, `.*\.log`)
+	for i := range files {
+		r.add(fmt.Sprint(i, ".log"), fmt.Sprintln("line", i))
+	}
+	r.Flow = &agenttest.Flow{Source: New(r.config)}
+	r.Options.MaxDelay = time.Hour
+	r.Start(t)
+	r.Take(files)
+	// Each rest is four times as long as the last, so however slow the machine, there are few.
+	if wakings := r.Metric("k1", "BatchEmptyCount"); wakings > 20 {
+		t.Errorf("the sink ran out of events %d times", wakings)
 	}
 }

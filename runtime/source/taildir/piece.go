@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 	"github.com/flumec/flumec/runtime/source"
 )
 
@@ -129,6 +130,7 @@ func (t *tailer) cutText(b *event.Batch, f *file, text []byte, flush flush, limi
 // put leaves the caller its reference to b, and frees the lock meanwhile.
 func (t *tailer) put(ctx context.Context, b *event.Batch, size int) (source.Receipt, error) {
 	b.Retain()
+	gather.Of(t.out).ExpectMore(t.queue.Len() > 0)
 	t.mu.Unlock()
 	defer t.mu.Lock()
 	receipt, err := t.out.Put(ctx, b)

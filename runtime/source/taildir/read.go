@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/budget/gather"
 	"github.com/flumec/flumec/runtime/source/internal/writers"
 )
 
@@ -39,6 +40,7 @@ func (t *tailer) keepReading(ctx context.Context) error {
 			return err
 		}
 		if !busy {
+			gather.Of(t.out).Hurry() // The last turns may have had nothing to put.
 			select {
 			case <-t.work:
 			case <-ctx.Done():

@@ -22,7 +22,7 @@ func (t *tailer) begin(saved []entry, skipToEnd bool) {
 	t.skips = nil
 	t.guide(restored)
 	t.began = time.Now()
-	t.rescan()
+	t.rescan(true)
 
 	var found []*file
 	for f := t.dequeue(); f != nil; f = t.dequeue() {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/source/internal/folder"
+	"github.com/flumec/flumec/runtime/source/internal/writers"
 )
 
 const (
@@ -72,16 +73,24 @@ func (t *tailer) groupFor(path string) *group {
 	return nil
 }
 
-// rescan looks at every file of every group, and reports whether one had changed.
-func (t *tailer) rescan() bool {
+// rescan looks at the files of every group, and reports whether one had changed. Unless
+// it is thorough, it leaves out those whose every change the system reports.
+func (t *tailer) rescan(thorough bool) bool {
 	t.scans++
 	t.findDirectories()
 	var seen []*sighting
 	for dir, d := range t.dirs {
-		if d.stamp.Stale(dir) || !t.config.CachePatternMatching {
+		namesMayDiffer := d.stamp.Stale(dir) || !t.config.CachePatternMatching
+		if namesMayDiffer {
 			t.list(dir, d)
 		}
+		trustsNotices := !thorough && !namesMayDiffer && writers.AreAllHere(dir)
 		for path, g := range d.matches {
+			f := t.byPath[path]
+			if trustsNotices && f != nil && f.target == "" && t.watcher.keep(path, f.id) {
+				f.scan = t.scans
+				continue
+			}
 			seen = t.look(seen, path, g)
 		}
 	}

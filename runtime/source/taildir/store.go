@@ -185,19 +185,20 @@ func parsePlaces(data []byte) (places []place, err error) {
 // save replaces both files, unless nothing has changed.
 func (s *store) save(entries []entry) error {
 	// Each use of slices.SortFunc on a struct would add 20 kB to every agent.
-	sort.Slice(entries, func(i, j int) bool { return compareEntries(entries[i], entries[j]) < 0 })
+	sort.Slice(entries, func(i, j int) bool { return comparePlaces(entries[i].place, entries[j].place) < 0 })
 	if s.written && slices.Equal(entries, s.stored) {
 		return nil
 	}
-	ids := identities{Version: identityVersion, Files: []entry{}}
+	ids := identities{Version: identityVersion, Files: make([]entry, 0, len(entries))}
 	places := make([]place, len(entries))
 	for i, e := range entries {
-		if places[i] = e.place; e.known {
+		places[i] = e.place
+		if e.known {
 			ids.Files = append(ids.Files, e)
 		}
 	}
 	for _, e := range s.stored {
-		i, samePlace := slices.BinarySearchFunc(entries, e, compareEntries)
+		i, samePlace := slices.BinarySearchFunc(places, e.place, comparePlaces)
 		if e.known && (!samePlace || entries[i] != e) {
 			ids.Previous = append(ids.Previous, e)
 		}
@@ -212,7 +213,7 @@ func (s *store) save(entries []entry) error {
 	return nil
 }
 
-func compareEntries(a, b entry) int {
+func comparePlaces(a, b place) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Inode, b.Inode), cmp.Compare(a.Pos, b.Pos))
 }
 

@@ -90,26 +90,36 @@ func (w *watcher) add(path string, mask uint32) error {
 // follow does the same for the writes to a file. Only those that are followed cost
 // anything, however busy their neighbours are.
 func (w *watcher) follow(path string, file fileID, isLink bool) (err error) {
-	if w == nil {
+	if w == nil || w.keep(path, file) {
 		return nil
 	}
-	f, known := w.followed[path]
-	if !known || f.file != file || !w.writes.keep(f.watch, f.watched, f.watched == path) {
-		f = followed{file: file, watched: path}
-		err = errors.ErrUnsupported
-		if isLink || len(w.writes.watches) < maxFollowed {
-			f.watch, err = w.writes.add(path, syscall.IN_MODIFY, true)
-		}
-		if err != nil && !isLink {
-			f.watched, _ = folder.Split(path)
-			f.watch, err = w.writes.add(f.watched, syscall.IN_MODIFY, false)
-		}
+	f := followed{file: file, watched: path, wanted: true}
+	err = errors.ErrUnsupported
+	if isLink || len(w.writes.watches) < maxFollowed {
+		f.watch, err = w.writes.add(path, syscall.IN_MODIFY, true)
+	}
+	if err != nil && !isLink {
+		f.watched, _ = folder.Split(path)
+		f.watch, err = w.writes.add(f.watched, syscall.IN_MODIFY, false)
 	}
 	if err == nil {
-		f.wanted = true
 		w.followed[path] = f
 	}
 	return err
+}
+
+// keep is follow for a file that is followed already. It reports false for any other.
+func (w *watcher) keep(path string, file fileID) bool {
+	if w == nil {
+		return false
+	}
+	f, known := w.followed[path]
+	if !known || f.file != file || !w.writes.keep(f.watch, f.watched, f.watched == path) {
+		return false
+	}
+	f.wanted = true
+	w.followed[path] = f
+	return true
 }
 
 func (w *watcher) sweep() {
@@ -166,12 +176,13 @@ func (w *watcher) hear(writes bool) error {
 	if writes == w.hearWrites {
 		return nil
 	}
-	var wanted syscall.EpollEvent
+	// To ask for no events is not enough: inotify wakes its waiters without saying what for.
+	operation := syscall.EPOLL_CTL_DEL
 	if writes {
-		wanted.Events = syscall.EPOLLIN
+		operation = syscall.EPOLL_CTL_ADD
 	}
 	w.hearWrites = writes
-	return syscall.EpollCtl(w.pollerFD, syscall.EPOLL_CTL_MOD, w.writes.fd, &wanted)
+	return syscall.EpollCtl(w.pollerFD, operation, w.writes.fd, &syscall.EpollEvent{Events: syscall.EPOLLIN})
 }
 
 func (w *watcher) close() {

@@ -22,6 +22,7 @@ type watcher struct{}
 func newWatcher() (*watcher, error)                { return nil, nil }
 func (*watcher) add(string, uint32) error          { return nil }
 func (*watcher) follow(string, fileID, bool) error { return nil }
+func (*watcher) keep(string, fileID) bool          { return false }
 func (*watcher) sweep()                            {}
 func (*watcher) close()                            {}
 

@@ -96,6 +96,9 @@ type Output interface {
 	Stores() bool
 	// Hurry lets what has been put go on without a further wait.
 	Hurry()
+	// ExpectMore says whether further puts follow the next at once, as when many files
+	// have each got a line. The last of them, or Hurry, then lets all go on together.
+	ExpectMore(follows bool)
 }
 
 // Of returns the gathering side of an output. One that is not an agent's never gathers.
@@ -108,6 +111,7 @@ func Of(out source.Output) Output {
 
 type never struct{}
 
-func (never) Clock() Clock { return Clock{} }
-func (never) Stores() bool { return false }
-func (never) Hurry()       {}
+func (never) Clock() Clock    { return Clock{} }
+func (never) Stores() bool    { return false }
+func (never) Hurry()          {}
+func (never) ExpectMore(bool) {}
