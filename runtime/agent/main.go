@@ -14,6 +14,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/agent/logpipe"
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 )
 
 // Exit statuses.
@@ -39,10 +40,11 @@ func MainWithArgs(info Info, args []string, wire func(*Agent)) {
 		fmt.Fprintf(os.Stderr, "%v\nRun with --help for usage.\n", err)
 		os.Exit(exitUsage)
 	case line.version && line.live != nil:
-		// This is an upgrade's trial, which the old agent survives. See tryProgram.
+		// This is the trial before a hand-over, which the old agent survives. See handover.Try.
 		line.setUpLog(os.Stderr)
 		a := New(info, line.options)
 		wire(a)
+		fmt.Print("\n", handover.FormatWants(a.wants()))
 		os.Exit(statusAfter(a.Err()))
 	case line.version:
 		fmt.Printf("agent %s, configuration %s, built by flumec %s\n", info.Name, info.Hash, info.Version)
@@ -66,7 +68,7 @@ func MainWithArgs(info Info, args []string, wire func(*Agent)) {
 	pipe := logpipe.New(os.Stderr, func(dropped int) { slog.Warn("the log's reader had stalled, and missed some lines", "lines", dropped) })
 	logpipe.Process.Store(pipe)
 	line.setUpLog(pipe)
-	signals := catchSignals(pipe)
+	catchSignals(pipe)
 	boundGarbage()
 
 	a := New(info, line.options)
@@ -76,10 +78,10 @@ func MainWithArgs(info Info, args []string, wire func(*Agent)) {
 	}
 	wire(a)
 	a.ownsProcess = true
-	status := statusAfter(a.run(signals, line.stopTimeout))
+	status := statusAfter(a.run(line.stopTimeout))
 	// A reader that has stalled must not hold up the exit.
 	flushLog := func() { _ = pipe.Flush(context.Background(), lastLinesTime) }
-	a.succession.end(flushLog)
+	status = a.succession.end(status, flushLog)
 	flushLog()
 	os.Exit(status)
 }

@@ -17,13 +17,19 @@ import (
 // and a wrapper may both pass on the one Ctrl-C.
 const sameKeyPress = 500 * time.Millisecond
 
-// catchSignals returns the signals that ask for a stop, and deals with the others.
-func catchSignals(log io.Writer) <-chan os.Signal {
-	stops := make(chan os.Signal, 2)
+// stops has the signals that ask the process for a stop.
+var stops = make(chan os.Signal, 2)
+
+func catchStops() {
 	signal.Notify(stops, syscall.SIGTERM, os.Interrupt, handOver)
 	if !signal.Ignored(syscall.SIGHUP) { // It is under nohup.
 		signal.Notify(stops, syscall.SIGHUP)
 	}
+}
+
+// catchSignals fills stops, and deals with the other signals.
+func catchSignals(log io.Writer) {
+	catchStops()
 	// A log pipe that closes must not end the agent with events in memory.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -35,7 +41,6 @@ func catchSignals(log io.Writer) <-chan os.Signal {
 			_, _ = log.Write(allStacks()) // The log never fails.
 		}
 	}()
-	return stops
 }
 
 func allStacks() []byte {
@@ -48,14 +53,14 @@ func allStacks() []byte {
 }
 
 // run starts the agent, and stops it on a signal or, with no sources, once it is empty.
-func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
+func (a *Agent) run(stopTimeout time.Duration) error {
 	socket := a.openSocket()
 	defer socket.close()
 	if err := a.Start(); err != nil {
 		return err
 	}
 	socket.serve()
-	signals = a.succession.begin(signals)
+	signals := a.succession.begin()
 	if ready := a.ready; ready != nil {
 		_, _ = ready.WriteString("\n") // Whoever asked may be gone.
 		_ = ready.Close()
@@ -73,10 +78,11 @@ func (a *Agent) run(signals <-chan os.Signal, stopTimeout time.Duration) error {
 			stop()
 			received = a.awaitHandOver(signals, stopTimeout, forceStop)
 		}
-		a.options.Log.Info("stopping", "signal", received, "deadline", stopTimeout)
-		deadline <- time.Now().Add(stopTimeout)
+		left := a.succession.timeLeft(stopTimeout)
+		a.options.Log.Info("stopping", "signal", received, "deadline", left)
+		deadline <- time.Now().Add(left)
 		stop()
-		time.AfterFunc(stopTimeout, forceStop)
+		time.AfterFunc(left, forceStop)
 
 		// A second signal brings the deadline forward to now.
 		for began := time.Now(); time.Since(began) < sameKeyPress; {

@@ -3,6 +3,7 @@
 package agent
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -16,7 +17,6 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/internal/net/handover"
-	"github.com/flumec/flumec/runtime/internal/net/unread"
 )
 
 const (
@@ -26,13 +26,25 @@ const (
 	// of the binary to go back to, or noPrevious.
 	previousVariable = "FLUMEC_PREVIOUS"
 	noPrevious       = -1
-	// trialTime is how long a new binary has to print its version.
-	trialTime = 10 * time.Second
 )
+
+// After an exec, a signal would end the process, and with it the input that waits in its
+// sockets. So it is caught before anything slow, such as flume-env.sh.
+func init() {
+	if os.Getenv(previousVariable) != "" {
+		catchStops()
+	}
+}
 
 // succession takes sockets from the last agent, and leaves them to the next. That is
 // another child of flumec, or else this very process after an exec. An exec keeps the
 // process id, so systemd and a container see no restart.
+//
+// Input waits in a socket that is passed on, so some agent must read each one. Therefore:
+//
+//   - Only what the next agent has said that it wants is passed. The rest is read out.
+//   - If that agent cannot start, the old one comes back.
+//   - A stop does not call off a hand-over. It is passed on too.
 type succession struct {
 	log     *slog.Logger
 	program string
@@ -42,6 +54,11 @@ type succession struct {
 	previous                int // see previousVariable
 	hasStarted              bool
 	upgrades                chan os.Signal
+
+	givenStop *handover.Stop // what the last agent was asked, or nil
+	// stop is the first request to stop, or nil. From begin until watched closes, only watch uses it.
+	stop    *handover.Stop
+	watched chan struct{}
 }
 
 // inherit comes before any component is made, since one may start a child process.
@@ -59,6 +76,8 @@ func (s *succession) inherit(log *slog.Logger) {
 	if s.mailbox == nil {
 		return
 	}
+	s.givenStop = handover.GivenStop()
+	s.stop = s.givenStop
 	s.isUpgrade = err == nil
 	s.isSupervised = !s.isUpgrade
 	if s.isUpgrade && previous != noPrevious {
@@ -77,122 +96,172 @@ func (s *succession) inherit(log *slog.Logger) {
 
 // begin follows a start that went well. It passes on the signals to stop, and adds a
 // hand-over when an upgrade is asked for.
-func (s *succession) begin(stops <-chan os.Signal) <-chan os.Signal {
+func (s *succession) begin() <-chan os.Signal {
 	s.hasStarted = true
 	if s.previous != noPrevious {
 		_ = syscall.Close(s.previous) // It was only read.
 	}
+	// These are systemd's, unless the file was edited again during the hand-over.
 	s.discard(handover.Settle(), "closed a socket that the configuration has no source for")
 
 	passedOn := make(chan os.Signal, cap(stops))
-	go func() {
-		upgrades := s.upgrades
-		for {
-			received := handOver
-			select {
-			case received = <-stops:
-				s.noteStop(received)
-			case <-upgrades:
-				if err := s.prepareUpgrade(); err != nil {
-					s.log.Error("not upgrading; the old agent runs on", component.Err(err))
-					continue
-				}
-				s.log.Info("upgrading", "program", s.program)
-				handover.Begin()
-			}
-			upgrades = nil // A stop is under way.
-			passedOn <- received
-		}
-	}()
+	if s.givenStop != nil {
+		s.log.Info("a stop came during the hand-over; reading what senders have written since")
+		passedOn <- s.givenStop.Signal
+	}
+	s.watched = make(chan struct{})
+	go s.watch(passedOn)
 	return passedOn
 }
 
-// noteStop tells flumec's request to make way from any other, after which no agent follows.
-func (s *succession) noteStop(received os.Signal) {
-	if received == handOver && s.isSupervised && s.mailbox.TakeAnnouncement() {
-		handover.Begin()
-	} else {
-		handover.Cancel()
+// watch runs until stops is closed.
+func (s *succession) watch(passedOn chan<- os.Signal) {
+	defer close(s.watched)
+	for {
+		isRunning := s.stop == nil && !handover.IsActive()
+		received, isOpen := handOver, true
+		select {
+		case <-s.upgrades:
+			if !isRunning || !s.beginUpgrade() {
+				continue
+			}
+		case received, isOpen = <-stops:
+			if !isOpen {
+				return
+			}
+			isReload := isRunning && received == handOver && s.beginReload()
+			if !isReload {
+				s.noteStop(received)
+			}
+		}
+		select {
+		case passedOn <- received:
+		default: // The agent has had all the signals that it heeds.
+		}
 	}
 }
 
-// prepareUpgrade does all that can fail while the old agent can still run on.
-func (s *succession) prepareUpgrade() (err error) {
-	if s.isSupervised {
-		return errors.New("flumec runs this agent, and reloads it when its file changes")
+func (s *succession) noteStop(received os.Signal) {
+	// SIGUSR2 is the gentlest request, so any other takes its place.
+	if s.stop == nil || s.stop.Signal == handOver {
+		s.stop = &handover.Stop{Signal: received.(syscall.Signal), Asked: time.Now()}
 	}
-	if err := tryProgram(s.program); err != nil {
-		return fmt.Errorf("%s: %w", s.program, err)
+}
+
+// timeLeft returns how much of the time for a stop is left to this agent.
+func (s *succession) timeLeft(stopTimeout time.Duration) time.Duration {
+	if s.givenStop == nil || s.givenStop.Signal == handOver {
+		return stopTimeout
+	}
+	return max(stopTimeout-time.Since(s.givenStop.Asked), 0)
+}
+
+// beginReload reports whether flumec has announced a successor.
+func (s *succession) beginReload() bool {
+	if !s.isSupervised {
+		return false
+	}
+	wants, isAnnounced := s.mailbox.TakeAnnouncement()
+	if isAnnounced {
+		handover.Begin(wants)
+	}
+	return isAnnounced
+}
+
+// beginUpgrade reports whether the binary at the agent's path can take over.
+func (s *succession) beginUpgrade() bool {
+	wants, err := s.prepareUpgrade()
+	if err != nil {
+		s.log.Error("not upgrading; the old agent runs on", component.Err(err))
+		return false
+	}
+	s.log.Info("upgrading", "program", s.program)
+	handover.Begin(wants)
+	return true
+}
+
+// prepareUpgrade does all that can fail while the old agent can still run on.
+func (s *succession) prepareUpgrade() ([]handover.Want, error) {
+	if s.isSupervised {
+		return nil, errors.New("flumec runs this agent, and reloads it when its file changes")
+	}
+	wants, err := handover.Try(s.program, os.Args)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", s.program, err)
 	}
 	if s.mailbox == nil {
 		s.mailbox, err = handover.NewMailbox()
 	}
-	return err
+	return wants, err
 }
 
-// tryProgram fails unless a binary runs on this host, takes this process's flags, and finds its
-// late values sound. The word "status" after --version asks for that, and a release too old to
-// take sockets refuses it.
-func tryProgram(path string) error {
-	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
-	if err != nil {
-		return err
+// end follows the agent's stop, or its failure to start. It returns the exit status, unless
+// the process becomes another agent.
+func (s *succession) end(status int, flushLog func()) int {
+	if s.givenStop != nil {
+		status = cmp.Or(status, s.givenStop.Status)
 	}
-	defer null.Close() //nolint:errcheck // It keeps nothing.
-	args := slices.Concat(os.Args, []string{"--version", "status"})
-	process, err := os.StartProcess(path, args, &os.ProcAttr{Files: []*os.File{null, null, os.Stderr}})
-	if err != nil {
-		return err
+	switch {
+	case s.hasStarted && handover.IsActive():
+		s.leave(handover.Passed())
+	case !s.hasStarted && s.mailbox != nil:
+		s.leave(handover.Inherited())
+	default:
+		return status
 	}
-	timer := time.AfterFunc(trialTime, func() { _ = process.Kill() }) // It may just have exited.
-	defer timer.Stop()
-	state, err := process.Wait()
-	if err == nil && !state.Success() {
-		return fmt.Errorf("it does not run with this agent's flags and values, or is too old to take over: %v", state)
-	}
-	return err
-}
-
-// end follows the agent's stop, or its failure to start. It returns unless the process becomes another agent.
-func (s *succession) end(flushLog func()) {
-	if !s.hasStarted {
-		s.giveBack(flushLog)
-		return
-	}
-	sockets := handover.Passed()
-	if !handover.IsActive() {
-		s.discard(sockets, "closed a socket, since a stop has called off the hand-over")
-		return
-	}
-	s.leave(sockets)
 	if s.isSupervised {
-		return
+		return status
 	}
 
+	flushLog()
+	s.releaseSignals()
+	if !s.hasStarted {
+		s.goBackTo(s.previous, handover.PreviousFiles(), flushLog)
+	} else if s.stop != nil && s.mailbox.IsEmpty() {
+		return status
+	} else {
+		s.goOn(status, flushLog)
+	}
+	if err := s.mailbox.Discard(); err != nil {
+		s.log.Error(err.Error())
+	}
+	return exitFailed
+}
+
+// releaseSignals comes just before an exec, which would forget a signal that is caught from now on.
+func (s *succession) releaseSignals() {
+	signal.Ignore(upgradeSignal)
+	signal.Stop(stops)
+	close(stops)
+	if s.hasStarted {
+		<-s.watched
+	}
+	for received := range stops {
+		s.noteStop(received)
+	}
+}
+
+// goOn becomes the new agent, or else this one again. It returns only if both have failed.
+func (s *succession) goOn(status int, flushLog func()) {
+	if s.stop != nil {
+		s.stop.Status = status
+	}
 	// The file may be gone, but Linux still has this binary. Elsewhere there is no way back.
 	previous, err := syscall.Open("/proc/self/exe", syscall.O_RDONLY, 0)
 	if err != nil {
 		previous = noPrevious
 	}
-	s.become(s.program, previous, flushLog)
-	s.goBackTo(previous, flushLog)
-	flushLog()
-	os.Exit(exitFailed)
+	files := handover.OwnFiles()
+	s.become(s.program, previous, files.ToKeep())
+	s.goBackTo(previous, files, flushLog)
 }
 
-// giveBack leaves the sockets for the old agent, after a failure to start.
-func (s *succession) giveBack(flushLog func()) {
-	if s.mailbox != nil {
-		s.leave(handover.Inherited())
-		s.goBackTo(s.previous, flushLog)
-	}
-}
-
-func (s *succession) goBackTo(binary int, flushLog func()) {
+func (s *succession) goBackTo(binary int, files handover.Files, flushLog func()) {
 	if binary != noPrevious {
 		s.log.Error("the new agent did not start; going back to the old one")
+		flushLog()
 		syscall.CloseOnExec(binary)
-		s.become("/proc/self/fd/"+strconv.Itoa(binary), noPrevious, flushLog)
+		s.become("/proc/self/fd/"+strconv.Itoa(binary), noPrevious, files.ToUse())
 	}
 }
 
@@ -204,38 +273,26 @@ func (s *succession) leave(sockets []*handover.Socket) {
 }
 
 // become returns only if it has failed.
-func (s *succession) become(path string, previous int, flushLog func()) {
-	flushLog()
-	// A signal that is caught from now on would be forgotten. Nothing is left in memory, so
-	// one that asks for a stop may just end the process.
-	signal.Reset(syscall.SIGTERM, os.Interrupt)
-	signal.Ignore(upgradeSignal)
-	if s.hasStarted && !handover.IsActive() {
-		os.Exit(0) // One has come just now.
-	}
+func (s *succession) become(path string, previous int, filesEntry string) {
 	mailbox, err := s.mailbox.ForExec()
 	if err == nil {
-		args := slices.Concat([]string{s.program}, os.Args[1:])
-		err = syscall.Exec(path, args, append(os.Environ(), mailbox, previousVariable+"="+strconv.Itoa(previous)))
+		env := append(os.Environ(), mailbox, filesEntry, previousVariable+"="+strconv.Itoa(previous))
+		if s.stop != nil {
+			env = append(env, s.stop.Entry())
+		}
+		err = syscall.Exec(path, slices.Concat([]string{s.program}, os.Args[1:]), env)
 	}
 	s.log.Error("cannot run "+path, component.Err(err))
 }
 
-// discard closes sockets, and logs each port and the input that is lost with connections.
+// discard closes sockets, and logs each port and the input that is lost.
 func (s *succession) discard(sockets []*handover.Socket, why string) {
-	lost := 0
 	for _, socket := range sockets {
 		if socket.Kind != handover.Connection {
 			s.log.Warn(why, "address", socket.Address.String())
 		}
-		lost += len(socket.Unread)
-		if file, err := socket.Open(); err == nil {
-			lost += unread.Queued(file)
-			_ = file.Close() // It is a copy.
-		}
-		socket.Close()
 	}
-	if lost > 0 {
-		s.log.Error("input that came during the hand-over was cut off; it is lost unless it is sent again", "bytes", lost)
+	if err := handover.Discard(sockets); err != nil {
+		s.log.Error(err.Error())
 	}
 }

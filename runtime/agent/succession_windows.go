@@ -3,6 +3,7 @@ package agent
 import (
 	"log/slog"
 	"os"
+	"time"
 )
 
 // succession does nothing, since Windows passes no sockets.
@@ -10,6 +11,8 @@ type succession struct{ isUpgrade bool }
 
 func (*succession) inherit(*slog.Logger) {}
 
-func (*succession) begin(stops <-chan os.Signal) <-chan os.Signal { return stops }
+func (*succession) begin() <-chan os.Signal { return stops }
 
-func (*succession) end(func()) {}
+func (*succession) timeLeft(stopTimeout time.Duration) time.Duration { return stopTimeout }
+
+func (*succession) end(status int, _ func()) int { return status }

@@ -104,13 +104,13 @@ func TestReloadLosesAndRepeatsNothing(t *testing.T) {
 	}
 
 	edit(reloaded + "${env:FLUMEC_UNSET}")
-	p.WaitLog("going back to the old one")
-	waitCount(t, p, "INFO started", 3)
+	p.WaitLog("the new agent cannot take over")
+	waitCount(t, p, "the old agent runs on", 2)
 
 	if err := os.Remove(at("a.properties")); err != nil {
 		t.Fatal(err)
 	}
-	waitCount(t, p, "the old agent runs on", 2)
+	waitCount(t, p, "the old agent runs on", 3)
 
 	n := ledger.Stop()
 	harness.WaitLines(t, at("out"), n)

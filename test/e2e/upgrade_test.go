@@ -172,6 +172,26 @@ func (s *senders) audit(p *harness.Process, out string) {
 	s.t.Logf("%d lines", n)
 }
 
+// takenPort returns a port that no agent can have, which only its start finds out.
+func takenPort(t *testing.T) int {
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = taken.Close() })
+	return taken.Addr().(*net.TCPAddr).Port
+}
+
+// oneSourceTooMany returns lines that keep the agent of upgraded from starting.
+func oneSourceTooMany(t *testing.T) string {
+	return fmt.Sprint(`
+a1.sources = tcp udp cat more
+a1.sources.more.type = netcat
+a1.sources.more.channels = c
+a1.sources.more.bind = 127.0.0.1
+a1.sources.more.port = `, takenPort(t))
+}
+
 func TestAReloadRefusesAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	dir, s := t.TempDir(), newSenders(t)
@@ -184,7 +204,7 @@ func TestAReloadRefusesAndLosesNothing(t *testing.T) {
 	s.startProbes()
 	edit("out/2")
 	harness.WaitLines(t, filepath.Join(dir, "out/2"), 1)
-	edit("${env:FLUMEC_UNSET}")
+	edit("out/2" + oneSourceTooMany(t))
 	p.WaitLog("going back to the old one")
 	waitCount(t, p, "INFO started", 3)
 	s.audit(p, filepath.Join(dir, "out"))
@@ -201,13 +221,7 @@ func TestAnUpgradeRefusesAndLosesNothing(t *testing.T) {
 		}
 	}
 	first, second := build("out/1"), build("out/2")
-	// Only a start finds that a port is taken.
-	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer taken.Close() //nolint:errcheck // It only holds the port.
-	broken := build(fmt.Sprint("out/1\na1.sources.cat.port = ", taken.Addr().(*net.TCPAddr).Port))
+	broken := build("out/1" + oneSourceTooMany(t))
 	install(first)
 	p := harness.StartAgent(t, path, harness.Options{Dir: dir, Args: s.flags()})
 	s.startStreams()
@@ -272,4 +286,189 @@ func TestSocketsOfSystemdOutliveARestart(t *testing.T) {
 	p.Stop()
 	s.flow()
 	s.audit(activate(), filepath.Join(dir, "out"))
+}
+
+// slowToStop is upgraded with one more flow, which has a folder of its own for a destination.
+// With a file in that folder's place, a hand-over lasts for as long as the test likes.
+const slowToStop = `
+a1.sources = tcp udp cat one
+a1.channels = c d
+a1.sinks = k l
+a1.sources.one.type = netcat
+a1.sources.one.bind = 127.0.0.1
+a1.sources.one.port = ${sys:one}
+a1.sources.one.channels = d
+a1.channels.d.type = memory
+a1.sinks.l.type = file_roll
+a1.sinks.l.channel = d
+a1.sinks.l.sink.directory = held
+`
+
+// slowHandOver is an agent that is asked to make way, by an upgrade or by a reload.
+type slowHandOver struct {
+	*senders
+	*harness.Process
+	dir      string
+	onePort  int
+	isReload bool
+}
+
+func startSlowHandOver(t *testing.T, isReload bool) *slowHandOver {
+	h := &slowHandOver{senders: newSenders(t), dir: t.TempDir(), onePort: harness.FreePort(t), isReload: isReload}
+	config := upgraded + "out/1" + slowToStop
+	harness.WriteFile(t, filepath.Join(h.dir, "a.properties"), config)
+	flags := append(h.flags(), fmt.Sprint("-Done=", h.onePort), "--stop-timeout=10m")
+	if isReload {
+		command := []string{filepath.Join(binDir, "flumec"), "run", "--watch", "--metrics", "a.properties", "--"}
+		h.Process = startFlumec(t, h.dir, append(command, flags...)...)
+		h.WaitLog("INFO started")
+	} else {
+		binary := harness.BuildWith(t, config, compiler.Options{Configurable: true}, withMetrics)
+		h.Process = harness.StartAgent(t, binary, harness.Options{Dir: h.dir, Args: append(flags, "-f", "a.properties")})
+	}
+	return h
+}
+
+// begin returns once the old agent's sources have stopped, and its sink holds it up.
+func (h *slowHandOver) begin(t *testing.T, edit string) {
+	if err := os.RemoveAll(filepath.Join(h.dir, "held")); err != nil {
+		t.Fatal(err)
+	}
+	harness.WriteFile(t, filepath.Join(h.dir, "held"), "")
+	fmt.Fprintln(harness.Dial(t, h.onePort), "held")
+	h.WaitLog("failing, will retry")
+	harness.WriteFile(t, filepath.Join(h.dir, "a.properties"), upgraded+"out/2"+slowToStop+edit)
+	if !h.isReload {
+		h.Signal(syscall.SIGUSR1)
+	}
+	h.WaitLog("waiting for its events to be delivered")
+}
+
+func (h *slowHandOver) finish(t *testing.T) {
+	if err := os.Remove(filepath.Join(h.dir, "held")); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// sendInEachWay writes a line on an open connection, on a new one, and in a datagram.
+func (h *slowHandOver) sendInEachWay(t *testing.T, open net.Conn) {
+	fresh, tcpErr := net.Dial("tcp", h.syslog)
+	packets, udpErr := net.Dial("udp", h.syslog)
+	if err := errors.Join(tcpErr, udpErr); err != nil {
+		t.Fatal(err)
+	}
+	for _, conn := range []net.Conn{open, fresh, packets} {
+		_, err := fmt.Fprintln(conn, h.message())
+		if err := errors.Join(err, conn.Close()); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// openConnection returns one that the agent has accepted.
+func (h *slowHandOver) openConnection(t *testing.T) net.Conn {
+	conn, err := net.Dial("tcp", h.syslog)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	fmt.Fprintln(conn, h.message())
+	harness.WaitLines(t, filepath.Join(h.dir, "out"), int(h.next.Load()))
+	return conn
+}
+
+func (h *slowHandOver) expectEveryLine(t *testing.T) {
+	t.Helper()
+	if status := h.Wait(); status != 0 {
+		t.Errorf("exit status %d", status)
+	}
+	n := int(h.next.Load())
+	if lost, repeated := harness.Audit(harness.ReadLines(t, filepath.Join(h.dir, "out")), n); lost+repeated > 0 {
+		t.Errorf("of %d lines, %d were lost, and %d repeated or broken", n, lost, repeated)
+	}
+}
+
+func inUpgradeAndReload(t *testing.T, test func(*testing.T, *slowHandOver)) {
+	t.Parallel()
+	for name, isReload := range map[string]bool{"upgrade": false, "reload": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, startSlowHandOver(t, isReload))
+		})
+	}
+}
+
+func TestAStopDuringAHandOverLosesNothing(t *testing.T) {
+	inUpgradeAndReload(t, func(t *testing.T, h *slowHandOver) {
+		open := h.openConnection(t)
+		h.begin(t, "")
+		h.sendInEachWay(t, open)
+		h.Signal(syscall.SIGTERM)
+		h.WaitLog("signal=terminated")
+		h.finish(t)
+		h.expectEveryLine(t)
+	})
+}
+
+func TestAStopLosesNothingEvenIfTheNextAgentFails(t *testing.T) {
+	inUpgradeAndReload(t, func(t *testing.T, h *slowHandOver) {
+		open := h.openConnection(t)
+		h.begin(t, fmt.Sprint("a1.sources.cat.port = ", takenPort(t)))
+		h.sendInEachWay(t, open)
+		h.Signal(syscall.SIGTERM)
+		h.WaitLog("signal=terminated")
+		h.finish(t)
+		h.WaitLog("going back to the old one")
+		h.expectEveryLine(t)
+	})
+}
+
+// A port that nobody will read must not take anything in.
+func TestAPortThatTheNextAgentLacksIsClosedAsInAStop(t *testing.T) {
+	inUpgradeAndReload(t, func(t *testing.T, h *slowHandOver) {
+		open := h.openConnection(t)
+		// A stop makes an event of a last line that has no end.
+		fmt.Fprint(open, h.message())
+		h.begin(t, fmt.Sprintf("a1.sources.tcp.port = %d\na1.sources.udp.port = %[1]d", harness.FreePort(t)))
+
+		if conn, err := net.Dial("tcp", h.syslog); err == nil {
+			_ = conn.Close()
+			t.Error("the TCP port still takes connections")
+		}
+		packets, err := net.ListenPacket("udp", h.syslog)
+		if err != nil {
+			t.Fatalf("the UDP port is still open: %v", err)
+		}
+		_ = packets.Close()
+		kept, err := net.Dial("tcp", h.netcat)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer kept.Close() //nolint:errcheck // The audit shows what it has brought.
+		fmt.Fprintln(kept, h.id())
+
+		h.finish(t)
+		waitCount(t, h.Process, "INFO started", 2)
+		h.Signal(syscall.SIGTERM)
+		h.expectEveryLine(t)
+	})
+}
+
+func TestWhatNoAgentCanReadIsCounted(t *testing.T) {
+	inUpgradeAndReload(t, func(t *testing.T, h *slowHandOver) {
+		open := h.openConnection(t)
+		// The old agent gives up its netcat port, and then finds that taken too.
+		h.begin(t, fmt.Sprint("a1.sources.cat.port = ", takenPort(t)))
+		rival, err := net.Listen("tcp", h.netcat)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer rival.Close() //nolint:errcheck // It only holds the port.
+		h.sendInEachWay(t, open)
+		h.finish(t)
+		h.WaitLog("81 bytes, in 1 datagrams and on 2 connections")
+		if status := h.Wait(); status != 1 {
+			t.Errorf("exit status %d", status)
+		}
+	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/agent"
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/value/late"
 	"github.com/flumec/flumec/runtime/value/properties"
 	"github.com/flumec/flumec/runtime/value/shape"
@@ -64,7 +65,7 @@ func readBounded(path string) ([]byte, error) {
 
 // read adds a file, whose entries replace earlier ones.
 func (f *File) read(path string) error {
-	data, err := readBounded(path)
+	data, err := handover.ReadFile(path, readBounded)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ const index = `<a href="metrics">metrics</a> <a href="metrics/prometheus">for Pr
 `
 
 func serve(status func() agent.Status, env *component.Env, s settings) (io.Closer, error) {
-	port, err := s.number("port", "41414", 0, 65535)
+	port, err := s.port()
 	if err != nil {
 		return nil, err
 	}

@@ -11,11 +11,15 @@ import (
 
 	"github.com/flumec/flumec/runtime/agent"
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // Prefix begins the name of every monitoring property.
 const Prefix = "flume.monitoring."
+
+const httpClass = "org.apache.flume.instrumentation.http.httpmetricsserver"
 
 type monitor struct {
 	defaults component.Properties
@@ -33,12 +37,28 @@ func New(defaults ...string) agent.Monitor {
 	return m
 }
 
-func (m *monitor) Open(a *agent.Agent, env *component.Env) (err error) {
+func (m *monitor) settings(given component.Properties) settings {
 	s := settings(maps.Clone(m.defaults))
-	maps.Copy(s, env.Properties)
-	switch kind := s.text("type", ""); strings.ToLower(kind) {
+	maps.Copy(s, given)
+	return s
+}
+
+// Wants returns the port that Open would claim, for a hand-over.
+func (m *monitor) Wants(given component.Properties) []handover.Want {
+	s := m.settings(given)
+	kind := s.kind()
+	port, err := s.port()
+	if err != nil || kind != "http" && kind != httpClass {
+		return nil
+	}
+	return ports.WantTCP(s.text("bind", ""), int(port), handover.NoProtocol)
+}
+
+func (m *monitor) Open(a *agent.Agent, env *component.Env) (err error) {
+	s := m.settings(env.Properties)
+	switch s.kind() {
 	case "":
-	case "http", "org.apache.flume.instrumentation.http.httpmetricsserver":
+	case "http", httpClass:
 		m.running, err = serve(func() agent.Status { return redact(a.Status()) }, env, s)
 	case "ganglia", "org.apache.flume.instrumentation.gangliaserver":
 		m.running, err = report(a.Status, env, s)
@@ -56,6 +76,10 @@ func (m *monitor) Close() error {
 }
 
 type settings component.Properties
+
+func (s settings) kind() string { return strings.ToLower(s.text("type", "")) }
+
+func (s settings) port() (int64, error) { return s.number("port", "41414", 0, 65535) }
 
 func (s settings) text(name, fallback string) string {
 	if value := setting.Trim(s[Prefix+name]); value != "" {

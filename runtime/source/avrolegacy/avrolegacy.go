@@ -10,7 +10,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/internal/net/web"
 	"github.com/flumec/flumec/runtime/internal/wire/avrorpc"
@@ -39,6 +41,11 @@ type avroLegacy struct {
 // New returns an Avro legacy source.
 func New(c Config) source.Source {
 	return &avroLegacy{config: c, rpc: avrorpc.Server{Protocol: protocol}}
+}
+
+// Wants implements handover.Claimant.
+func (a *avroLegacy) Wants() []handover.Want {
+	return ports.WantTCP(a.config.Host, a.config.Port, handover.NoProtocol)
 }
 
 func (a *avroLegacy) Open(env *component.Env, out source.Output) (err error) {

@@ -11,8 +11,10 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
 	"github.com/flumec/flumec/runtime/internal/net/peer"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/internal/wire/avroevent"
 	"github.com/flumec/flumec/runtime/internal/wire/avrorpc"
@@ -32,6 +34,11 @@ type avro struct {
 // New returns an avro source.
 func New(c Config) source.Source {
 	return &avro{config: c, rpc: avrorpc.Server{Protocol: avrorpc.Source}}
+}
+
+// Wants implements handover.Claimant.
+func (a *avro) Wants() []handover.Want {
+	return ports.WantTCP(a.config.Bind, a.config.Port, handover.NoProtocol)
 }
 
 func (a *avro) Open(env *component.Env, out source.Output) (err error) {

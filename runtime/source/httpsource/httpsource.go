@@ -11,7 +11,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/handler"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/internal/net/web"
 	"github.com/flumec/flumec/runtime/source"
@@ -28,6 +30,11 @@ type httpSource struct {
 
 // New returns an http source.
 func New(c Config) source.Source { return &httpSource{config: c, maxBody: intake.MaxMessage} }
+
+// Wants implements handover.Claimant.
+func (h *httpSource) Wants() []handover.Want {
+	return ports.WantTCP(h.config.Bind, h.config.Port, handover.NoProtocol)
+}
 
 func (h *httpSource) Open(env *component.Env, out source.Output) (err error) {
 	c := h.config

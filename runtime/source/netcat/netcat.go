@@ -12,7 +12,9 @@ import (
 	"github.com/flumec/flumec/runtime/charset"
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/internal/scan/newline"
 	"github.com/flumec/flumec/runtime/source"
@@ -36,6 +38,15 @@ type netcat struct {
 
 // New returns a netcat source.
 func New(c Config) source.Source { return &netcat{config: c, memory: intake.NewLineMemory()} }
+
+// Wants implements handover.Claimant.
+func (n *netcat) Wants() []handover.Want {
+	resumes := handover.NoProtocol
+	if n.config.Encoding.IsUTF8() {
+		resumes = handover.Netcat
+	}
+	return ports.WantTCP(n.config.Bind, n.config.Port, resumes)
+}
 
 func (n *netcat) Open(env *component.Env, out source.Output) (err error) {
 	n.env, n.out, n.failures = env, out, env.Counter("EventReadFail")
@@ -75,7 +86,7 @@ func (s *session) serve(ctx context.Context) {
 	defer buffer.Release()
 	started := false
 	if s.encoding.IsUTF8() { // Another encoding may have a byte order that only the start shows.
-		s.conn.AllowPassing()
+		s.conn.AllowPassing(handover.Netcat)
 	}
 	for {
 		fresh, err := buffer.Read(s.conn, time.Time{})

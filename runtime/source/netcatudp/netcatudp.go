@@ -9,7 +9,9 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/internal/net/peer"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/udp"
 	"github.com/flumec/flumec/runtime/source"
 )
@@ -23,6 +25,11 @@ type netcat struct {
 
 // New returns a netcatudp source.
 func New(c Config) source.Source { return &netcat{config: c} }
+
+// Wants implements handover.Claimant.
+func (n *netcat) Wants() []handover.Want {
+	return ports.WantUDP(n.config.Bind, n.config.Port)
+}
 
 func (n *netcat) Open(env *component.Env, out source.Output) (err error) {
 	n.Port, err = udp.Listen(env, out, n.config.Bind, n.config.Port)

@@ -4,7 +4,9 @@ import (
 	"context"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 	"github.com/flumec/flumec/runtime/source"
@@ -18,6 +20,11 @@ type scribe struct {
 
 // New returns a scribe source.
 func New(c Config) source.Source { return &scribe{config: c} }
+
+// Wants implements handover.Claimant.
+func (s *scribe) Wants() []handover.Want {
+	return ports.WantTCP("", s.config.Port, handover.NoProtocol)
+}
 
 func (s *scribe) Open(env *component.Env, out source.Output) (err error) {
 	s.intake = intake.New(env, out)

@@ -5,7 +5,9 @@ import (
 	"context"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/internal/wire/legacy"
 	"github.com/flumec/flumec/runtime/internal/wire/thrift"
@@ -21,6 +23,11 @@ type thriftLegacy struct {
 
 // New returns a Thrift legacy source.
 func New(c Config) source.Source { return &thriftLegacy{config: c} }
+
+// Wants implements handover.Claimant.
+func (t *thriftLegacy) Wants() []handover.Want {
+	return ports.WantTCP(t.config.Host, t.config.Port, handover.NoProtocol)
+}
 
 func (t *thriftLegacy) Open(env *component.Env, out source.Output) (err error) {
 	t.out, t.intake = out, intake.New(env, out)

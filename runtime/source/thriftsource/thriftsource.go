@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/internal/wire/thrift"
 	"github.com/flumec/flumec/runtime/source"
@@ -27,6 +29,11 @@ type thriftSource struct {
 
 // New returns a thrift source.
 func New(c Config) source.Source { return &thriftSource{config: c} }
+
+// Wants implements handover.Claimant.
+func (t *thriftSource) Wants() []handover.Want {
+	return ports.WantTCP(t.config.Bind, t.config.Port, handover.NoProtocol)
+}
 
 func (t *thriftSource) Open(env *component.Env, out source.Output) (err error) {
 	c := t.config

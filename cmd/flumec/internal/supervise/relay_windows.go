@@ -7,8 +7,12 @@ type relay struct{}
 
 func newRelay() (relay, error) { return relay{}, nil }
 
-func (relay) start(cmd *exec.Cmd) error { return cmd.Start() }
+func (relay) start(cmd *exec.Cmd, _ *stopRequest) error { return cmd.Start() }
 
-func (relay) Announce() error { return nil }
+func (relay) AnnounceAgent(string, []string) error { return nil }
+
+func (relay) IsEmpty() bool { return true }
+
+func (relay) Discard() error { return nil }
 
 func (relay) Close() {}

@@ -56,14 +56,34 @@ func Run(ctx context.Context, first Version, o Options) (status int, err error) 
 	}
 	defer signal.Stop(s.signals)
 
+	status, err = s.runAll(ctx, first)
+	if loss := sockets.Discard(); loss != nil {
+		s.logf("%v", loss)
+		status = cmp.Or(status, 1)
+	}
+	return status, err
+}
+
+type supervisor struct {
+	Options
+	sockets relay
+	signals chan os.Signal
+	stop    *stopRequest // nil until a signal asks for one
+}
+
+type stopRequest struct {
+	signal os.Signal
+	asked  time.Time
+}
+
+func (s *supervisor) runAll(ctx context.Context, current Version) (status int, err error) {
 	var previous Version
-	for current := first; ; {
+	failure := 0 // the status of an agent that a stop met in a hand-over
+	for {
 		end, err := s.run(ctx, current)
 		switch {
-		case previous != nil && errors.Is(err, context.Canceled): // The stop came between two agents.
-			return 0, nil
-		case s.stopping || ctx.Err() != nil:
-			return end.status, err
+		case s.stop != nil && s.sockets.IsEmpty():
+			return cmp.Or(end.status, failure), err
 		case !end.started && previous != nil:
 			if err != nil {
 				s.logf("%v", err)
@@ -74,16 +94,14 @@ func Run(ctx context.Context, first Version, o Options) (status int, err error) 
 			previous, current = current, end.next
 			s.logf("the old agent has stopped; starting the new one")
 		default:
-			return end.status, err
+			return cmp.Or(end.status, failure), err
 		}
+		if s.stop != nil && end.started {
+			failure = end.status
+		}
+		// Input may wait in the sockets, so not even a stop keeps the next agent from starting.
+		ctx = context.WithoutCancel(ctx)
 	}
-}
-
-type supervisor struct {
-	Options
-	sockets  relay
-	signals  chan os.Signal
-	stopping bool // A signal has been passed on.
 }
 
 // ending is how one agent's run ended.
@@ -109,34 +127,40 @@ func (s *supervisor) run(ctx context.Context, version Version) (end ending, err 
 	exited := make(chan error, 1)
 	go func() { exited <- agent.Wait() }()
 
-	// An agent that is still starting would miss the signal to hand over.
+	// An agent that is still starting would miss the signal to hand over, and any other
+	// might kill it. So signals wait, as do updates.
 	var updates <-chan Version
+	var held []os.Signal
 	for {
 		select {
 		case end.started = <-started:
-			if started = nil; end.started && !s.stopping {
+			started = nil
+			if end.started && s.stop == nil {
 				updates = s.Updates
+			}
+			for _, received := range held {
+				_ = agent.Process.Signal(received) // It may just have exited.
 			}
 		case received := <-s.signals:
 			// On SIGQUIT the agent prints its stacks, and runs on.
-			if received != syscall.SIGQUIT {
-				s.stopping = true
+			if received == syscall.SIGQUIT {
+				_ = agent.Process.Signal(received)
+				continue
+			}
+			s.noteStop(received)
+			updates = nil
+			if started != nil {
+				held = append(held, received)
+			} else {
+				_ = agent.Process.Signal(received)
+			}
+		case next := <-updates:
+			if s.announce(ctx, next, binary) {
+				_ = agent.Process.Signal(handOver)
+				end.next = next
+				// The agent leaves its sockets for this successor, so a later edit waits its turn.
 				updates = nil
 			}
-			_ = agent.Process.Signal(received) // It may just have exited.
-		case next := <-updates:
-			switch {
-			case end.next != nil:
-				s.logf("the latest edit will be used, once the old agent has delivered or saved what it has in memory")
-			case isBinary(ctx, next, binary):
-				s.logf("the edit changes nothing in the agent")
-				continue
-			default:
-				s.logf("handing over, once the old agent has delivered or saved what it has in memory")
-				_ = s.sockets.Announce() // Without it, the agent closes its ports as in any stop.
-				_ = agent.Process.Signal(handOver)
-			}
-			end.next = next
 		case err := <-exited:
 			if started != nil {
 				end.started = <-started
@@ -147,6 +171,32 @@ func (s *supervisor) run(ctx context.Context, version Version) (end ending, err 
 	}
 }
 
+func (s *supervisor) noteStop(received os.Signal) {
+	// The signal to hand over is the gentlest request, so any other takes its place.
+	if s.stop == nil || s.stop.signal == handOver {
+		s.stop = &stopRequest{signal: received, asked: time.Now()}
+	}
+}
+
+// announce tells the agent that runs a binary of its successor, and reports whether it has one.
+func (s *supervisor) announce(ctx context.Context, next Version, running string) bool {
+	binary, err := next(ctx)
+	if err == nil && isSameFile(binary, running) {
+		s.logf("the edit changes nothing in the agent")
+		return false
+	}
+	if err == nil {
+		err = s.sockets.AnnounceAgent(binary, s.Args)
+	}
+	if err != nil {
+		s.logf("the new agent cannot take over: %v", err)
+		s.logf("not reloading; the old agent runs on")
+		return false
+	}
+	s.logf("handing over, once the old agent has delivered or saved what it has in memory")
+	return true
+}
+
 // start starts an agent. If there can be updates, the channel tells whether it
 // opened all of its components.
 func (s *supervisor) start(binary string) (*exec.Cmd, <-chan bool, error) {
@@ -154,7 +204,7 @@ func (s *supervisor) start(binary string) (*exec.Cmd, <-chan bool, error) {
 	agent.Stdin, agent.Stdout, agent.Stderr = os.Stdin, os.Stdout, os.Stderr
 	followParent(agent)
 	if s.Updates == nil {
-		return agent, nil, s.sockets.start(agent)
+		return agent, nil, s.sockets.start(agent, s.stop)
 	}
 
 	reader, writer, err := os.Pipe()
@@ -169,16 +219,12 @@ func (s *supervisor) start(binary string) (*exec.Cmd, <-chan bool, error) {
 	}()
 	agent.ExtraFiles = []*os.File{writer}
 	agent.Args = append([]string{binary, "--ready-fd=3"}, s.Args...)
-	return agent, started, errors.Join(s.sockets.start(agent), writer.Close())
+	return agent, started, errors.Join(s.sockets.start(agent, s.stop), writer.Close())
 }
 
-// isBinary reports whether version has the bytes of the file at path. Builds are
-// reproducible, so an edit of comments or of another agent gives the same ones.
-func isBinary(ctx context.Context, version Version, path string) bool {
-	other, err := version(ctx)
-	if err != nil {
-		return false
-	}
+// isSameFile reports whether two files have the same bytes. Builds are reproducible, so
+// an edit of comments or of another agent gives the same ones.
+func isSameFile(path, other string) bool {
 	a, errA := os.ReadFile(path)
 	b, errB := os.ReadFile(other)
 	return errA == nil && errB == nil && bytes.Equal(a, b)

@@ -5,7 +5,7 @@
 // a Mailbox, and what senders write waits in them. Descriptors belong to a process, so
 // this package has one set of sockets for the process.
 //
-//	the old agent   Begin; its sources stop and Pass; Mailbox.Put(Passed())
+//	the old agent   Begin(Try(the new binary)); its sources stop, and Pass what is Wanted; Mailbox.Put(Passed())
 //	the new agent   Inherit(Mailbox.Take()); its sources Claim; Settle
 //
 // If the new agent cannot start, it puts back what is Inherited, for the old one.
@@ -17,7 +17,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"syscall"
 )
 
@@ -51,22 +50,11 @@ type Socket struct {
 }
 
 var (
-	active atomic.Bool
-
 	mu           sync.Mutex
 	inherited    []*Socket
 	passed       []*Socket
 	passedUnread int
 )
-
-// Begin says that the coming stop is for a successor.
-func Begin() { active.Store(true) }
-
-// Cancel says that no successor will come after all.
-func Cancel() { active.Store(false) }
-
-// IsActive reports whether a successor will come.
-func IsActive() bool { return active.Load() }
 
 // Pass keeps a copy of a socket for the successor, with the exported fields of s. The
 // caller still closes its own. Pass reports false if there is no successor, or no room.
@@ -123,8 +111,7 @@ func Claim(kind Kind, address netip.AddrPort) *Socket {
 	defer mu.Unlock()
 	isRival := func(s *Socket) bool { return s.Kind == kind && !s.claimed && overlap(s.Address, address) }
 	for _, s := range inherited {
-		// Go listens on both IPv4 and IPv6 for either one's "any address".
-		if isRival(s) && s.Address.Addr().IsUnspecified() == address.Addr().IsUnspecified() {
+		if isRival(s) && isSamePort(s.Address, address) {
 			s.claimed = true
 			return s
 		}
@@ -156,6 +143,12 @@ func ClaimConnections(port netip.AddrPort) (connections []*Socket) {
 func overlap(a, b netip.AddrPort) bool {
 	x, y := a.Addr().Unmap().WithZone(""), b.Addr().Unmap().WithZone("")
 	return a.Port() == b.Port() && (x == y || x.IsUnspecified() || y.IsUnspecified())
+}
+
+// isSamePort reports whether a socket with one address serves for the other. Go listens on
+// both IPv4 and IPv6 for either one's "any address".
+func isSamePort(a, b netip.AddrPort) bool {
+	return overlap(a, b) && a.Addr().Unmap().IsUnspecified() == b.Addr().Unmap().IsUnspecified()
 }
 
 // Settle follows a start that went well. It returns the sockets that nobody has

@@ -42,8 +42,8 @@ func TestAFullMailboxArrivesWhole(t *testing.T) {
 	if Pass(socket, Socket{}) {
 		t.Fatal("a socket was passed with no successor")
 	}
-	Begin()
-	defer Cancel()
+	Begin(nil)
+	defer successor.Store(nil)
 	const count = 512
 	unread := func(i int) []byte { return bytes.Repeat([]byte{byte(i)}, maxUnread/count) }
 	for i := range count {
@@ -67,8 +67,8 @@ func TestAFullMailboxArrivesWhole(t *testing.T) {
 }
 
 func TestAPortIsClaimedOnlyByItsAddress(t *testing.T) {
-	Begin()
-	defer Cancel()
+	Begin(nil)
+	defer successor.Store(nil)
 	var addresses []netip.AddrPort
 	for _, isLent := range []bool{false, false, true} {
 		listener := listen(t)

@@ -55,9 +55,7 @@ func NewMailbox() (*Mailbox, error) {
 // GivenMailbox returns the mailbox that this program was started with, or nil.
 func GivenMailbox() *Mailbox {
 	var m Mailbox
-	given := os.Getenv(variable)
-	_ = os.Unsetenv(variable) // It cannot fail.
-	if _, err := fmt.Sscanf(given, "%d,%d", &m.in, &m.out); err != nil {
+	if _, err := fmt.Sscanf(takeVariable(variable), "%d,%d", &m.in, &m.out); err != nil {
 		return nil
 	}
 	syscall.CloseOnExec(m.in)
@@ -86,16 +84,33 @@ func (m *Mailbox) ForExec() (entry string, err error) {
 	return fmt.Sprintf("%s=%d,%d", variable, in, out), errors.Join(inErr, outErr)
 }
 
-// Announce tells the agent that its next stop is for a successor. The word goes against
-// the direction of the sockets, so the two never mix.
-func (m *Mailbox) Announce() error {
-	return syscall.Sendmsg(m.in, []byte{1}, nil, nil, syscall.MSG_DONTWAIT)
+// Announce tells the agent that its next stop is for a successor with these wants. The word
+// goes against the direction of the sockets, so the two never mix.
+func (m *Mailbox) Announce(wants []Want) error {
+	// The line feed keeps the message from being empty.
+	return syscall.Sendmsg(m.in, []byte("\n"+FormatWants(wants)), nil, nil, syscall.MSG_DONTWAIT)
 }
 
-// TakeAnnouncement reports whether Announce has been called since the last time.
-func (m *Mailbox) TakeAnnouncement() bool {
-	n, _, err := syscall.Recvfrom(m.out, make([]byte, 1), syscall.MSG_DONTWAIT)
-	return err == nil && n > 0
+// TakeAnnouncement returns what Announce has been given since the last time, if it was called.
+func (m *Mailbox) TakeAnnouncement() (wants []Want, isAnnounced bool) {
+	message := make([]byte, maxMessage)
+	n, _, err := syscall.Recvfrom(m.out, message, syscall.MSG_DONTWAIT)
+	if err != nil || n == 0 {
+		return nil, false
+	}
+	return ParseWants(string(message[:n])), true
+}
+
+// IsEmpty reports whether Take would return no socket.
+func (m *Mailbox) IsEmpty() bool {
+	_, _, err := syscall.Recvfrom(m.in, make([]byte, 1), syscall.MSG_DONTWAIT|syscall.MSG_PEEK)
+	return errors.Is(err, syscall.EAGAIN)
+}
+
+// Discard closes the sockets in the mailbox, and fails if input was waiting in them.
+func (m *Mailbox) Discard() error {
+	sockets, err := m.Take()
+	return errors.Join(err, Discard(sockets))
 }
 
 // Put moves sockets into the mailbox. If it fails, it returns those that are left, still open.

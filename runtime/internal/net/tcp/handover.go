@@ -20,9 +20,8 @@ type passing struct {
 	unread []byte // what the last agent read of a message, and Read is yet to give
 	state  uint64 // from the last agent
 
-	allowed bool
-	// after is the bytes that are read first: all that had come by the stop. The next agent
-	// may not have this source, or may not start.
+	protocol handover.Protocol // empty unless the connection may be passed on
+	// after is the bytes that are read first: all that had come by the stop.
 	after int64
 	done  bool
 }
@@ -30,10 +29,10 @@ type passing struct {
 // AllowPassing says that the handler knows ErrPassOn. That takes a protocol whose whole
 // state is a number and the start of a message, so never TLS. It returns the state that
 // the last agent passed on, or 0.
-func (c *Conn) AllowPassing() (state uint64) {
+func (c *Conn) AllowPassing(protocol handover.Protocol) (state uint64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.passing.allowed = true
+	c.passing.protocol = protocol
 	return c.passing.state
 }
 
@@ -42,14 +41,15 @@ func (c *Conn) AllowPassing() (state uint64) {
 func (c *Conn) PassOn(rest []byte, state uint64) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.passing.allowed = false
+	c.passing.protocol = ""
 	c.passing.done = handover.Pass(c.socket, handover.Socket{Kind: handover.Connection, Unread: rest, State: state})
 	return c.passing.done
 }
 
 // isPassDue is asked during a stop, with the lock.
 func (c *Conn) isPassDue() bool {
-	return c.passing.allowed && handover.IsActive() && (c.bytesRead >= c.passing.after || unread.Queued(c.socket) == 0)
+	isResumed := c.passing.protocol != "" && c.listener.server.origin.IsResumed(c.passing.protocol)
+	return isResumed && (c.bytesRead >= c.passing.after || unread.Queued(c.socket) == 0)
 }
 
 // nextInherited returns a connection of the last agent, or nil once there is none.
@@ -83,6 +83,13 @@ func (l *Listener) nextBeforeLeaving() (*net.TCPConn, error) {
 			l.owed--
 			return socket, err
 		}
+	}
+	if !l.server.origin.Pass(port, 0) {
+		// Nobody else will accept those that have come since.
+		l.leaving = false
+		l.waited = 0
+		ignoreNewcomers(port)
+		return l.nextInBacklog()
 	}
 	_ = l.Close()
 	return nil, net.ErrClosed

@@ -98,12 +98,12 @@ func (s *Server) Addr() net.Addr { return s.listener.Addr() }
 // Close gives up the port, unless a stop already has, and the server's descriptors.
 func (s *Server) Close() error {
 	defer s.account.Leave()
+	s.origin.Pass(s.listener, 0)
 	return s.closePort()
 }
 
 func (s *Server) closePort() error {
 	s.markClosed()
-	s.origin.Pass(s.listener, 0)
 	if err := s.listener.Close(); !errors.Is(err, net.ErrClosed) {
 		return err
 	}

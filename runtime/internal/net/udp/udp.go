@@ -61,7 +61,15 @@ func Listen(env *component.Env, out source.Output, host string, port int) (*Port
 
 // Close gives up the port, unless Serve already has.
 func (p *Port) Close() error {
-	p.origin.Pass(p.conn, p.origin.State+uint64(p.drops.Load()))
+	p.pass()
+	return p.closeSocket()
+}
+
+func (p *Port) pass() (staysOpen bool) {
+	return p.origin.Pass(p.conn, p.origin.State+uint64(p.drops.Load()))
+}
+
+func (p *Port) closeSocket() error {
 	if err := p.conn.Close(); !errors.Is(err, net.ErrClosed) {
 		return err
 	}
@@ -82,18 +90,21 @@ func (p *Port) Serve(ctx context.Context, take Take) error {
 	// While the channel is slow, it is better to go on receiving than to drop. Once
 	// the socket is sealed, even a sender that never stops cannot refill it.
 	ctx = context.WithoutCancel(ctx)
+	var err error
 	if p.origin.OutlivesStop() {
 		// What comes later waits for the next agent, which also counts what is dropped from now on.
-		err := r.readQueue(ctx, time.Now())
+		err = r.readQueue(ctx, time.Now())
 		p.countDrops()
-		return errors.Join(err, p.Close())
+		if p.pass() {
+			return errors.Join(err, p.closeSocket())
+		}
 	}
-	err := r.readQueue(ctx, time.Now().Add(tcp.ShortSilence))
+	err = errors.Join(err, r.readQueue(ctx, time.Now().Add(tcp.ShortSilence)))
 	seal(p.conn)
 	err = errors.Join(err, r.readQueue(ctx, time.Now()))
 
 	total := p.ownDrops()
-	err = errors.Join(err, p.Close())
+	err = errors.Join(err, p.closeSocket())
 	if total > p.drops.Load() {
 		untold := total - p.drops.Swap(total)
 		p.env.Log.Error("the system dropped datagrams just before the stop, or during it", "datagrams", untold)

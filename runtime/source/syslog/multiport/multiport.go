@@ -11,6 +11,8 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/listen"
@@ -27,18 +29,36 @@ type multiport struct {
 // New returns a multiport_syslogtcp source.
 func New(c Config) source.Source { return &multiport{config: c} }
 
-func (m *multiport) Open(env *component.Env, out source.Output) (err error) {
-	var ports []int
+func (m *multiport) portNumbers() (numbers []int, err error) {
 	for _, text := range m.config.Ports {
 		port, err := setting.Int(text, 0, math.MaxUint16)
 		if err != nil {
-			return fmt.Errorf("port %q %w", text, err)
+			return nil, fmt.Errorf("port %q %w", text, err)
 		}
-		ports = append(ports, int(port))
+		numbers = append(numbers, int(port))
 	}
-	if m.receiver, err = listen.New(env, out, m.config.Fields, m.config.TLS); err == nil {
-		m.servers, err = tcp.ListenAll(env, m.config.Host, ports...)
+	return numbers, nil
+}
+
+// Wants implements handover.Claimant.
+func (m *multiport) Wants() (wants []handover.Want) {
+	numbers, _ := m.portNumbers() // Open reports it.
+	for _, port := range numbers {
+		wants = append(wants, ports.WantTCP(m.config.Host, port, listen.Resumes(m.config.TLS))...)
 	}
+	return wants
+}
+
+func (m *multiport) Open(env *component.Env, out source.Output) error {
+	numbers, err := m.portNumbers()
+	if err != nil {
+		return err
+	}
+	m.receiver, err = listen.New(env, out, m.config.Fields, m.config.TLS)
+	if err != nil {
+		return err
+	}
+	m.servers, err = tcp.ListenAll(env, m.config.Host, numbers...)
 	return err
 }
 

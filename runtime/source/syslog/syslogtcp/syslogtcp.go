@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/listen"
@@ -21,6 +23,11 @@ type syslogTCP struct {
 
 // New returns a syslogtcp source.
 func New(c Config) source.Source { return &syslogTCP{config: c} }
+
+// Wants implements handover.Claimant.
+func (s *syslogTCP) Wants() []handover.Want {
+	return ports.WantTCP(s.config.Host, s.config.Port, listen.Resumes(s.config.TLS))
+}
 
 func (s *syslogTCP) Open(env *component.Env, out source.Output) (err error) {
 	if s.receiver, err = listen.New(env, out, s.config.Fields, s.config.TLS); err == nil {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/event"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
+	"github.com/flumec/flumec/runtime/internal/net/ports"
 	"github.com/flumec/flumec/runtime/internal/net/udp"
 	"github.com/flumec/flumec/runtime/source"
 	"github.com/flumec/flumec/runtime/source/syslog/internal/listen"
@@ -20,6 +22,11 @@ type syslogUDP struct {
 
 // New returns a syslogudp source.
 func New(c Config) source.Source { return &syslogUDP{config: c} }
+
+// Wants implements handover.Claimant.
+func (s *syslogUDP) Wants() []handover.Want {
+	return ports.WantUDP(s.config.Host, s.config.Port)
+}
 
 func (s *syslogUDP) Open(env *component.Env, out source.Output) (err error) {
 	if s.receiver, err = listen.New(env, out, s.config.Fields, nil); err == nil {

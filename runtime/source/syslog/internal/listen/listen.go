@@ -16,6 +16,7 @@ import (
 	"github.com/flumec/flumec/runtime/event"
 	"github.com/flumec/flumec/runtime/feature/secure"
 	"github.com/flumec/flumec/runtime/internal/budget/gather"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/internal/net/intake"
 	"github.com/flumec/flumec/runtime/internal/net/peer"
 	"github.com/flumec/flumec/runtime/internal/net/tcp"
@@ -97,6 +98,14 @@ func (r *Receiver) Report(p *parse.Parser, sender netip.Addr) {
 	p.Invalid, p.Cut = 0, 0
 }
 
+// Resumes returns the protocol of the last agent's connections that Serve can go on with.
+func Resumes(tls secure.Server) handover.Protocol {
+	if tls != nil {
+		return handover.NoProtocol
+	}
+	return handover.Syslog
+}
+
 // Serve puts the messages of a connection until it ends. A full channel pauses
 // the sender. Each event also gets the given headers.
 func (r *Receiver) Serve(ctx context.Context, conn *tcp.Conn, rules *parse.Rules, headers ...event.Header) {
@@ -107,7 +116,7 @@ func (r *Receiver) Serve(ctx context.Context, conn *tcp.Conn, rules *parse.Rules
 		s.conn = r.tls.Conn(conn)
 		defer func() { _ = s.conn.Close() }()
 	} else {
-		s.parser.Resume(conn.AllowPassing())
+		s.parser.Resume(conn.AllowPassing(handover.Syslog))
 	}
 	ctx = context.WithoutCancel(ctx)
 	gatherer := tcp.NewGatherer(conn, gather.Of(r.out))
