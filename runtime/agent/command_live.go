@@ -171,7 +171,7 @@ func (c *liveCommand) likeness(other socketName) (score int) {
 
 // connect finds the one agent that fits best. It never guesses between two.
 func (c *liveCommand) connect() (*os.File, error) {
-	names, err := local.Names()
+	addresses, err := local.List()
 	if err != nil {
 		return nil, fmt.Errorf("cannot look for running agents on this system: %w", err)
 	}
@@ -180,12 +180,15 @@ func (c *liveCommand) connect() (*os.File, error) {
 	for likeness := bestLikeness; likeness > 0; likeness-- {
 		var conns []*os.File
 		var pids []string
-		for _, text := range names {
-			name, ok := parseSocketName(text)
+		for _, address := range addresses {
+			name, ok := parseSocketName(address.Name)
 			if !ok || c.likeness(name) != likeness {
 				continue
 			}
-			conn, err := local.Dial(text)
+			conn, err := local.Dial(address)
+			if errors.Is(err, local.ErrGone) {
+				continue
+			}
 			if err != nil {
 				failure = fmt.Errorf("cannot ask the agent with process id %d: %w", name.pid, err)
 				continue

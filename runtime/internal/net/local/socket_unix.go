@@ -5,7 +5,9 @@ package local
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -14,78 +16,86 @@ const backlog = 64
 // Listener is a socket that waits for connections.
 type Listener struct {
 	file    *os.File
-	address string
+	lock    *os.File
+	address Address
 }
 
-// Listen claims a name of up to 60 bytes.
-func Listen(name string) (*Listener, error) {
-	address, err := addressOf(name)
+// Listen claims a name of up to 60 bytes. If the name cannot be guessed, nobody can take it first.
+func Listen(name string) (*Listener, error) { return listenIn(parents(), name) }
+
+// listenIn uses the first parent that will do. One may be read-only, or have too long a path.
+func listenIn(parents []string, name string) (*Listener, error) {
+	var errs []error
+	for _, parent := range parents {
+		removeStale(parent)
+		l, err := listenAt(Address{Name: name, folder: filepath.Join(parent, folderPrefix+name)})
+		if err == nil {
+			return l, nil
+		}
+		errs = append(errs, fmt.Errorf("in %s: %w", parent, err))
+	}
+	return nil, errors.Join(errs...)
+}
+
+func listenAt(a Address) (*Listener, error) {
+	lock, err := a.makeFolder()
 	if err != nil {
 		return nil, err
 	}
 	file, err := open(func(fd int) error {
-		if err := syscall.Bind(fd, &syscall.SockaddrUnix{Name: address}); err != nil {
+		if err := syscall.Bind(fd, &syscall.SockaddrUnix{Name: a.path()}); err != nil {
 			return err
 		}
 		return syscall.Listen(fd, backlog)
 	})
 	if err != nil {
-		return nil, err
+		a.remove()
+		return nil, errors.Join(err, lock.Close())
 	}
-	return &Listener{file: file, address: address}, nil
+	return &Listener{file: file, lock: lock, address: a}, nil
 }
 
-// Accept waits for a connection of this user or of root, and closes any other.
+// Accept waits for a connection.
 func (l *Listener) Accept() (*os.File, error) {
 	raw, err := l.file.SyscallConn()
 	if err != nil {
 		return nil, err
 	}
-	for {
-		var fd int
-		var acceptErr error
-		err := raw.Read(func(listener uintptr) (done bool) {
-			fd, acceptErr = create(func() (int, error) {
-				accepted, _, err := syscall.Accept(int(listener))
-				return accepted, err
-			})
-			return !errors.Is(acceptErr, syscall.EAGAIN)
+	var fd int
+	var acceptErr error
+	err = raw.Read(func(listener uintptr) (done bool) {
+		fd, acceptErr = create(func() (int, error) {
+			accepted, _, err := syscall.Accept(int(listener))
+			return accepted, err
 		})
-		if err := cmp.Or(err, acceptErr); err != nil {
-			return nil, err
-		}
-		conn := os.NewFile(uintptr(fd), "socket")
-		if user, known := peerOf(fd); known && mayAsk(user, os.Geteuid()) {
-			return conn, nil
-		}
-		_ = conn.Close() // Nothing was written.
+		return !errors.Is(acceptErr, syscall.EAGAIN)
+	})
+	if err := cmp.Or(err, acceptErr); err != nil {
+		return nil, err
 	}
+	return os.NewFile(uintptr(fd), "socket"), nil
+}
+
+// Close gives up the name.
+func (l *Listener) Close() error {
+	l.address.remove()
+	return errors.Join(l.file.Close(), l.lock.Close())
 }
 
 // mayAsk reports whether one user may use the socket of another. Root could anyway.
 func mayAsk(asker, owner int) bool { return asker == owner || asker == 0 }
 
-// Close gives up the name.
-func (l *Listener) Close() error {
-	release(l.address)
-	return l.file.Close()
-}
-
-// Dial connects to one of Names.
-func Dial(name string) (*os.File, error) {
-	address, err := addressOf(name)
-	if err != nil {
-		return nil, err
+// Dial connects to one of List.
+func Dial(a Address) (*os.File, error) {
+	// Another user may have left a folder open, to pass for our agent.
+	if info, err := os.Lstat(a.folder); err == nil && !mayAsk(os.Geteuid(), ownerOf(info)) {
+		return nil, ErrStranger
 	}
-	return open(func(fd int) error {
-		if err := syscall.Connect(fd, &syscall.SockaddrUnix{Name: address}); err != nil {
-			return err
-		}
-		if user, known := peerOf(fd); !known || !mayAsk(os.Geteuid(), user) {
-			return ErrStranger
-		}
-		return nil
-	})
+	conn, err := open(func(fd int) error { return syscall.Connect(fd, &syscall.SockaddrUnix{Name: a.path()}) })
+	if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ENOENT) {
+		return nil, ErrGone
+	}
+	return conn, err
 }
 
 // open returns a new socket, once prepare has bound or connected it.

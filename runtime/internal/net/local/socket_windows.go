@@ -18,7 +18,7 @@ func (*Listener) Accept() (*os.File, error) { return nil, errors.ErrUnsupported 
 func (*Listener) Close() error { return nil }
 
 // Dial is not supported.
-func Dial(string) (*os.File, error) { return nil, errors.ErrUnsupported }
+func Dial(Address) (*os.File, error) { return nil, errors.ErrUnsupported }
 
-// Names is not supported.
-func Names() ([]string, error) { return nil, errors.ErrUnsupported }
+// List is not supported.
+func List() ([]Address, error) { return nil, errors.ErrUnsupported }
