@@ -3,9 +3,9 @@ package agent
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/value/properties"
 )
 
 // Properties returns the agent's -D properties.
@@ -20,17 +20,10 @@ func (a *Agent) Warn(text string) { a.warnings = append(a.warnings, text) }
 // HonoursKeys says that the wiring has applied each -D that names a key of the file.
 func (a *Agent) HonoursKeys() { a.honoursKeys = true }
 
-// NamesAKey reports whether a name, such as that of a -D, has the form of one of an agent's keys.
-func NamesAKey(agent, name string) bool {
-	rest, isOurs := strings.CutPrefix(name, agent+".")
-	list, _, _ := strings.Cut(rest, ".")
-	return isOurs && slices.Contains([]string{"sources", "channels", "sinks", "sinkgroups", "configfilters"}, list)
-}
-
 // logWarnings reports what the configuration says to no effect.
 func (a *Agent) logWarnings() {
 	for _, name := range slices.Sorted(maps.Keys(a.options.Properties)) {
-		if NamesAKey(a.info.Name, name) && !a.honoursKeys && !a.values.HasRead(name) {
+		if properties.NamesAKey(a.info.Name, name) && !a.honoursKeys && !a.values.HasRead(name) {
 			a.Warn("-D" + name + " does not change that key, whose value was compiled; write ${sys:NAME} in the file, or build with --configurable")
 		}
 	}

@@ -8,13 +8,12 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/compiler/internal/plan"
-	"github.com/flumec/flumec/runtime/value/properties"
+	"github.com/flumec/flumec/runtime/value/substitute"
 )
 
 // choose resolves a reference whose name holds a late value, as ${${sys:stage}_BIND}
 // does. The agent gets every key that the name may turn out to be.
-func (x *expansion) choose(body string, name plan.Text, depth int) (plan.Text, error) {
-	written := "${" + body + "}"
+func (x *expansion) choose(written string, name plan.Text, fallback substitute.Fallback[plan.Text]) (plan.Text, error) {
 	keys, err := x.keysThatFit(name)
 	if err != nil {
 		return nil, err
@@ -22,23 +21,18 @@ func (x *expansion) choose(body string, name plan.Text, depth int) (plan.Text, e
 	late := &plan.Late{Origin: plan.Key, KeyName: name}
 	for _, key := range keys {
 		x.chosenKeys[key] = true
-		x.stack = append(x.stack, key)
-		value, err := x.expand(x.entries[key].Value, depth)
-		x.stack = x.stack[:len(x.stack)-1]
+		value, err := x.walk.Value(key, x.entries[key].Value)
 		if err != nil {
 			return nil, err
 		}
 		late.Choices = append(late.Choices, plan.Choice{Key: key, Value: value})
 	}
 
-	_, fallback, hasFallback := properties.CutFallback(body)
-	if hasFallback {
-		text, err := x.expand(fallback, depth)
-		if err != nil {
-			return nil, err
-		}
-		late.Fallback = append(plan.Text{}, text...)
-	} else if len(keys) == 0 {
+	late.Fallback, err = expandFallback(fallback)
+	if err != nil {
+		return nil, err
+	}
+	if fallback == nil && len(keys) == 0 {
 		return nil, fmt.Errorf("no key has a name that fits %s", name)
 	}
 	return plan.Text{{Text: written, Late: late}}, nil
@@ -67,7 +61,7 @@ func (x *expansion) keysThatFit(name plan.Text) (keys []string, err error) {
 	x.expanded += len(x.ordered) // The search counts towards the limit too.
 	for _, e := range x.ordered {
 		isSetting := slices.Contains(lists, cut(e.Key).list)
-		if fits.MatchString(e.Key) && !slices.Contains(x.stack, e.Key) && (hasText || !isSetting) {
+		if fits.MatchString(e.Key) && !x.walk.IsExpanding(e.Key) && (hasText || !isSetting) {
 			keys = append(keys, e.Key)
 		}
 	}

@@ -135,7 +135,7 @@ func (f *File) bind(a *agent.Agent) {
 	f.agent = a
 	for name, value := range a.Properties() {
 		_, isInFile := f.entries[name]
-		if isInFile || agent.NamesAKey(f.agentName, name) {
+		if isInFile || properties.NamesAKey(f.agentName, name) {
 			f.entries[name] = entry{value: properties.JavaTrim(value), where: "-D" + name}
 		}
 	}
