@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/sink"
 )
 
 // StatusView is how the status commands of an agent and of flumec show a status.
@@ -158,7 +159,7 @@ func writeChannelSum(out io.Writer, c ComponentStatus, sinks []ComponentStatus) 
 	for _, s := range sinks {
 		if slices.Contains(s.Channels, c.Name) {
 			delivered, setAside = delivered+s.Metric("EventDrainSuccessCount"), setAside+s.Metric("EventSetAsideCount")
-			dropped += s.Metric("EventDroppedByRuleCount")
+			dropped += s.Metric(sink.DroppedCounter)
 		}
 	}
 	accepted, earlier, lost := c.Metric("EventPutSuccessCount"), c.Metric("EventRecoveredCount"), c.Metric("EventLostCount")

@@ -246,7 +246,13 @@ func (s *Sink) commit(leases []channel.Lease) {
 type sortedEvents struct {
 	leases     [sink.Held + 1][]channel.Lease // by fate
 	rejected   []aside.Entry
+	dropped    []droppedEvent
 	holdReason error
+}
+
+type droppedEvent struct {
+	event  event.Event
+	reason error
 }
 
 // sortByFate splits the leases wherever the fate changes.
@@ -256,6 +262,10 @@ func (t *transaction) sortByFate() (sorted sortedEvents) {
 		for i, e := range b.Events {
 			fate, reason := b.Fate(i)
 			switch fate {
+			case sink.Settled:
+				if reason != nil {
+					sorted.dropped = append(sorted.dropped, droppedEvent{e, reason})
+				}
 			case sink.Rejected:
 				sorted.rejected = append(sorted.rejected, aside.Entry{Event: e, Reason: reason.Error()})
 			case sink.Held:
@@ -299,6 +309,7 @@ func (s *Sink) endByFate(err error) {
 		s.channel.rollback(pending)
 	}
 	s.successes.Add(int64(countEvents(done)))
+	s.reportDrops(sorted.dropped)
 
 	// Rejected events leave the channel only once they are stored. Until then they are held.
 	held, holdReason := sorted.leases[sink.Held], sorted.holdReason
@@ -311,4 +322,16 @@ func (s *Sink) endByFate(err error) {
 	}
 	s.commit(done)
 	s.hold(held, holdReason)
+}
+
+// reportDrops is the one place where the drops of every sink are counted and shown.
+func (s *Sink) reportDrops(dropped []droppedEvent) {
+	if len(dropped) == 0 {
+		return
+	}
+	s.env.Counter(sink.DroppedCounter).Add(int64(len(dropped)))
+	tap := &s.storage.taps.dropped
+	for i := 0; i < len(dropped) && tap.isWatched(); i++ {
+		tap.show(dropped[i].event, "dropped: "+dropped[i].reason.Error())
+	}
 }

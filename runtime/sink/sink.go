@@ -129,6 +129,14 @@ type outcome struct {
 // Settle says that event i is delivered, even if the transaction fails.
 func (b *Batch) Settle(i int) { b.set(i, outcome{Settled, nil}) }
 
+// DroppedCounter names the count of a sink's drops. A sink that may drop asks for it
+// in Open, so that it shows from the start.
+const DroppedCounter = "EventDroppedByRuleCount"
+
+// Drop says that a rule of the sink leaves event i out on purpose. It is settled, but the
+// agent counts it, and shows it with the reason to a tap.
+func (b *Batch) Drop(i int, reason error) { b.set(i, outcome{Settled, reason}) }
+
 // Reject says that event i can never be delivered. The agent sets it aside with
 // the reason. An outage is not a reason.
 func (b *Batch) Reject(i int, reason error) { b.set(i, outcome{Rejected, reason}) }
@@ -147,7 +155,7 @@ func (b *Batch) set(i int, o outcome) {
 // Uniform reports whether every event shares the fate of the transaction.
 func (b *Batch) Uniform() bool { return b.outcomes == nil }
 
-// Fate returns what the sink said of event i, and its reason.
+// Fate returns what the sink said of event i, and its reason. A settled event has one if it was dropped.
 func (b *Batch) Fate(i int) (Fate, error) {
 	if b.outcomes == nil {
 		return Pending, nil

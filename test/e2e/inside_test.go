@@ -3,6 +3,8 @@
 package e2e_test
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -106,6 +108,24 @@ func TestStatusAndTap(t *testing.T) {
 	if second.Stop() != 0 || tap.Wait() != 1 {
 		t.Error("a stop should end the agent well, and its tap with an error")
 	}
+}
+
+func TestATapShowsWhatASinkDropsOrSetsAside(t *testing.T) {
+	t.Parallel()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "no thanks", http.StatusBadRequest)
+	}))
+	defer server.Close()
+	port := harness.FreePort(t)
+	binary := harness.Build(t, inspected+"a1.sinks.out.type = http\na1.sinks.out.rollback.4XX = false\na1.sinks.out.endpoint = ${sys:url}")
+	running := harness.StartAgent(t, binary, harness.Options{Args: []string{fmt.Sprint("-Dport=", port), "-Durl=" + server.URL}})
+	tap := harness.Start(t, binary, harness.Options{Args: strings.Fields("tap --dropped --count 2")})
+	tap.WaitLog("watching")
+	fmt.Fprint(harness.Dial(t, port), "\nrefused\n")
+	tap.WaitLog(`sink out: key="UNIQUE" "" (dropped: the body is empty)`)
+	tap.WaitLog(`sink out: key="UNIQUE" "refused" (set aside: `)
+	running.Stop()
+	running.WaitLog("EventDroppedByRuleCount=1")
 }
 
 func expectNobodyIsRefused(t *testing.T, binary string) {

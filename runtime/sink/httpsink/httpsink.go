@@ -2,6 +2,7 @@ package httpsink
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"net/http"
@@ -38,14 +39,16 @@ type httpSink struct {
 	suspect  uint64
 	failures int
 
-	successes, dropped *atomic.Int64
+	successes *atomic.Int64
 }
 
 // New returns an http sink.
 func New(c Config) sink.Sink { return &httpSink{config: c, seed: maphash.MakeSeed()} }
 
 func (h *httpSink) Open(env sink.Env) (err error) {
-	h.env, h.successes, h.dropped = env, env.Counter("StatusSuccessCount"), env.Counter("EventDroppedByRuleCount")
+	h.env = env
+	h.successes = env.Counter("StatusSuccessCount")
+	env.Counter(sink.DroppedCounter)
 	c := &h.config
 	headers := []post.Header{{Name: "Content-Type", Value: c.ContentType}, {Name: "Accept", Value: c.Accept}}
 	for _, header := range c.Headers {
@@ -86,9 +89,8 @@ func (h *httpSink) Write(ctx context.Context, b *sink.Batch) error {
 func (h *httpSink) writeOne(ctx context.Context, b *sink.Batch) error {
 	body := b.Events[0].Body
 	if len(body) == 0 {
-		h.dropped.Add(1)
 		h.env.Warn("an event with an empty body is not sent")
-		b.Settle(0)
+		b.Drop(0, errors.New("the body is empty"))
 		return nil
 	}
 	for attempt := 0; ; attempt++ {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -33,7 +32,6 @@ type ircSink struct {
 	config  Config
 	prefix  string
 	session *session // nil until the next write
-	dropped *atomic.Int64
 	// singly is set once the server has refused a message. From then on each event
 	// has a burst of its own, so that the one at fault is known.
 	singly bool
@@ -48,7 +46,7 @@ func New(c Config) sink.Sink { return &ircSink{config: c, prefix: "PRIVMSG #" + 
 
 func (s *ircSink) Open(env sink.Env) error {
 	c := &s.config
-	s.dropped = env.Counter("EventDroppedByRuleCount")
+	env.Counter(sink.DroppedCounter)
 	if words := c.Nick + c.User + c.Channel; strings.ContainsAny(words, " ,") || strings.ContainsFunc(words+c.Name+c.Password, unicode.IsControl) {
 		return errors.New("nick, user and chan cannot hold a space or a comma, and no setting a control character")
 	}
@@ -127,8 +125,7 @@ func (s *ircSink) say(ctx context.Context, b *sink.Batch, i int) (err error) {
 	if said {
 		s.written = append(s.written, written{b, i})
 	} else {
-		s.dropped.Add(1)
-		b.Settle(i)
+		b.Drop(i, errors.New("the body is blank"))
 	}
 	return nil
 }

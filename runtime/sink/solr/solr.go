@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
 
 	"github.com/flumec/flumec/runtime/component"
 	"github.com/flumec/flumec/runtime/sink"
@@ -26,9 +25,20 @@ type solrSink struct {
 	collections []*collection
 
 	running  origin
-	dropping int64 // since the last Flush; a retry would count them again
-	dropped  *atomic.Int64
+	dropping []drop // since the last Flush
 }
+
+// drop is an event that the morphline has not loaded whole. It is dropped only once
+// the Flush succeeds, since a part of it may be on its way.
+type drop struct {
+	origin
+	reason error
+}
+
+var (
+	errCommandFailed = errors.New("a command of the morphline failed")
+	errNotLoaded     = errors.New("the morphline loaded no record")
+)
 
 // New returns a morphline_solr sink.
 func New(c Config) sink.Sink {
@@ -53,7 +63,8 @@ func (s *solrSink) collection(at Locator) *collection {
 }
 
 func (s *solrSink) Open(env sink.Env) (err error) {
-	s.env, s.dropped = env, env.Counter("EventDroppedByRuleCount")
+	s.env = env
+	env.Counter(sink.DroppedCounter)
 	s.client, err = newClient(s.config, env.Properties)
 	for _, c := range s.collections {
 		c.client = s.client
@@ -122,13 +133,15 @@ func (s *solrSink) run(at origin) error {
 	for _, c := range s.collections {
 		loaded = loaded || len(c.updates) > c.begun
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		s.env.Warn("the morphline raised an error, and its event is dropped", component.Err(err))
-	} else if !ok {
+		s.dropping = append(s.dropping, drop{at, fmt.Errorf("morphline: %w", err)})
+	case !ok:
 		s.env.Warn("a command of the morphline failed, and its event is dropped")
-	}
-	if err != nil || !ok || !loaded {
-		s.dropping++
+		s.dropping = append(s.dropping, drop{at, errCommandFailed})
+	case !loaded:
+		s.dropping = append(s.dropping, drop{at, errNotLoaded})
 	}
 	return nil
 }
@@ -140,12 +153,18 @@ func (s *solrSink) Flush(ctx context.Context) error {
 			return err
 		}
 	}
-	s.dropped.Add(s.dropping)
+	for _, d := range s.dropping {
+		// The server may have refused a part of it.
+		if fate, _ := d.batch.Fate(d.index); fate == sink.Pending {
+			d.batch.Drop(d.index, d.reason)
+		}
+	}
 	return nil
 }
 
 func (s *solrSink) forget() {
-	s.running, s.dropping = origin{}, 0
+	s.running = origin{}
+	s.dropping = nil
 	for _, c := range s.collections {
 		c.forget()
 	}
