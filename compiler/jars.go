@@ -13,7 +13,10 @@ import (
 
 // Jars is a class path for the Java classes that files name. The jars are read only
 // if a file names a class.
-type Jars struct{ classes *jar.ClassPath }
+type Jars struct {
+	all     []*jar.Jar
+	classes *jar.ClassPath
+}
 
 // FindJars returns the jars at some paths, in order. A folder stands for all the jars
 // beneath it. Those at the optional paths come last, and an agent carries them only
@@ -35,7 +38,7 @@ func FindJars(paths, optional []string) (*Jars, error) {
 			}
 		}
 	}
-	return &Jars{jar.NewClassPath(jars)}, nil
+	return &Jars{all: jars, classes: jar.NewClassPath(jars)}, nil
 }
 
 // Has reports whether a jar has a class. The jars may be nil.

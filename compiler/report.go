@@ -100,6 +100,8 @@ func (r *Report) Program() (*Program, error) {
 		return nil, fmt.Errorf("there are several agents (%s); choose one with -n", strings.Join(r.Agents(), ", "))
 	case r.Errors > 0:
 		return nil, errors.New("the configuration has errors")
+	case len(r.agents) == 0:
+		return nil, errors.New("the check was skipped, so there is no program")
 	}
 	return &Program{agent: r.agents[0], entries: r.entries, plugins: r.plugins, emit: emit.Options{Encoding: r.encoding}}, nil
 }

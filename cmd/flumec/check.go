@@ -3,6 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -40,7 +44,11 @@ func checkCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				failed = forEach(cmd, agents, func(agent *listedAgent) error { return agent.checkInto(cmd.Context(), &total) })
+				outcomes := cmd.OutOrStdout()
+				if write != nil {
+					outcomes = io.Discard // The document must stand alone.
+				}
+				failed = forEach(cmd, agents, func(agent *listedAgent) error { return agent.checkInto(cmd.Context(), &total, outcomes) })
 			} else if err := in.checkEach(cmd.Context(), args, merge, &total); err != nil {
 				return err
 			}
@@ -82,9 +90,9 @@ func (in *input) checkEach(ctx context.Context, paths []string, merge bool, tota
 	return nil
 }
 
-// checkInto fails if a build would refuse the agent's files.
-func (a *listedAgent) checkInto(ctx context.Context, total *compiler.Report) error {
-	report, err := a.in.check(ctx, a.files)
+// checkInto fails if a build would refuse the agent's files. If not, it writes a line to outcomes.
+func (a *listedAgent) checkInto(ctx context.Context, total *compiler.Report, outcomes io.Writer) error {
+	report, checked, err := a.checkIfChanged(ctx)
 	if err != nil {
 		return err
 	}
@@ -92,8 +100,39 @@ func (a *listedAgent) checkInto(ctx context.Context, total *compiler.Report) err
 	if err := a.in.verdict(report); err != nil {
 		return err
 	}
-	_, err = report.Program()
-	return err
+	if !checked {
+		fmt.Fprintln(outcomes, "Unchanged", a.name)
+		return nil
+	}
+	if _, err := report.Program(); err != nil {
+		return err
+	}
+	fmt.Fprintln(outcomes, "Checked", a.name)
+	return nil
+}
+
+func (a *listedAgent) checkIfChanged(ctx context.Context) (report *compiler.Report, checked bool, err error) {
+	files, err := origin.Files(a.files, 0).Read(ctx)
+	if err != nil {
+		return nil, false, err
+	}
+	files, err = withoutSettingsFile(files)
+	if err != nil {
+		return nil, false, err
+	}
+	options, err := a.in.settings(ctx, filepath.Dir(a.files[0]))
+	if err != nil {
+		return nil, false, err
+	}
+	cache, cacheErr := os.UserCacheDir()
+	first, pathErr := filepath.Abs(a.files[0])
+	if cacheErr != nil || pathErr != nil {
+		report, err = compiler.Check(files, options)
+		return report, true, err
+	}
+	// An agent has one record, however often it is edited.
+	record := fmt.Sprintf("%x", sha256.Sum256([]byte(first+"\x00"+a.name)))
+	return compiler.CheckIfChanged(files, options, filepath.Join(cache, "flumec-checks", record))
 }
 
 // addReport adds to total what it lacks. A mistake in a file that agents share counts once.

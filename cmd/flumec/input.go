@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 
 	"github.com/flumec/flumec/cmd/flumec/internal/origin"
 	"github.com/flumec/flumec/compiler"
+	"github.com/flumec/flumec/runtime/value/properties"
 )
 
 // input is the flags of every command that reads a configuration.
@@ -77,6 +77,7 @@ func (in *input) hushWarnings() {
 // settings returns what the settings file in dir says, with the flags added.
 func (in *input) settings(ctx context.Context, dir string) (compiler.Options, error) {
 	o := in.options
+	o.ReadFile, o.ReadDir = origin.ReadFile, os.ReadDir
 	kept, err := readSettings(dir)
 	if err != nil {
 		return o, err
@@ -129,7 +130,6 @@ func (in *input) checkFiles(ctx context.Context, files []compiler.File, dir stri
 	if err != nil {
 		return nil, err
 	}
-	options.ReadFile, options.ReadDir = origin.ReadFile, os.ReadDir
 	return compiler.Check(files, options)
 }
 
@@ -189,9 +189,9 @@ func (in *input) programOf(log io.Writer, report *compiler.Report) (*compiler.Pr
 
 // reportKeyProperties tells of each -D that looks as if it set a key of the file.
 func (in *input) reportKeyProperties(log io.Writer, agent string) {
-	keyForm := regexp.MustCompile(`^` + regexp.QuoteMeta(agent) + `\.(sources|channels|sinks|sinkgroups|configfilters)\b[^=]*`)
 	for _, property := range in.properties {
-		if key := keyForm.FindString(property); key != "" {
+		key, _, _ := strings.Cut(property, "=")
+		if properties.NamesAKey(agent, key) {
 			fmt.Fprintf(log, "flumec: warning: -D%s does not change that key; set it in a second file, which overrides the first\n", key)
 		}
 	}
