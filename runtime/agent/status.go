@@ -31,6 +31,8 @@ type Status struct {
 	Started  time.Time `json:"started"`
 	Now      time.Time `json:"now"`
 	Stopping bool      `json:"stopping"`
+	// FailedUpgrade is when the last upgrade failed, if this agent runs on in place of a newer one.
+	FailedUpgrade *time.Time `json:"failedUpgrade,omitempty"`
 	// Stuck has a line for each reason that events are not moving. It is empty
 	// if the agent is delivering.
 	Stuck      []string          `json:"stuck"`
@@ -76,6 +78,7 @@ func (a *Agent) Status() Status {
 	status := Status{
 		Agent: a.info.Name, Version: a.info.Version, Hash: a.info.Hash,
 		Started: a.started, Now: time.Now(), Stopping: a.isStopping(), Stuck: []string{},
+		FailedUpgrade: a.succession.failedUpgrade.Load(),
 	}
 	for _, r := range a.runners {
 		status.addGroup(r.sinks)

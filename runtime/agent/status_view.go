@@ -96,6 +96,9 @@ func renderStatus(before, now Status) string {
 	for _, c := range now.ofKind(component.Channel) {
 		writeChannelSum(&out, c, now.ofKind(component.Sink))
 	}
+	if now.FailedUpgrade != nil {
+		fmt.Fprintf(&out, "\nan upgrade failed %v ago, so this is still the old agent; the log says why\n", now.Now.Sub(*now.FailedUpgrade).Round(time.Second))
+	}
 	switch {
 	case len(now.Stuck) > 0:
 		fmt.Fprintf(&out, "\nSTUCK: %s\n", plain(strings.Join(now.Stuck, "; ")))

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -23,9 +24,10 @@ const (
 	// upgradeSignal asks the agent to become the binary that is now at its path.
 	upgradeSignal = syscall.SIGUSR1
 	// previousVariable is set for a program that an agent has become. It has a descriptor
-	// of the binary to go back to, or noPrevious.
+	// of the binary to go back to, or noPrevious, or cameBack for that binary itself.
 	previousVariable = "FLUMEC_PREVIOUS"
 	noPrevious       = -1
+	cameBack         = -2
 )
 
 // After an exec, a signal would end the process, and with it the input that waits in its
@@ -54,6 +56,7 @@ type succession struct {
 	previous                int // see previousVariable
 	hasStarted              bool
 	upgrades                chan os.Signal
+	failedUpgrade           atomic.Pointer[time.Time] // see Status
 
 	givenStop *handover.Stop // what the last agent was asked, or nil
 	// stop is the first request to stop, or nil. From begin until watched closes, only watch uses it.
@@ -80,10 +83,11 @@ func (s *succession) inherit(log *slog.Logger) {
 	s.stop = s.givenStop
 	s.isUpgrade = err == nil
 	s.isSupervised = !s.isUpgrade
-	if s.isUpgrade && previous != noPrevious {
+	if previous >= 0 && s.isUpgrade {
 		s.previous = previous
 		syscall.CloseOnExec(previous)
-	} else if s.isUpgrade {
+	} else if previous == cameBack {
+		s.noteFailedUpgrade()
 		// Going back has named the process after a descriptor's number. Only ps and pgrep care.
 		_ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(s.program)), 0)
 	}
@@ -172,6 +176,7 @@ func (s *succession) beginReload() bool {
 func (s *succession) beginUpgrade() bool {
 	wants, err := s.prepareUpgrade()
 	if err != nil {
+		s.noteFailedUpgrade()
 		s.log.Error("not upgrading; the old agent runs on", component.Err(err))
 		return false
 	}
@@ -179,6 +184,8 @@ func (s *succession) beginUpgrade() bool {
 	handover.Begin(wants)
 	return true
 }
+
+func (s *succession) noteFailedUpgrade() { s.failedUpgrade.Store(new(time.Now())) }
 
 // prepareUpgrade does all that can fail while the old agent can still run on.
 func (s *succession) prepareUpgrade() ([]handover.Want, error) {
@@ -261,7 +268,7 @@ func (s *succession) goBackTo(binary int, files handover.Files, flushLog func())
 		s.log.Error("the new agent did not start; going back to the old one")
 		flushLog()
 		syscall.CloseOnExec(binary)
-		s.become("/proc/self/fd/"+strconv.Itoa(binary), noPrevious, files.ToUse())
+		s.become("/proc/self/fd/"+strconv.Itoa(binary), cameBack, files.ToUse())
 	}
 }
 

@@ -3,11 +3,15 @@ package agent
 import (
 	"log/slog"
 	"os"
+	"sync/atomic"
 	"time"
 )
 
 // succession does nothing, since Windows passes no sockets.
-type succession struct{ isUpgrade bool }
+type succession struct {
+	isUpgrade     bool
+	failedUpgrade atomic.Pointer[time.Time]
+}
 
 func (*succession) inherit(*slog.Logger) {}
 

@@ -238,6 +238,9 @@ func TestAnUpgradeRefusesAndLosesNothing(t *testing.T) {
 	p.Signal(syscall.SIGUSR1)
 	p.WaitLog("going back to the old one")
 	waitCount(t, p, "INFO started", 5)
+	if said, _ := exec.Command(path, "status", "--interval=1ms").CombinedOutput(); !strings.Contains(string(said), "an upgrade failed") {
+		t.Errorf("the status is: %s", said)
+	}
 
 	install(build("${env:FLUMEC_UNSET}"))
 	p.Signal(syscall.SIGUSR1)
