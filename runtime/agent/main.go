@@ -77,6 +77,9 @@ func MainWithArgs(info Info, args []string, wire func(*Agent)) {
 		a.ready = os.NewFile(uintptr(line.readyFD), "ready")
 	}
 	wire(a)
+	if err := a.succession.checkWants(a.wants); err != nil {
+		a.Fail(err)
+	}
 	a.ownsProcess = true
 	status := statusAfter(a.run(line.stopTimeout))
 	// A reader that has stalled must not hold up the exit.

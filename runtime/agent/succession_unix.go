@@ -98,6 +98,18 @@ func (s *succession) inherit(log *slog.Logger) {
 	handover.Inherit(sockets)
 }
 
+// checkWants comes before the start. The binary or the file may have changed again since
+// the trial. If that leaves a port with no reader, the old agent had better come back.
+func (s *succession) checkWants(wants func() []handover.Want) error {
+	if s.previous == noPrevious {
+		return nil
+	}
+	if unwanted := handover.Unwanted(wants()); len(unwanted) > 0 {
+		return fmt.Errorf("the agent was changed again during the upgrade, and has no source for %v; upgrade once more", unwanted)
+	}
+	return nil
+}
+
 // begin follows a start that went well. It passes on the signals to stop, and adds a
 // hand-over when an upgrade is asked for.
 func (s *succession) begin() <-chan os.Signal {
@@ -105,7 +117,7 @@ func (s *succession) begin() <-chan os.Signal {
 	if s.previous != noPrevious {
 		_ = syscall.Close(s.previous) // It was only read.
 	}
-	// These are systemd's, unless the file was edited again during the hand-over.
+	// These are systemd's, unless a host's name has changed its address meanwhile.
 	s.discard(handover.Settle(), "closed a socket that the configuration has no source for")
 
 	passedOn := make(chan os.Signal, cap(stops))

@@ -5,6 +5,8 @@ import (
 	"os"
 	"sync/atomic"
 	"time"
+
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 )
 
 // succession does nothing, since Windows passes no sockets.
@@ -14,6 +16,8 @@ type succession struct {
 }
 
 func (*succession) inherit(*slog.Logger) {}
+
+func (*succession) checkWants(func() []handover.Want) error { return nil }
 
 func (*succession) begin() <-chan os.Signal { return stops }
 

@@ -426,6 +426,35 @@ func TestAStopLosesNothingEvenIfTheNextAgentFails(t *testing.T) {
 	})
 }
 
+// The stop comes while the new agent is loading, and leaves it no time to deliver.
+func TestAStopThatIsOverdueStillReadsTheSockets(t *testing.T) {
+	t.Parallel()
+	h := &slowHandOver{senders: newSenders(t), dir: t.TempDir()}
+	harness.WriteFile(t, filepath.Join(h.dir, "a.properties"), upgraded+"out/1")
+	harness.WriteFile(t, filepath.Join(h.dir, "conf", "flume-env.sh"),
+		`if [ -n "$FLUMEC_PREVIOUS" ]; then echo loading; until [ -e loaded ]; do sleep 0.01; done; fi`)
+	binary := harness.BuildWith(t, upgraded+"out/1", compiler.Options{Configurable: true}, withMetrics)
+	options := harness.Options{Dir: h.dir, Args: append(h.flags(), "-c", "conf", "-f", "a.properties")}
+	hasty := options
+	hasty.Args = append([]string{"--stop-timeout=0s"}, options.Args...)
+	h.Process = harness.StartAgent(t, binary, hasty)
+
+	open := h.openConnection(t)
+	h.Signal(syscall.SIGUSR1)
+	h.WaitLog("loading")
+	h.sendInEachWay(t, open)
+	h.Signal(syscall.SIGTERM)
+	harness.WriteFile(t, filepath.Join(h.dir, "loaded"), "")
+	if status := h.Wait(); status != 0 {
+		t.Errorf("exit status %d", status)
+	}
+
+	h.Process = harness.StartAgent(t, binary, options)
+	harness.WaitLines(t, filepath.Join(h.dir, "out"), int(h.next.Load()))
+	h.Signal(syscall.SIGTERM)
+	h.expectEveryLine(t)
+}
+
 // A port that nobody will read must not take anything in.
 func TestAPortThatTheNextAgentLacksIsClosedAsInAStop(t *testing.T) {
 	inUpgradeAndReload(t, func(t *testing.T, h *slowHandOver) {
@@ -455,6 +484,28 @@ func TestAPortThatTheNextAgentLacksIsClosedAsInAStop(t *testing.T) {
 		h.Signal(syscall.SIGTERM)
 		h.expectEveryLine(t)
 	})
+}
+
+func TestAnEditDuringAnUpgradeLosesNothing(t *testing.T) {
+	t.Parallel()
+	for name, edit := range map[string]string{
+		"another port": fmt.Sprint("a1.sources.tcp.port = ", harness.FreePort(t)),
+		"unreadable":   `a1.sources.tcp.port = \uXYZ`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := startSlowHandOver(t, false)
+			open := h.openConnection(t)
+			h.begin(t, "")
+			h.sendInEachWay(t, open)
+			harness.WriteFile(t, filepath.Join(h.dir, "a.properties"), upgraded+"out/2"+slowToStop+edit)
+			h.finish(t)
+			h.WaitLog("going back to the old one")
+			waitCount(t, h.Process, "INFO started", 2)
+			h.Signal(syscall.SIGTERM)
+			h.expectEveryLine(t)
+		})
+	}
 }
 
 func TestWhatNoAgentCanReadIsCounted(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/flumec/flumec/runtime/agent"
 	"github.com/flumec/flumec/runtime/component"
+	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/value/flumeenv"
 	"github.com/flumec/flumec/runtime/value/shape"
 )
@@ -53,7 +54,11 @@ func Main(info agent.Info, built shape.Shape, wire func(*agent.Agent, *File)) {
 
 	file := newFile(built)
 	if len(flags.files) > 0 && !wantsHelp {
-		if err := flags.load(file, info.Name); err != nil {
+		err := flags.load(file, info.Name)
+		if err != nil && handover.HasMailbox() {
+			agent.MainWithArgs(info, rest, func(a *agent.Agent) { a.Fail(err) })
+		}
+		if err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}

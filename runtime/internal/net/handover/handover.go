@@ -23,6 +23,13 @@ import (
 // maxUnread bounds the unfinished messages of all connections, which must fit in a mailbox.
 const maxUnread = 128 << 10
 
+// variable tells a program the two descriptors of its mailbox.
+const variable = "FLUMEC_HANDOVER"
+
+// HasMailbox reports whether this program was given sockets that it has yet to take.
+// It must not just exit then, but fail as an agent does, which gives them back.
+func HasMailbox() bool { return os.Getenv(variable) != "" }
+
 // Kind is what a socket is for.
 type Kind uint8
 

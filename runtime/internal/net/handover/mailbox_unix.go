@@ -12,8 +12,6 @@ import (
 )
 
 const (
-	// variable tells a program the two descriptors of its mailbox.
-	variable = "FLUMEC_HANDOVER"
 	// Linux takes up to 253 descriptors in one message.
 	socketsInMessage = 200
 	maxMessage       = maxUnread + 16<<10

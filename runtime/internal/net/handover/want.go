@@ -16,6 +16,10 @@ type Want struct {
 	Resumes Protocol
 }
 
+func (w Want) isMetBy(kind Kind, address netip.AddrPort) bool {
+	return w.Kind == kind && isSamePort(w.Address, address)
+}
+
 // Protocol says what the Unread and the State of a connection mean.
 type Protocol string
 
@@ -48,11 +52,25 @@ func Wanted(kind Kind, address netip.AddrPort) (want Want, found bool) {
 	if wants == nil {
 		return Want{}, false
 	}
-	i := slices.IndexFunc(*wants, func(w Want) bool { return w.Kind == kind && isSamePort(w.Address, address) })
+	i := slices.IndexFunc(*wants, func(w Want) bool { return w.isMetBy(kind, address) })
 	if i < 0 {
 		return Want{}, false
 	}
 	return (*wants)[i], true
+}
+
+// Unwanted returns the address of each inherited port that none of the wants would claim.
+// What waits in systemd's is safe, so those are left out.
+func Unwanted(wants []Want) (addresses []netip.AddrPort) {
+	mu.Lock()
+	defer mu.Unlock()
+	for _, s := range inherited {
+		isWanted := slices.ContainsFunc(wants, func(w Want) bool { return w.isMetBy(s.Kind, s.Address) })
+		if s.Kind != Connection && !s.IsLent && !isWanted {
+			addresses = append(addresses, s.Address)
+		}
+	}
+	return addresses
 }
 
 // wantLine is the form in which one agent tells another, which may be of another release.
