@@ -133,28 +133,45 @@ func (s *succession) begin() <-chan os.Signal {
 // watch runs until stops is closed.
 func (s *succession) watch(passedOn chan<- os.Signal) {
 	defer close(s.watched)
-	for {
-		isRunning := s.stop == nil && !handover.IsActive()
-		received, isOpen := handOver, true
-		select {
-		case <-s.upgrades:
-			if !isRunning || !s.beginUpgrade() {
-				continue
-			}
-		case received, isOpen = <-stops:
-			if !isOpen {
-				return
-			}
-			isReload := isRunning && received == handOver && s.beginReload()
-			if !isReload {
-				s.noteStop(received)
-			}
-		}
+	passOn := func(received os.Signal) {
 		select {
 		case passedOn <- received:
 		default: // The agent has had all the signals that it heeds.
 		}
 	}
+	for {
+		select {
+		case <-s.upgrades:
+			if s.isEnding() {
+				continue
+			}
+			s.tryToUpgrade()
+			if handover.IsActive() {
+				passOn(handOver)
+			}
+		case received, isOpen := <-stops:
+			if !isOpen {
+				return
+			}
+			s.noteSignal(received)
+			passOn(received)
+		}
+	}
+}
+
+// isEnding reports whether a stop or a hand-over is under way.
+func (s *succession) isEnding() bool { return s.stop != nil || handover.IsActive() }
+
+// noteSignal tells flumec's request to make way for a successor from a request to stop.
+func (s *succession) noteSignal(received os.Signal) {
+	if received == handOver && s.isSupervised && !s.isEnding() {
+		wants, isAnnounced := s.mailbox.TakeAnnouncement()
+		if isAnnounced {
+			handover.Begin(wants)
+			return
+		}
+	}
+	s.noteStop(received)
 }
 
 func (s *succession) noteStop(received os.Signal) {
@@ -172,29 +189,16 @@ func (s *succession) timeLeft(stopTimeout time.Duration) time.Duration {
 	return max(stopTimeout-time.Since(s.givenStop.Asked), 0)
 }
 
-// beginReload reports whether flumec has announced a successor.
-func (s *succession) beginReload() bool {
-	if !s.isSupervised {
-		return false
-	}
-	wants, isAnnounced := s.mailbox.TakeAnnouncement()
-	if isAnnounced {
-		handover.Begin(wants)
-	}
-	return isAnnounced
-}
-
-// beginUpgrade reports whether the binary at the agent's path can take over.
-func (s *succession) beginUpgrade() bool {
+// tryToUpgrade begins a hand-over if the binary at the agent's path can take over.
+func (s *succession) tryToUpgrade() {
 	wants, err := s.prepareUpgrade()
 	if err != nil {
 		s.noteFailedUpgrade()
 		s.log.Error("not upgrading; the old agent runs on", component.Err(err))
-		return false
+		return
 	}
 	s.log.Info("upgrading", "program", s.program)
 	handover.Begin(wants)
-	return true
 }
 
 func (s *succession) noteFailedUpgrade() { s.failedUpgrade.Store(new(time.Now())) }
@@ -234,11 +238,12 @@ func (s *succession) end(status int, flushLog func()) int {
 
 	flushLog()
 	s.releaseSignals()
-	if !s.hasStarted {
+	switch {
+	case !s.hasStarted:
 		s.goBackTo(s.previous, handover.PreviousFiles(), flushLog)
-	} else if s.stop != nil && s.mailbox.IsEmpty() {
-		return status
-	} else {
+	case s.stop != nil && s.mailbox.IsEmpty():
+		return status // There is nothing for the next agent to read.
+	default:
 		s.goOn(status, flushLog)
 	}
 	if err := s.mailbox.Discard(); err != nil {

@@ -3,10 +3,10 @@
 package e2e_test
 
 import (
-	"net/http"
-	"net/http/httptest"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"

@@ -155,7 +155,8 @@ func (s *supervisor) run(ctx context.Context, version Version) (end ending, err 
 				_ = agent.Process.Signal(received)
 			}
 		case next := <-updates:
-			if s.announce(ctx, next, binary) {
+			isAnnounced := s.announce(ctx, next, binary)
+			if isAnnounced {
 				_ = agent.Process.Signal(handOver)
 				end.next = next
 				// The agent leaves its sockets for this successor, so a later edit waits its turn.

@@ -27,7 +27,7 @@ func TestOnlyTheOwnerAndRootMayAsk(t *testing.T) {
 
 // shortDir leaves room for a socket's name, which t.TempDir may not.
 func shortDir(t *testing.T) string {
-	dir, err := os.MkdirTemp("/tmp", "t")
+	dir, err := os.MkdirTemp("/tmp", "t") //nolint:usetesting // See above.
 	if err != nil {
 		t.Fatal(err)
 	}
