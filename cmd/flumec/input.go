@@ -15,7 +15,7 @@ import (
 
 	"github.com/flumec/flumec/cmd/flumec/internal/origin"
 	"github.com/flumec/flumec/compiler"
-	"github.com/flumec/flumec/runtime/value/properties"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // input is the flags of every command that reads a configuration.
@@ -191,7 +191,7 @@ func (in *input) programOf(log io.Writer, report *compiler.Report) (*compiler.Pr
 func (in *input) reportKeyProperties(log io.Writer, agent string) {
 	for _, property := range in.properties {
 		key, _, _ := strings.Cut(property, "=")
-		if properties.NamesAKey(agent, key) {
+		if setting.NamesAKey(agent, key) {
 			fmt.Fprintf(log, "flumec: warning: -D%s does not change that key; set it in a second file, which overrides the first\n", key)
 		}
 	}

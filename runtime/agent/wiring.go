@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/flumec/flumec/runtime/component"
-	"github.com/flumec/flumec/runtime/value/properties"
+	"github.com/flumec/flumec/runtime/value/setting"
 )
 
 // Properties returns the agent's -D properties.
@@ -23,7 +23,7 @@ func (a *Agent) HonoursKeys() { a.honoursKeys = true }
 // logWarnings reports what the configuration says to no effect.
 func (a *Agent) logWarnings() {
 	for _, name := range slices.Sorted(maps.Keys(a.options.Properties)) {
-		if properties.NamesAKey(a.info.Name, name) && !a.honoursKeys && !a.values.HasRead(name) {
+		if setting.NamesAKey(a.info.Name, name) && !a.honoursKeys && !a.values.HasRead(name) {
 			a.Warn("-D" + name + " does not change that key, whose value was compiled; write ${sys:NAME} in the file, or build with --configurable")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/flumec/flumec/runtime/value/properties"
+	"github.com/flumec/flumec/runtime/value/setting"
 	"github.com/flumec/flumec/runtime/value/shape"
 )
 
@@ -29,7 +30,7 @@ func (f *File) compareShape() {
 			if winner, _, _ := f.find(f.plain[name]); winner != key {
 				f.agent.Warn(fmt.Sprintf("%s (%s) is not used, because %s is set too", key, e.where, winner))
 			}
-		case properties.NamesAKey(f.agentName, key) && f.isDeclared(name, fixed):
+		case setting.NamesAKey(f.agentName, key) && f.isDeclared(name, fixed):
 			f.agent.Fail(fmt.Errorf("%s (%s): the agent was built without this key, and it is no plain value; check the file with flumec, and %s", key, e.where, rebuild))
 		case !f.isReferenced(key):
 			f.agent.Warn(fmt.Sprintf("%s (%s) belongs to no component that the agent lists, and is not used", key, e.where))

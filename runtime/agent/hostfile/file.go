@@ -15,6 +15,7 @@ import (
 	"github.com/flumec/flumec/runtime/internal/net/handover"
 	"github.com/flumec/flumec/runtime/value/late"
 	"github.com/flumec/flumec/runtime/value/properties"
+	"github.com/flumec/flumec/runtime/value/setting"
 	"github.com/flumec/flumec/runtime/value/shape"
 )
 
@@ -135,7 +136,7 @@ func (f *File) bind(a *agent.Agent) {
 	f.agent = a
 	for name, value := range a.Properties() {
 		_, isInFile := f.entries[name]
-		if isInFile || properties.NamesAKey(f.agentName, name) {
+		if isInFile || setting.NamesAKey(f.agentName, name) {
 			f.entries[name] = entry{value: properties.JavaTrim(value), where: "-D" + name}
 		}
 	}
