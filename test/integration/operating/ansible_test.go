@@ -3,6 +3,7 @@
 package operating_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -43,7 +44,9 @@ func TestAnsibleRole(t *testing.T) {
 	// A dry run evaluates every task, and changes nothing on this machine.
 	harness.WriteFile(t, filepath.Join(dir, "flumec-edge"), "stands for the binary")
 	harness.WriteFile(t, filepath.Join(dir, "hosts"), "[flumec]\nlocalhost ansible_connection=local ansible_become=false\n")
-	ansible("ansible-playbook", "--check", "-i", "hosts", "flumec-playbook.yml", "-e", `{"flumec_agent_templates": ["agent.properties"]}`)
+	// The role asks the monitoring port even then, so that must be nobody else's.
+	variables := fmt.Sprintf(`{"flumec_agent_templates": ["agent.properties"], "flumec_agent_monitoring_port": %d}`, harness.FreePort(t))
+	ansible("ansible-playbook", "--check", "-i", "hosts", "flumec-playbook.yml", "-e", variables)
 
 	harness.WriteFile(t, filepath.Join(dir, "rendering.yml"), rendering)
 	harness.WriteFile(t, filepath.Join(dir, "host.j2"), "edge.sources.in.port = {{ 4000 + 141 }}\n")
