@@ -131,13 +131,18 @@ func readPreamble(file *io.SectionReader) ([]field, *rowReader, error) {
 
 	list, _ := rows.next()
 	fields := make([]field, list.count())
+	if len(fields) == 0 {
+		return nil, nil, errDamaged
+	}
+	named := map[string]bool{}
 	for i := range fields {
-		name := list.value()
+		name := string(list.value())
 		number := list.number(list.value())
-		if number < uint64(stringKind) || number > uint64(mapKind) {
+		if name == "" || named[name] || number < uint64(stringKind) || number > uint64(mapKind) {
 			return nil, nil, errDamaged
 		}
-		fields[i] = field{name: string(name), kind: kind(number)}
+		named[name] = true
+		fields[i] = field{name: name, kind: kind(number)}
 	}
 	return fields, rows, list.end()
 }
