@@ -2,6 +2,7 @@ package dfs
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 
 	"github.com/flumec/flumec/runtime/internal/security/kerberos"
@@ -20,6 +21,22 @@ func FuzzAnswers(f *testing.F) {
 			if plain, err := d.unwrap(data); err == nil {
 				t.Errorf("%q passed with no signature", plain)
 			}
+		}
+	})
+}
+
+// FuzzLocalName wants any rules to give a name or an error that names their key, and the
+// first rule that fits to decide whatever follows it.
+func FuzzLocalName(f *testing.F) {
+	f.Add("RULE:[2:$1@$0](.*@X)s/@(.*)/$1/g/L\nDEFAULT", "flume/host@X")
+	f.Fuzz(func(t *testing.T, rules, principal string) {
+		_, err := localName(rules, principal, "X")
+		if err != nil && !strings.HasPrefix(err.Error(), "hadoop.security.auth_to_local") {
+			t.Fatal(err)
+		}
+		name, err := localName("RULE:[2:$2-$1] "+rules, "flume/host@X", "X")
+		if name != "host-flume" || err != nil {
+			t.Errorf("got %q, %v", name, err)
 		}
 	})
 }

@@ -3,9 +3,12 @@ package record
 import (
 	"bytes"
 	"fmt"
+	"reflect"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/flumec/flumec/runtime/channel"
 	"github.com/flumec/flumec/runtime/event"
 )
 
@@ -38,6 +41,22 @@ func FuzzScan(f *testing.F) {
 		s.Reset(bytes.NewReader(file), 0)
 		if r, err := s.Next(int64(len(file))); err != nil || r.Seq != 7 || r.Skipped != int64(len(damage)) {
 			t.Errorf("got %+v, %v", r, err)
+		}
+	})
+}
+
+// FuzzClaims wants only claims that hold something, and that are written back as they were read.
+func FuzzClaims(f *testing.F) {
+	f.Add(appendClaims(nil, []channel.Claim{{Stream: "s", Proof: []byte("p"), Span: channel.Span{Start: 1, End: 9}, Replaces: true}}))
+	f.Fuzz(func(t *testing.T, payload []byte) {
+		h := Header{Claimed: true}
+		claims := Claims(h, payload)
+		if slices.ContainsFunc(claims, func(c channel.Claim) bool { return c.Start >= c.End }) {
+			t.Fatalf("one of %v is empty", claims)
+		}
+		again := Claims(h, appendClaims(nil, claims))
+		if !reflect.DeepEqual(claims, again) {
+			t.Errorf("%v came back as %v", claims, again)
 		}
 	})
 }
