@@ -111,8 +111,9 @@ func (g *generator) statements(commands []*command, then next) (all []jen.Code) 
 		return run(g.step(commands, func() jen.Code { return runtime("Succeed") }))
 	}
 	for i, c := range commands {
-		place := fmt.Sprintf("%s:%d", filepath.Base(c.span.File.Name), c.span.Line())
-		all = append(all, jen.Commentf("%s (%+q)", c.name, place))
+		label := fmt.Sprintf("%s (%s:%d)", c.name, filepath.Base(c.span.File.Name), c.span.Line())
+		at := jen.Id("r").Dot("At").Call(jen.Lit(label))
+		all = append(all, at)
 		var settings string
 		if c.settings != nil {
 			settings = g.numbered(c.name)
@@ -126,7 +127,8 @@ func (g *generator) statements(commands []*command, then next) (all []jen.Code) 
 		case applies:
 			all = append(all, failIf(jen.Op("!").Id(settings).Dot("Apply").Call(r)))
 		case negates:
-			all = append(all, failIf(test(c.chains[0]).Op("||").Add(raised)))
+			// If its command succeeds, it is this one that has failed.
+			all = append(all, jen.If(test(c.chains[0]).Op("||").Add(raised)).Block(at, jen.Return(jen.False())))
 		case drops:
 			return append(all, jen.Return(jen.True()))
 		case repeats:

@@ -29,6 +29,7 @@ type Interceptor struct {
 	runner     *morphline.Runner
 	production bool
 	output     output
+	failures   map[string]error // by command, since a filter may fail on most events
 }
 
 // output collects what the morphline makes of one event.
@@ -49,20 +50,25 @@ func (o *output) Emit(r *morphline.Record) bool {
 
 // New returns a morphline interceptor.
 func New(c Config) *Interceptor {
-	i := &Interceptor{production: c.ProductionMode}
+	i := &Interceptor{production: c.ProductionMode, failures: map[string]error{}}
 	i.runner = morphline.NewRunner(c.File.Program, &i.output)
 	return i
 }
 
-var (
-	errFailed  = errors.New("morphline: a command failed")
-	errRecords = errors.New("morphline: an interceptor may make only one record of an event")
-)
+var errRecords = errors.New("morphline: an interceptor may make only one record of an event")
+
+func (i *Interceptor) failure(command string) error {
+	if i.failures[command] == nil {
+		i.failures[command] = fmt.Errorf("morphline: the command %s failed", command)
+	}
+	return i.failures[command]
+}
 
 // Intercept implements interceptor.Interceptor.
 func (i *Interceptor) Intercept(e *event.Draft) bool {
 	i.output = output{fields: i.output.fields[:0]}
-	switch ok, err := i.runner.Run(&e.Event); {
+	ok, err := i.runner.Run(&e.Event)
+	switch {
 	case err != nil && !i.production:
 		return e.Reject(fmt.Errorf("morphline: %w", err))
 	case i.output.records > 1:
@@ -70,7 +76,7 @@ func (i *Interceptor) Intercept(e *event.Draft) bool {
 	case err != nil:
 		e.Fault(fmt.Errorf("morphline: %w", err))
 	case !ok:
-		e.Fault(errFailed)
+		e.Fault(i.failure(i.runner.LastCommand()))
 	}
 	return i.output.records == 1 && become(e, i.output.fields)
 }

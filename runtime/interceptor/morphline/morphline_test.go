@@ -22,7 +22,10 @@ func words(host morphline.Host) morphline.Step {
 	rest := func(r *morphline.Record) bool {
 		return extract.Apply(r) && split.Apply(r) && set.Apply(r) && host.Emit(r)
 	}
-	return func(r *morphline.Record) bool { return read.Each(r, rest) }
+	return func(r *morphline.Record) bool {
+		r.At("readJson (m.conf:1)")
+		return read.Each(r, rest)
+	}
 }
 
 func TestOutcomes(t *testing.T) {
@@ -31,7 +34,7 @@ func TestOutcomes(t *testing.T) {
 		body, want string
 	}{
 		{false, `{"text":"\u00e9"}`, "kept {kept=1, text=é} é+é"},
-		{false, ``, "dropped: morphline: a command failed"},
+		{false, ``, "dropped: morphline: the command readJson (m.conf:1) failed"},
 		{false, `{`, "set aside: morphline: the body is not valid JSON"},
 		{true, `{`, "dropped: morphline: the body is not valid JSON"},
 		{true, `{} {}`, "set aside: morphline: an interceptor may make only one record"},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 
 	"github.com/flumec/flumec/runtime/component"
@@ -138,7 +139,7 @@ func (s *solrSink) run(at origin) error {
 		s.env.Warn("the morphline raised an error, and its event is dropped", component.Err(err))
 		s.dropping = append(s.dropping, drop{at, fmt.Errorf("morphline: %w", err)})
 	case !ok:
-		s.env.Warn("a command of the morphline failed, and its event is dropped")
+		s.env.Warn("a command of the morphline failed, and its event is dropped", slog.String("command", s.runner.LastCommand()))
 		s.dropping = append(s.dropping, drop{at, errCommandFailed})
 	case !loaded:
 		s.dropping = append(s.dropping, drop{at, errNotLoaded})

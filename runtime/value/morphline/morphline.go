@@ -65,6 +65,7 @@ type Runner struct {
 	scratch []byte
 	members []member
 	raised  error
+	command string // the last that began
 }
 
 // NewRunner returns a runner of p.
@@ -73,7 +74,8 @@ func NewRunner(p Program, host Host) *Runner { return &Runner{first: p(host)} }
 // Run reports whether the morphline succeeded on e. An error is what Kite throws
 // as an exception.
 func (run *Runner) Run(e *event.Event) (bool, error) {
-	if run.used, run.text, run.raised = 0, run.text[:0], nil; cap(run.text) > keptText {
+	run.used, run.text, run.raised = 0, run.text[:0], nil
+	if cap(run.text) > keptText {
 		run.text, run.scratch = nil, nil
 	}
 	r := run.record()
@@ -85,6 +87,9 @@ func (run *Runner) Run(e *event.Event) (bool, error) {
 	}
 	return run.first(r), run.raised
 }
+
+// LastCommand names the command at which the last Run ended, as in "grok (morphline.conf:12)".
+func (run *Runner) LastCommand() string { return run.command }
 
 func (run *Runner) record() *Record {
 	if run.used == len(run.records) {

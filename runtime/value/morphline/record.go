@@ -52,6 +52,9 @@ func (r *Record) Copy() *Record {
 	return c
 }
 
+// At names the command that runs next, by its name and its place in the file.
+func (r *Record) At(command string) { r.run.command = command }
+
 // Raise ends the morphline with an error, unless tryRules catches it. It returns false.
 func (r *Record) Raise(err error) bool {
 	r.run.raised = err
