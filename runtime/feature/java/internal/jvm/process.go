@@ -101,6 +101,10 @@ func (p *process) live(env *component.Env, jars *unpacked, launched chan<- error
 		return
 	}
 	_ = p.cmd.Wait() // The process's state says more.
+	if !p.cmd.ProcessState.Success() {
+		// Its classes could not stop their programs, and in the next JVM they start them again.
+		killOffspring(p.cmd.Process)
+	}
 	p.why = p.exitReason()
 	if p.serving.Load() {
 		env.Log.Error("its classes start again when they are next needed", component.Err(p.why))
