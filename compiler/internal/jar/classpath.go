@@ -3,6 +3,7 @@ package jar
 
 import (
 	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,13 +15,16 @@ import (
 // maxClassSize is far above that of real classes.
 const maxClassSize = 32 << 20
 
-// Jar is one file of a class path.
+// Jar is one entry of a class path.
 type Jar struct {
 	Path string
+	// IsFolder is set if Path is a folder, which stands for the class files beneath it.
+	IsFolder bool
 	// OptionalWith, if set, names a group of jars that is carried only if a class in one is used.
 	OptionalWith string
 
 	archive *zip.Reader
+	packed  []byte // the jar that was made of a folder
 }
 
 // ClassPath is jars in order, of which the first with a class supplies it. It reads
@@ -56,13 +60,27 @@ func (p *ClassPath) readAll() error {
 	return nil
 }
 
-// read leaves the file open, for as long as the class path is in use.
-func (p *ClassPath) read(j *Jar) error {
+// open leaves the file open, for as long as the class path is in use.
+func (j *Jar) open() (err error) {
+	if j.IsFolder {
+		j.packed, err = packFolder(j.Path)
+		if err == nil {
+			j.archive, err = zip.NewReader(bytes.NewReader(j.packed), int64(len(j.packed)))
+		}
+		return err
+	}
 	archive, err := zip.OpenReader(j.Path)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // Nothing is unpacked by those names.
 		return err
 	}
 	j.archive = &archive.Reader
+	return nil
+}
+
+func (p *ClassPath) read(j *Jar) error {
+	if err := j.open(); err != nil {
+		return err
+	}
 	for _, file := range j.archive.File {
 		name, isClass := classOf(file)
 		if _, taken := p.entries[name]; isClass && !taken {

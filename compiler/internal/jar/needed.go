@@ -49,6 +49,9 @@ func (p *ClassPath) Needed(roots []string) []*Jar {
 	}
 
 	return slices.DeleteFunc(slices.Clone(p.jars), func(j *Jar) bool {
+		if j.IsFolder {
+			return len(j.archive.File) == 0
+		}
 		return hasName(j, logBindings) || w.isDispensable(j) && !w.reached[j]
 	})
 }
@@ -142,6 +145,11 @@ const maxTotalSize = 1 << 30
 func ReadAll(jars []*Jar) (contents [][]byte, err error) {
 	total := int64(0)
 	for _, j := range jars {
+		if j.IsFolder {
+			total += int64(len(j.packed))
+			contents = append(contents, j.packed)
+			continue
+		}
 		info, err := os.Stat(j.Path)
 		if err != nil {
 			return nil, err

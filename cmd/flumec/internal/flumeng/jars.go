@@ -8,14 +8,19 @@ import (
 	"strings"
 )
 
-// Jars returns the jars and folders of jars that flume-ng would have on its classpath, in
-// order. The optional ones are those that it takes from Hadoop, HBase and Hive.
+// Jars returns what flume-ng would have on its classpath, in order, as compiler.FindJars
+// takes it. The optional ones are those that it takes from Hadoop, HBase and Hive.
 func Jars(conf string, classpath []string, pluginsPath string) (paths, optional []string) {
 	for _, entry := range classpath {
-		// Java takes no jars from a plain folder.
-		if folder, isWildcard := strings.CutSuffix(entry, "*"); isWildcard {
+		folder, isWildcard := strings.CutSuffix(entry, "*")
+		info, err := os.Stat(entry)
+		switch {
+		case isWildcard:
 			paths = append(paths, jarsIn(folder)...)
-		} else if info, err := os.Stat(entry); err == nil && !info.IsDir() {
+		case err != nil: // A classpath may name what is not there.
+		case info.IsDir(): // Java takes classes from a plain folder, and no jars.
+			paths = append(paths, filepath.Join(entry, "*.class"))
+		default:
 			paths = append(paths, entry)
 		}
 	}

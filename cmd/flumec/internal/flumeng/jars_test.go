@@ -22,7 +22,7 @@ func TestJars(t *testing.T) {
 	}
 	t.Setenv("HADOOP_HOME", "hadoop")
 
-	const first = "one.jar all/a.jar flume/lib/flume-ng-core-1.jar "
+	const first = "one.jar all/a.jar plain/*.class flume/lib/flume-ng-core-1.jar "
 	for pluginsPath, want := range map[string]string{
 		"":      first + "flume/plugins.d/q/lib/q.jar flume/plugins.d/p/libext/dep.jar",
 		"other": first + "other/p/lib/o.jar",
