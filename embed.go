@@ -6,7 +6,7 @@ package flumec
 import "embed"
 
 // Version is the release of flumec.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // Source holds go.mod, go.sum, the runtime and the templates.
 //
