@@ -131,6 +131,23 @@ func TestIndexListsEveryPage(t *testing.T) {
 	}
 }
 
+func TestNoParagraphStandsTwice(t *testing.T) {
+	const shortest = 150 // Pointers such as "See also" may recur.
+	seenIn := map[string]string{}
+	for _, page := range pages(t) {
+		if filepath.Base(page) == "reference.md" {
+			continue // Components share keys.
+		}
+		for paragraph := range strings.SplitSeq(fenced.ReplaceAllString(read(t, page), ""), "\n\n") {
+			paragraph = strings.Join(strings.Fields(paragraph), " ")
+			if first, seen := seenIn[paragraph]; seen && len(paragraph) >= shortest {
+				t.Errorf("%s repeats from %s: %.60s", page, first, paragraph)
+			}
+			seenIn[paragraph] = page
+		}
+	}
+}
+
 func TestTroubleshootingQuotesRealMessages(t *testing.T) {
 	code := allCode(t)
 	rows := quotedMessage.FindAllStringSubmatch(read(t, top+"/docs/troubleshooting.md"), -1)
