@@ -107,7 +107,7 @@ func (p *process) live(env *component.Env, jars *unpacked, launched chan<- error
 	}
 	p.why = p.exitReason()
 	if p.serving.Load() {
-		env.Log.Error("its classes start again when they are next needed", component.Err(p.why))
+		env.Log.Error("Java has ended; its classes start again when they are next needed", component.Err(p.why))
 	}
 }
 
