@@ -24,7 +24,6 @@ func FuzzStatus(f *testing.F) {
 		if json.Unmarshal(answer, &s) != nil {
 			return
 		}
-		s.Agent, s.Hash = "", "" // These are built in, and no event or server has a say in them.
 		shown := renderStatus(Status{}, s) + renderStatus(s, s)
 		if strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && unicode.IsControl(r) }) {
 			t.Errorf("it shows %q", shown)

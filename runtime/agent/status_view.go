@@ -71,7 +71,7 @@ var totals = map[component.Kind]string{
 // renderStatus shows a status, with the rates since an earlier one.
 func renderStatus(before, now Status) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "agent %s, up %v, configuration %s\n\n", now.Agent, now.Now.Sub(now.Started).Round(time.Second), now.Hash)
+	fmt.Fprintf(&out, "agent %s, up %v, configuration %s\n\n", plain(now.Agent), now.Now.Sub(now.Started).Round(time.Second), plain(now.Hash))
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "COMPONENT\tEVENTS/S\tEVENTS\tSTATE")
 	for _, kind := range []component.Kind{component.Source, component.Channel, component.Sink} {

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/flumec/flumec/runtime/charset"
 )
 
 // encoding is what a file's byte order mark says. The zero value is for a file
@@ -15,24 +17,16 @@ type encoding struct {
 	order binary.ByteOrder
 }
 
-var marks = []struct {
-	text     string
-	encoding encoding
-}{
-	{"\xef\xbb\xbf", encoding{mark: 3}},
-	{"\xff\xfe\x00\x00", encoding{4, 4, binary.LittleEndian}},
-	{"\x00\x00\xfe\xff", encoding{4, 4, binary.BigEndian}},
-	{"\xff\xfe", encoding{2, 2, binary.LittleEndian}},
-	{"\xfe\xff", encoding{2, 2, binary.BigEndian}},
-}
-
 func encodingOf(top []byte) encoding {
-	for _, m := range marks {
-		if len(top) >= len(m.text) && string(top[:len(m.text)]) == m.text {
-			return m.encoding
-		}
+	marked, size := charset.Marked(top)
+	if marked.IsUTF8() {
+		return encoding{mark: size}
 	}
-	return encoding{}
+	// The mark is one code unit, U+FEFF.
+	if top[0] == 0xff {
+		return encoding{size, size, binary.LittleEndian}
+	}
+	return encoding{size, size, binary.BigEndian}
 }
 
 // unit returns the size of the smallest character.
