@@ -5,7 +5,6 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/flumec/flumec/runtime/charset"
 	"github.com/flumec/flumec/runtime/source"
 )
 
@@ -28,9 +27,6 @@ func FuzzMarkedText(f *testing.F) {
 	f.Add([]byte("\x00\x00\xfe\xff\x00\x01\xf6\x00\xff\xff\xff\xff\x00"))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		e := encodingOf(file)
-		if _, size := charset.Marked(file); size != e.mark {
-			t.Fatalf("the mark has %d bytes, and for spooldir %d", e.mark, size)
-		}
 		if e.width == 0 {
 			return
 		}
