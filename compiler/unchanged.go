@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"archive/zip"
 	"bytes"
 	"crypto/sha256"
 	"encoding/gob"
@@ -120,7 +119,7 @@ func digestInputs(files []File, o Options) (digest, error) {
 	if o.Jars != nil {
 		for _, j := range o.Jars.all {
 			fmt.Fprintf(hash, "jar %q %q\n", j.Path, j.OptionalWith)
-			errs = append(errs, describeJar(hash, j.Path))
+			errs = append(errs, j.Describe(hash))
 		}
 	}
 	return digest(hash.Sum(nil)), errors.Join(errs...)
@@ -139,18 +138,6 @@ func (p *Plugin) describe(w io.Writer) error {
 		fmt.Fprintf(w, "%q %x\n", name, sha256.Sum256(data))
 		return err
 	})
-}
-
-// describeJar writes a jar's own checksums. To hash all of it would take longer than the check.
-func describeJar(w io.Writer, path string) error {
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return err
-	}
-	for _, f := range archive.File {
-		fmt.Fprintf(w, "%q %x %d %d\n", f.Name, f.CRC32, f.UncompressedSize64, f.CompressedSize64)
-	}
-	return archive.Close()
 }
 
 func readRecord(path string) (*checkRecord, error) {

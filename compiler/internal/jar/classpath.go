@@ -4,6 +4,7 @@ package jar
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -75,6 +76,24 @@ func (j *Jar) open() (err error) {
 	}
 	j.archive = &archive.Reader
 	return nil
+}
+
+// Describe writes what changes with the jar's content. Of a file, that is its own checksums,
+// since to read all of it would take longer than a check.
+func (j *Jar) Describe(w io.Writer) error {
+	if j.IsFolder {
+		packed, err := packFolder(j.Path)
+		fmt.Fprintf(w, "%x\n", sha256.Sum256(packed))
+		return err
+	}
+	archive, err := zip.OpenReader(j.Path)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
+		return err
+	}
+	for _, f := range archive.File {
+		fmt.Fprintf(w, "%q %x %d %d\n", f.Name, f.CRC32, f.UncompressedSize64, f.CompressedSize64)
+	}
+	return archive.Close()
 }
 
 func (p *ClassPath) read(j *Jar) error {

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/flumec/flumec/runtime/value/properties"
 	"github.com/flumec/flumec/runtime/value/shape"
 )
 
@@ -17,7 +16,7 @@ func FuzzExpand(f *testing.F) {
 		file := newFile(shape.Shape{})
 		file.entries = map[string]entry{"a": {value: a}, "b": {value: b}, "c": {value: c}}
 		got, err := file.expandKeys("a", a)
-		if len(got) > properties.MaxExpanded {
+		if len(got) > 1<<20 {
 			t.Fatalf("it grew to %d bytes", len(got))
 		}
 		if !strings.Contains(a, "${") && (got != a || err != nil) {
