@@ -105,3 +105,18 @@ func (f *file) entryForName() (e entry, needed bool) {
 	noInode := -f.namedAt
 	return entry{place{Inode: noInode, File: f.path}, proof{Target: f.target, Since: f.namedAt, known: true}}, true
 }
+
+// save stores the safe positions, and has the channels forget what those cover.
+func (t *tailer) save() error {
+	t.mu.Lock()
+	entries := t.entries()
+	begun := len(t.claims.reading)
+	t.mu.Unlock()
+	if err := t.store.save(entries); err != nil {
+		return err
+	}
+	if t.claims.out != nil {
+		t.claims.out.Forget(t.noteSaved(entries, begun))
+	}
+	return nil
+}

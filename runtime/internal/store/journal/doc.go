@@ -52,6 +52,8 @@
 //	reader.go      from a segment to ready
 //	checkpoint.go  recording what is delivered, in the format of slot.go
 //	exact.go       claims, notes and epochs, by which a crash repeats nothing
+//	holdings.go    the sum of the claims
+//	exact_slot.go  how a slot stores all those
 //	segment.go     naming, listing and measuring segments
 //	delete.go      deleting them
 //	takeover.go    a backlog that Flume left in the folders
