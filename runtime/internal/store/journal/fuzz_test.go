@@ -51,6 +51,7 @@ func FuzzExactState(f *testing.F) {
 		}
 		j := &Journal{}
 		j.epochs, j.notes, j.held = state.epochs, state.notes, state.held
+		j.synced = state.heldUpTo
 		again, intact := parseExact(j.appendExact(nil, math.MaxInt))
 		if !intact || !reflect.DeepEqual(state, again) {
 			t.Errorf("%+v came back as %+v", state, again)
