@@ -46,10 +46,12 @@ FUZZTIME := 2m
 
 # FuzzCheck imports the runtime. Compiling that would outlast the 10 s that one input may take.
 # Left to itself, the fuzzer spends nearly all of FUZZTIME on shrinking long inputs.
+# Now and then it takes the end of that time for a failure. A real one is saved, and so fails again.
 fuzz: ## each fuzz target for FUZZTIME, within 4 GiB
 	go build ./runtime/...
 	ulimit -d 4194304; git grep -o '^func Fuzz[A-Za-z]*' | while IFS=': ' read -r file _ name; do \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x "./$${file%/*}" || exit; \
+		fuzz() { go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 10x "./$${file%/*}"; }; \
+		fuzz || fuzz || exit; \
 	done
 
 # The detector sees only what runs in the test's own process. So this leaves out the compiler, which
