@@ -272,3 +272,20 @@ func TestAMatchedRotationIsCompressedAfterAKill(t *testing.T) {
 	r.compress("a.log.2")
 	r.run(drained).Expect(lines)
 }
+
+func TestAClaimIsNotForAnotherLogThatHasHadItsInode(t *testing.T) {
+	r := newRig(t, `[ab]\.log`)
+	lines, text := numbered("line", 40)
+	r.add("a.log", text[:len(text)/2])
+	r.killAfter(lines[19])
+	unread := proof{Since: 1, known: true}
+	s := &store{fs: disk.OS{}, path: r.config.PositionFile}
+	r.must(s.save([]entry{
+		{place{Inode: r.inode("a.log"), File: r.path("a.log")}, unread},
+		{place{Inode: r.inode("a.log"), File: r.path("b.log")}, unread},
+	}))
+	r.add("a.log", text[len(text)/2:])
+	r.rename("a.log", "a.log.1")
+	r.compress("a.log.1")
+	r.run(drained).Expect(lines)
+}

@@ -53,6 +53,7 @@ func (t *tailer) awaitsOriginal(f *file) bool {
 			t.swapProgress(f, progress{readAs: f.alias, unzippedAt: f.modified})
 			t.passOver(f)
 			return true
+		case log.guided && log.state.isOver(): // None of its lines is known to be safe.
 		case f.isArchive() || log.state.isOver() && !f.guessed:
 		case t.hasLostItsLines(log) && !log.state.isOver() && t.mayBeCopy(f, log):
 			// The log's turn settles who has its position.

@@ -136,29 +136,37 @@ func (c *claims) withUnsaved(saved []entry) []entry {
 func (t *tailer) guide(restored []*file) {
 	byStream := map[uint64]*file{}
 	// These were saved before their first line was read.
-	unread := map[uint64]*file{}
+	unread := map[uint64][]*file{}
 	for _, f := range restored {
 		if f.savedStream != 0 {
 			byStream[f.savedStream] = f
 		} else if f.isFresh() {
-			unread[f.id.inode] = f
+			unread[f.id.inode] = append(unread[f.id.inode], f)
 		}
 	}
 	// Of the streams that began in one file, a position belongs to the first.
 	inherited := t.claims.inherited
 	sort.Slice(inherited, func(i, j int) bool { return inherited[i].stream < inherited[j].stream })
 	for _, in := range inherited {
-		f := cmp.Or(byStream[in.stream], unread[in.inode])
+		f := cmp.Or(byStream[in.stream], in.fileAmong(unread[in.inode]))
 		if f == nil || !f.isFresh() || in.from != 0 {
-			continue
-		}
-		if f.savedStream == 0 && f.generation != 0 && f.generation != in.generation {
 			continue
 		}
 		f.guided = true
 		f.savedStream = in.stream
 		t.advance(f, in.end)
 	}
+}
+
+// fileAmong returns the claim's file, or nil, of some that have had its inode.
+func (in *inherited) fileAmong(files []*file) *file {
+	for _, f := range files {
+		isOfLog := f.path == in.path || f.isOfTheSameLog(in.path)
+		if isOfLog && (f.generation == 0 || f.generation == in.generation) {
+			return f
+		}
+	}
+	return nil
 }
 
 // takeUpClaims gives a file the latest inherited stream that is its own, or a new one.

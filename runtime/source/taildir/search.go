@@ -80,8 +80,9 @@ func (t *tailer) search(f *file) error {
 
 // after returns the value of since for the rotations that follow one with the file's lines.
 func (p progress) after(modified int64) int64 {
-	if p.since == 0 {
-		return 0
+	// A guide may be the claim on a later file that has got the same inode.
+	if p.since == 0 || p.guided {
+		return p.since
 	}
 	return max(p.since, modified)
 }
